@@ -1,0 +1,101 @@
+package embedded
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"net"
+	"os"
+	"runtime"
+
+	"github.com/kuberepro/kuberepro/internal/await"
+	"github.com/kuberepro/kuberepro/internal/process"
+)
+
+// Operators and the API server dial pods and Services, so their addresses must not leave this machine.
+const (
+	serviceRange = "127.96.0.0/16"
+	podRange     = "127.244.0.1/16"
+	nodeAddress  = "127.64.0.1"
+)
+
+//go:embed audit-policy.yaml
+var auditPolicy []byte
+
+func (c *cluster) start(name string, env []string, args ...string) error {
+	path, found := c.spec.Binaries[name]
+	if !found {
+		return fmt.Errorf("the embedded backend was given no %s binary", name)
+	}
+	return c.servers.Start(process.Server{Name: name, Path: path, Args: args, Env: env, Dir: c.spec.Dir})
+}
+
+func (c *cluster) startEtcd(ctx context.Context) error {
+	client, peer := "https://"+c.addresses.etcd.String(), "https://"+c.addresses.etcdPeer.String()
+	err := c.start("etcd", []string{"ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH},
+		"--data-dir="+c.path("etcd"),
+		"--unsafe-no-fsync",
+		"--logger=zap",
+		// A lone member waits out an election before it serves.
+		"--heartbeat-interval=20", "--election-timeout=200",
+		"--listen-client-urls="+client, "--advertise-client-urls="+client,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer,
+		"--client-cert-auth", "--trusted-ca-file="+c.path("etcd-ca.crt"),
+		"--cert-file="+c.path("etcd.crt"), "--key-file="+c.path("etcd.key"),
+		"--peer-client-cert-auth", "--peer-trusted-ca-file="+c.path("etcd-ca.crt"),
+		"--peer-cert-file="+c.path("etcd.crt"), "--peer-key-file="+c.path("etcd.key"),
+	)
+	if err != nil {
+		return err
+	}
+	// An API server that finds the port closed backs off for a second.
+	return await.Success(ctx, await.StartLimit, "etcd to listen", func(ctx context.Context) error {
+		connection, err := new(net.Dialer).DialContext(ctx, "tcp", c.addresses.etcd.String())
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	})
+}
+
+func (c *cluster) startAPIServer(ctx context.Context) error {
+	if err := os.WriteFile(c.path("audit-policy.yaml"), auditPolicy, 0o600); err != nil {
+		return err
+	}
+	address := c.addresses.apiServer
+	err := c.start("kube-apiserver", nil,
+		"--bind-address="+address.Addr().String(), fmt.Sprint("--secure-port=", address.Port()),
+		// The kubernetes Service cannot have a loopback endpoint.
+		"--advertise-address="+address.Addr().String(), "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range="+serviceRange,
+		"--etcd-servers=https://"+c.addresses.etcd.String(), "--etcd-cafile="+c.path("etcd-ca.crt"),
+		"--etcd-certfile="+c.path("etcd.crt"), "--etcd-keyfile="+c.path("etcd.key"),
+		"--tls-cert-file="+c.path("apiserver.crt"), "--tls-private-key-file="+c.path("apiserver.key"),
+		"--client-ca-file="+c.path("apiserver-ca.crt"), "--anonymous-auth=false", "--authorization-mode=Node,RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+		"--service-account-key-file="+c.path("tokens.key"), "--service-account-signing-key-file="+c.path("tokens.key"),
+		"--allow-privileged=true",
+		"--audit-policy-file="+c.path("audit-policy.yaml"), "--audit-log-path="+c.Access().AuditLog,
+		// In megabytes. A rotation would cut the timeline.
+		"--audit-log-maxsize=100000",
+	)
+	if err != nil {
+		return err
+	}
+	return await.Success(ctx, await.StartLimit, "the API server", c.apiServerReady)
+}
+
+func (c *cluster) startControllers(context.Context) error {
+	err := c.start("kube-controller-manager", nil,
+		"--kubeconfig="+c.kubeconfig(controllerManager), "--secure-port=0", "--leader-elect=false",
+		"--use-service-account-credentials", "--service-account-private-key-file="+c.path("tokens.key"),
+		"--root-ca-file="+c.path("apiserver-ca.crt"),
+		// The default is a system folder, which it would create.
+		"--flex-volume-plugin-dir="+c.path("volume-plugins"),
+		"--kube-api-qps=200", "--kube-api-burst=400",
+	)
+	if err != nil {
+		return err
+	}
+	return c.start("kube-scheduler", nil, "--kubeconfig="+c.kubeconfig(scheduler), "--secure-port=0", "--leader-elect=false")
+}

@@ -1,0 +1,99 @@
+// Package embedded runs a real Kubernetes control plane as child processes on loopback,
+// with a simulated node. It needs no container engine and no root.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/await"
+	"github.com/kuberepro/kuberepro/internal/process"
+)
+
+// New returns the embedded backend.
+func New() clusters.Backend { return backend{} }
+
+type backend struct{}
+
+func (backend) Info() clusters.Info {
+	info := clusters.Info{
+		Name: "embedded",
+		// conda-forge has nothing newer than 3.4.16.
+		Programs: map[string][]string{"etcd": {"3.5.21", "3.4.16"}},
+	}
+	if runtime.GOOS != "linux" {
+		info.Unsupported = "the embedded backend needs Linux, the only system for which Kubernetes publishes its servers"
+	}
+	return info
+}
+
+func (backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	c := &cluster{spec: spec, servers: process.NewGroup(spec.LogDir, spec.OnFailure), stopNode: func() {}}
+	for _, action := range []func(context.Context) error{
+		c.writeCredentials,
+		c.startEtcd,
+		c.startAPIServer,
+		c.startControllers,
+		c.startNode,
+		c.awaitUsable,
+	} {
+		if err := action(ctx); err != nil {
+			return nil, errors.Join(err, c.Stop(ctx))
+		}
+	}
+	return c, nil
+}
+
+type cluster struct {
+	spec      clusters.Spec
+	servers   *process.Group
+	addresses addresses
+	admin     kubernetes.Interface
+	stopNode  func()
+}
+
+func (c *cluster) Access() clusters.Access {
+	return clusters.Access{
+		Kubeconfig: c.kubeconfig(administrator),
+		AuditLog:   filepath.Join(c.spec.LogDir, "audit.log"),
+		StandIns:   []string{"simulated nodes"},
+	}
+}
+
+func (c *cluster) Check(ctx context.Context) error {
+	if err := c.servers.Frozen(); err != nil {
+		return err
+	}
+	if err := c.apiServerReady(ctx); err != nil {
+		return fmt.Errorf("the API server is not ready: %w", err)
+	}
+	return c.nodeSchedulable(ctx)
+}
+
+func (c *cluster) Stop(context.Context) error {
+	c.stopNode()
+	return c.servers.Stop()
+}
+
+func (c *cluster) apiServerReady(ctx context.Context) error {
+	return c.admin.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+}
+
+func (c *cluster) awaitUsable(ctx context.Context) error {
+	return await.Success(ctx, await.StartLimit, "the cluster to accept pods", func(ctx context.Context) error {
+		// Admission refuses every pod until the controller manager has made this account.
+		if _, err := c.admin.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+			return err
+		}
+		return c.nodeSchedulable(ctx)
+	})
+}
+
+func (c *cluster) path(name string) string { return filepath.Join(c.spec.Dir, name) }

@@ -1,0 +1,127 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/kwok/pkg/kwok/controllers"
+	kwoklog "sigs.k8s.io/kwok/pkg/log"
+)
+
+const nodeName = "simulated-node"
+
+// startNode registers one node and has kwok, inside this process, play its kubelet.
+func (c *cluster) startNode(ctx context.Context) error {
+	if err := c.registerNode(ctx); err != nil {
+		return fmt.Errorf("registering the simulated node: %w", err)
+	}
+	config, err := c.kwokConfig()
+	if err != nil {
+		return err
+	}
+	controller, err := controllers.NewController(config)
+	if err != nil {
+		return err
+	}
+	log, err := os.Create(c.servers.LogPath(nodeName))
+	if err != nil {
+		return err
+	}
+	running, cancel := context.WithCancel(kwoklog.NewContext(ctx, kwoklog.NewLogger(log, kwoklog.LevelInfo)))
+	c.stopNode = func() {
+		cancel()
+		_ = log.Close() // Writes to it are unbuffered.
+	}
+	if err := controller.Start(running); err != nil {
+		return fmt.Errorf("starting the simulated node: %w", err)
+	}
+	return nil
+}
+
+func (c *cluster) kwokConfig() (controllers.Config, error) {
+	stages, err := loadStages(c.spec.Simulation)
+	if err != nil {
+		return controllers.Config{}, err
+	}
+	config, err := c.restConfig(simulatedNode)
+	if err != nil {
+		return controllers.Config{}, err
+	}
+	typed, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return controllers.Config{}, err
+	}
+	untyped, err := dynamic.NewForConfig(config)
+	return controllers.Config{
+		Clock:                     clock.RealClock{},
+		TypedClient:               typed,
+		DynamicClient:             untyped,
+		RESTClient:                typed.Discovery().RESTClient(),
+		RESTMapper:                restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery())),
+		ID:                        nodeName,
+		ManageAllNodes:            true,
+		NodeIP:                    nodeAddress,
+		CIDR:                      podRange,
+		LocalStages:               stages,
+		NodeLeaseDurationSeconds:  40,
+		NodeLeaseParallelism:      1,
+		NodePlayStageParallelism:  1,
+		PodPlayStageParallelism:   4,
+		PodsOnNodeSyncParallelism: 1,
+	}, err
+}
+
+func (c *cluster) registerNode(ctx context.Context) error {
+	server, err := c.admin.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	room := corev1.ResourceList{
+		corev1.ResourceCPU:              resource.MustParse("256"),
+		corev1.ResourceMemory:           resource.MustParse("1Ti"),
+		corev1.ResourceEphemeralStorage: resource.MustParse("10Ti"),
+		corev1.ResourcePods:             resource.MustParse("1000"),
+	}
+	_, nodeErr := c.admin.CoreV1().Nodes().Create(ctx, &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: nodeName, Labels: map[string]string{
+			corev1.LabelHostname: nodeName, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH,
+		}},
+		Status: corev1.NodeStatus{
+			Capacity: room, Allocatable: room,
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodeAddress}},
+			// Istio chooses its kind of sidecar by the kubelet's version.
+			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: server.GitVersion, OperatingSystem: "linux", Architecture: runtime.GOARCH},
+		},
+	}, metav1.CreateOptions{})
+	_, classErr := c.admin.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
+		ObjectMeta:  metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		Provisioner: "kuberepro/simulated",
+	}, metav1.CreateOptions{})
+	return errors.Join(nodeErr, classErr)
+}
+
+// nodeSchedulable relies on the controller manager, which lifts the not-ready taint of a Ready node.
+func (c *cluster) nodeSchedulable(ctx context.Context) error {
+	node, err := c.admin.CoreV1().Nodes().Get(ctx, nodeName, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable {
+			return fmt.Errorf("the simulated node has the taint %s", taint.Key)
+		}
+	}
+	return nil
+}

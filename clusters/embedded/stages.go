@@ -1,0 +1,43 @@
+package embedded
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+
+	"sigs.k8s.io/kwok/pkg/apis/internalversion"
+	kwokv1alpha1 "sigs.k8s.io/kwok/pkg/apis/v1alpha1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kuberepro/kuberepro/clusters"
+)
+
+//go:embed stages.yaml
+var builtInStages []byte
+
+// podStartStage is the built-in stage that Simulation.PodStartDelay holds back.
+const podStartStage = "pod-start"
+
+func loadStages(simulation clusters.Simulation) (map[internalversion.StageResourceRef][]*internalversion.Stage, error) {
+	byName := map[string]*internalversion.Stage{}
+	for _, document := range append(bytes.Split(builtInStages, []byte("\n---\n")), simulation.Stages...) {
+		var stage kwokv1alpha1.Stage
+		if err := yaml.UnmarshalStrict(document, &stage); err != nil {
+			return nil, fmt.Errorf("reading a kwok Stage: %w", err)
+		}
+		if stage.Name == podStartStage && stage.Spec.Delay == nil {
+			stage.Spec.Delay = &kwokv1alpha1.StageDelay{DurationMilliseconds: new(simulation.PodStartDelay.Milliseconds())}
+		}
+		kwokv1alpha1.SetObjectDefaults_Stage(&stage)
+		converted, err := internalversion.ConvertToInternalStage(&stage)
+		if err != nil {
+			return nil, fmt.Errorf("kwok Stage %s: %w", stage.Name, err)
+		}
+		byName[stage.Name] = converted
+	}
+	byResource := map[internalversion.StageResourceRef][]*internalversion.Stage{}
+	for _, stage := range byName {
+		byResource[stage.Spec.ResourceRef] = append(byResource[stage.Spec.ResourceRef], stage)
+	}
+	return byResource, nil
+}

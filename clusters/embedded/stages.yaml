@@ -1,0 +1,113 @@
+# What the simulated node does in place of a kubelet, a volume provisioner and a load balancer.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: node-ready}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+    - {key: '.status.conditions[]? | select(.type == "Ready") | .status', operator: NotIn, values: ["True"]}
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      template: |
+        conditions:
+        - {type: Ready, status: "True", reason: Simulated, lastHeartbeatTime: "{{ Now }}", lastTransitionTime: "{{ Now }}"}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-start}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: .status.phase, operator: In, values: [Pending]}
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      type: strategic
+      template: |
+        {{- $now := Now }}
+        {{- $address := PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace }}
+        phase: Running
+        startTime: "{{ $now }}"
+        hostIP: "{{ NodeIP }}"
+        podIP: "{{ $address }}"
+        podIPs: [{ip: "{{ $address }}"}]
+        conditions:
+        {{- range list "Initialized" "ContainersReady" "Ready" }}
+        - {type: {{ . }}, status: "True", lastTransitionTime: "{{ $now }}"}
+        {{- end }}
+        initContainerStatuses:
+        {{- range .spec.initContainers }}
+        {{- $sidecar := eq (or .restartPolicy "") "Always" }}
+        - name: {{ Quote .name }}
+          image: {{ Quote .image }}
+          ready: true
+          started: {{ $sidecar }}
+          {{- if $sidecar }}
+          state: {running: {startedAt: "{{ $now }}"}}
+          {{- else }}
+          state: {terminated: {exitCode: 0, reason: Completed, startedAt: "{{ $now }}", finishedAt: "{{ $now }}"}}
+          {{- end }}
+        {{- end }}
+        containerStatuses:
+        {{- range .spec.containers }}
+        - {name: {{ Quote .name }}, image: {{ Quote .image }}, ready: true, started: true, state: {running: {startedAt: "{{ $now }}"}}}
+        {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: pod-stop}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: Exists}
+    - {key: '.metadata.deletionGracePeriodSeconds | tostring', operator: NotIn, values: ["0"]}
+  steps:
+  - delete: true
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: volume-provision}
+spec:
+  resourceRef: {apiGroup: v1, kind: PersistentVolumeClaim}
+  selector:
+    matchAnnotations: {volume.kubernetes.io/storage-provisioner: kuberepro/simulated}
+    matchExpressions:
+    - {key: .spec.volumeName, operator: DoesNotExist}
+  steps:
+  # The real controller manager binds the claim to this volume.
+  - apply:
+      template: |
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: "simulated-{{ .metadata.uid }}"}
+        spec:
+          storageClassName: {{ Quote .spec.storageClassName }}
+          accessModes: {{ toJson .spec.accessModes }}
+          volumeMode: {{ Quote .spec.volumeMode }}
+          capacity: {storage: {{ Quote .spec.resources.requests.storage }}}
+          claimRef: {namespace: {{ Quote .metadata.namespace }}, name: {{ Quote .metadata.name }}, uid: {{ Quote .metadata.uid }}}
+          csi: {driver: simulated.kuberepro, volumeHandle: {{ Quote .metadata.uid }}}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: load-balancer-address}
+spec:
+  resourceRef: {apiGroup: v1, kind: Service}
+  selector:
+    matchExpressions:
+    - {key: .spec.type, operator: In, values: [LoadBalancer]}
+    - {key: .status.loadBalancer.ingress, operator: DoesNotExist}
+  steps:
+  - patch:
+      subresource: status
+      root: status
+      template: |
+        loadBalancer:
+          ingress: [{ip: "{{ .spec.clusterIP | replace "127.96." "127.97." }}"}]

@@ -1,0 +1,68 @@
+// Command kuberepro turns a Kubernetes bug report into a verdict.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/kuberepro/kuberepro/internal/printable"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// exitError carries an exit code. Any other error is wrong usage or input.
+type exitError struct {
+	code int
+	// cause is nil when the report has said it all.
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	// client-go logs each broken watch of a cluster that is being stopped.
+	klog.SetLogger(logr.Discard())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Without a handler, output to a closed pipe would end the process before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	err := rootCommand().ExecuteContext(ctx)
+	if err == nil {
+		return reports.ExitOK
+	}
+	exit, hasCode := errors.AsType[exitError](err)
+	if !hasCode {
+		exit = exitError{reports.ExitUsage, err}
+		if ctx.Err() != nil {
+			exit.code = reports.ExitInterrupted
+		}
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(os.Stderr, "kuberepro:", printable.Text(exit.cause.Error()))
+	}
+	return exit.code
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "kuberepro",
+		Short:         "Reproduce Kubernetes bugs on the real programs, and record a pass/fail matrix",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+	})
+	root.AddCommand(runCommand(), listCommand(), artifactsCommand())
+	return root
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kuberepro/kuberepro/harness"
+	"github.com/kuberepro/kuberepro/internal/progress"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+func runCommand() *cobra.Command {
+	var selection harness.Selection
+	var options harness.Options
+	command := &cobra.Command{
+		Use:   "run [SCENARIO|DIR ...]",
+		Short: "Run scenarios and record the matrix",
+		Long: `Run scenarios, each cell on a clean cluster, and record the matrix.
+
+Exit codes: 0 at least one verdict and no failure; 1 a verdict differs from the known
+behaviour; 2 wrong usage or input; 3 a cell could not tell; 130 interrupted.`,
+		Example: `  kuberepro run
+  kuberepro run terraform-restart-policy --with provider-kubernetes=2.38.0,3.0.0
+  kuberepro run ./my-bug --with kubernetes=1.32,1.33`,
+		RunE: func(command *cobra.Command, scenarios []string) error {
+			plan, err := makePlan(command, selection, scenarios)
+			if err != nil {
+				return err
+			}
+			return runPlan(command, plan, options)
+		},
+	}
+	addSelectionFlags(command, &selection)
+	flags := command.Flags()
+	flags.StringVar(&options.Out, "out", "out", "the folder for results; an earlier run there moves to previous/")
+	flags.IntVar(&options.Parallel, "parallel", 0, "cells at once (default: one more than the processors, at most 6)")
+	flags.BoolVar(&options.Resume, "resume", false, "keep the finished cells in --out and run the rest")
+	flags.BoolVar(&options.Keep, "keep", false, "leave the clusters running until Ctrl-C")
+	return command
+}
+
+func runPlan(command *cobra.Command, plan *harness.Plan, options harness.Options) error {
+	view := newRunView(plan)
+	options.Progress = view.show
+	runner, err := harness.NewRunner(plan, options)
+	if err != nil {
+		view.display.Close()
+		return err
+	}
+	view.ended = len(runner.Results().Cells)
+	err = runner.Run(command.Context())
+	view.display.Close()
+
+	results := runner.Results()
+	fmt.Printf("\n%s", results.Terminal(progress.Width(os.Stdout)))
+	if err == nil {
+		fmt.Printf("Results are in %s\n", options.Out)
+	}
+	if len(view.kept) > 0 && !results.Interrupted {
+		fmt.Printf("\nThese clusters run until you press Ctrl-C:\n%s", view.kept)
+		<-command.Context().Done()
+	}
+	code := results.ExitCode()
+	if err = errors.Join(err, runner.Close()); err != nil && code == reports.ExitOK {
+		code = reports.ExitUndecided
+	}
+	return exitError{code, err}
+}

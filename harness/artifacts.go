@@ -1,0 +1,67 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/kuberepro/kuberepro/harness/internal/artifact"
+	"github.com/kuberepro/kuberepro/internal/version"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// Build names the files of a program that the user built.
+type Build struct {
+	// Binary is the executable, or a folder that holds all of the program's executables.
+	Binary string
+	// Charts are Helm chart folders or archives, or folders in which to look for them.
+	Charts []string
+	// CRDs is a file or folder that replaces the CRDs in the chart.
+	CRDs string
+}
+
+// ImportArtifact copies a build into the cache as "AXIS=VERSION". It wins over every source until it is removed.
+func ImportArtifact(ctx context.Context, name string, build Build) (reports.Artifact, error) {
+	store, program, release, err := locateArtifact(name)
+	if err != nil {
+		return reports.Artifact{}, err
+	}
+	entry, err := store.Import(ctx, program, release, artifact.Build(build))
+	return describeEntry(entry), err
+}
+
+// RemoveArtifact takes "AXIS=VERSION" out of the cache: its import if there is one, and otherwise its download.
+func RemoveArtifact(ctx context.Context, name string) error {
+	store, program, release, err := locateArtifact(name)
+	if err != nil {
+		return err
+	}
+	return store.Remove(ctx, program, release)
+}
+
+// Artifacts lists the cache. It returns the entries that it can read even when others give an error.
+func Artifacts() ([]reports.Artifact, error) {
+	store, err := artifact.Open(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := store.List()
+	described := make([]reports.Artifact, len(entries))
+	for i, entry := range entries {
+		described[i] = describeEntry(entry)
+	}
+	return described, err
+}
+
+func locateArtifact(name string) (store *artifact.Store, program string, release version.Version, err error) {
+	program, text, hasVersion := strings.Cut(name, "=")
+	if !hasVersion {
+		return nil, "", release, fmt.Errorf("%q names no version; write AXIS=VERSION, such as kubeblocks=1.1.0-myfix", name)
+	}
+	if release, err = version.Parse(text); err != nil {
+		return nil, "", release, err
+	}
+	store, err = artifact.Open(os.Getenv)
+	return store, program, release, err
+}

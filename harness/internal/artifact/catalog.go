@@ -1,0 +1,45 @@
+package artifact
+
+import (
+	"maps"
+	"slices"
+)
+
+// The programs that the store can hold. All but Etcd are axes.
+const (
+	Kubernetes = "kubernetes"
+	Etcd       = "etcd"
+	Istio      = "istio"
+	KubeBlocks = "kubeblocks"
+	Terraform  = "terraform"
+	OpenTofu   = "opentofu"
+	Provider   = "provider-kubernetes"
+)
+
+// layout is what an entry holds, whichever source it came from:
+// bin/NAME for each binary and charts/NAME for each chart.
+type layout struct {
+	binaries []string
+	charts   []string
+}
+
+var layouts = map[string]layout{
+	Kubernetes: {binaries: []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}},
+	Etcd:       {binaries: []string{"etcd"}},
+	Istio:      {binaries: []string{"pilot-discovery"}, charts: []string{"base", "istiod"}},
+	KubeBlocks: {binaries: []string{"manager"}, charts: []string{"kubeblocks"}},
+	Terraform:  {binaries: []string{"terraform"}},
+	OpenTofu:   {binaries: []string{"tofu"}},
+	Provider:   {binaries: []string{"terraform-provider-kubernetes"}},
+}
+
+// Programs lists everything that the store can hold.
+func Programs() []string { return slices.Sorted(maps.Keys(layouts)) }
+
+// Axes lists the programs whose version a user chooses.
+func Axes() []string {
+	return slices.DeleteFunc(Programs(), func(name string) bool { return name == Etcd })
+}
+
+// HasCharts reports whether a program is installed from Helm charts.
+func HasCharts(program string) bool { return len(layouts[program].charts) > 0 }

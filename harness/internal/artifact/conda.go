@@ -1,0 +1,144 @@
+package artifact
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/kuberepro/kuberepro/internal/process"
+	"github.com/kuberepro/kuberepro/internal/version"
+)
+
+// condaPackages are all statically linked, so they are installed without their dependencies.
+var condaPackages = map[string]string{
+	Kubernetes: "kubernetes-server",
+	Etcd:       "etcd",
+	Terraform:  "terraform",
+	OpenTofu:   "opentofu",
+	Provider:   "terraform-provider-kubernetes",
+}
+
+var condaRefusal = regexp.MustCompile(`(?i)(\(|HTTP |status:? )(403|404|410)\b`)
+
+// conda installs from conda-forge with the user's own client, and so through the user's mirrors.
+type conda struct{ dir string }
+
+func newConda(cacheDir string) conda { return conda{dir: filepath.Join(cacheDir, "conda")} }
+
+func (conda) name() string { return "conda" }
+
+// run keeps the client's index and its list of environments out of the user's own.
+func (c conda) run(ctx context.Context, args ...string) ([]byte, error) {
+	for _, client := range []string{"micromamba", "mamba", "conda"} {
+		path, err := exec.LookPath(client)
+		if err != nil {
+			continue
+		}
+		unlock, err := lockFile(ctx, filepath.Join(c.dir, "client.lock"), func(string) {})
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		env := []string{"CONDA_PKGS_DIRS=" + c.packageCache(), "CONDA_REGISTER_ENVS=false", "MAMBA_REGISTER_ENVS=false"}
+		return process.Output(ctx, c.dir, env, path, append(args, "--override-channels", "--channel", "conda-forge")...)
+	}
+	return nil, errors.New("none of micromamba, mamba and conda is on the PATH")
+}
+
+func (c conda) packageCache() string { return filepath.Join(c.dir, "pkgs") }
+
+func (c conda) releases(ctx context.Context, program string, _ version.Version) ([]version.Version, error) {
+	name, carried := condaPackages[program]
+	if !carried {
+		return nil, errNotCarried
+	}
+	listing, err := c.run(ctx, "search", "--json", name)
+	if err != nil {
+		return nil, err
+	}
+	return parseCondaSearch(listing, name)
+}
+
+// parseCondaSearch reads mamba's {"result": {"pkgs": [...]}} and conda's {"NAME": [...]}.
+func parseCondaSearch(listing []byte, name string) ([]version.Version, error) {
+	type build struct{ Name, Version string }
+	var top map[string]json.RawMessage
+	var result struct{ Pkgs []build }
+	err := json.Unmarshal(listing, &top)
+	if byConda, found := top[name]; found {
+		err = json.Unmarshal(byConda, &result.Pkgs)
+	} else if err == nil {
+		err = json.Unmarshal(top["result"], &result)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the search result for %s: %w", name, err)
+	}
+	var versions []string
+	for _, found := range result.Pkgs {
+		if found.Name == name {
+			versions = append(versions, found.Version)
+		}
+	}
+	return version.ParseReleases(versions), nil
+}
+
+func (c conda) fetch(ctx context.Context, job job) (string, error) {
+	name, carried := condaPackages[job.program]
+	if !carried {
+		return "", errNotCarried
+	}
+	job.report("searching conda-forge")
+	releases, err := c.releases(ctx, job.program, job.version)
+	if err != nil {
+		return "", err
+	}
+	if !slices.Contains(releases, job.version) {
+		return "", notListed(job.version, releases)
+	}
+	job.report("installing " + name)
+	defer c.dropDownloads(name + "-" + job.version.String())
+	prefix, spec := filepath.Join(job.scratch, "env"), name+"=="+job.version.String()
+	if _, err := c.run(ctx, "create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, spec); err != nil {
+		if condaRefusal.MatchString(err.Error()) {
+			err = fmt.Errorf("%w: %w", errRefused, err)
+		}
+		return "", err
+	}
+	for _, binary := range layouts[job.program].binaries {
+		installed, err := findInPrefix(prefix, binary)
+		if err == nil {
+			err = copyFile(binaryPath(job.dir, binary), installed)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return "conda-forge/" + spec, nil
+}
+
+// findInPrefix also looks in plugins/, where the provider is laid out as a Terraform mirror.
+func findInPrefix(prefix, binary string) (string, error) {
+	for _, pattern := range []string{"plugins/*/*/*/*/*/" + binary + "*", "bin/" + binary, "bin/" + binary + "_v*"} {
+		if matches, _ := fs.Glob(os.DirFS(prefix), pattern); len(matches) > 0 {
+			return filepath.Join(prefix, matches[0]), nil
+		}
+	}
+	return "", fmt.Errorf("the package holds no %s", binary)
+}
+
+// dropDownloads frees the client's copies, which would triple the size of the cache.
+func (c conda) dropDownloads(nameAndVersion string) {
+	for _, pattern := range []string{"", "*/*/*/*/"} {
+		matches, _ := fs.Glob(os.DirFS(c.packageCache()), pattern+nameAndVersion+"-*")
+		for _, match := range matches {
+			_ = os.RemoveAll(filepath.Join(c.packageCache(), match))
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package artifact
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	formatVersion = 1
+	recordName    = "entry.json"
+)
+
+var errNewerFormat = errors.New("it was written by a newer kuberepro; upgrade, or set KUBEREPRO_CACHE to another folder")
+
+// Entry is one version of one program in the store.
+type Entry struct {
+	FormatVersion int    `json:"formatVersion"`
+	Name          string `json:"name"`
+	Version       string `json:"version"`
+	// Source is conda, upstream, gomod or imported.
+	Source string `json:"source"`
+	// Origin names the package, download or module.
+	Origin string `json:"origin"`
+	// Digest covers the path and content of every file.
+	Digest string `json:"digest"`
+
+	Dir string `json:"-"`
+}
+
+// Binaries maps the name of each executable to its path.
+func (e Entry) Binaries() map[string]string {
+	paths := map[string]string{}
+	for _, name := range layouts[e.Name].binaries {
+		paths[name] = binaryPath(e.Dir, name)
+	}
+	return paths
+}
+
+// Binary is the path of the program's first, and usually only, executable.
+func (e Entry) Binary() string { return binaryPath(e.Dir, layouts[e.Name].binaries[0]) }
+
+// Chart is the folder of a Helm chart.
+func (e Entry) Chart(name string) string { return chartPath(e.Dir, name) }
+
+func binaryPath(dir, name string) string { return filepath.Join(dir, "bin", name) }
+func chartPath(dir, name string) string  { return filepath.Join(dir, "charts", name) }
+
+func readEntry(dir string) (Entry, error) {
+	entry := Entry{Dir: dir}
+	data, err := os.ReadFile(filepath.Join(dir, recordName))
+	if err != nil {
+		return entry, err
+	}
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return entry, fmt.Errorf("%s: %w", filepath.Join(dir, recordName), err)
+	}
+	if entry.FormatVersion > formatVersion {
+		return entry, fmt.Errorf("%s: %w", dir, errNewerFormat)
+	}
+	return entry, nil
+}
+
+// seal checks that the folder is complete and writes its record.
+func (e *Entry) seal() error {
+	for _, path := range e.Binaries() {
+		if err := os.Chmod(path, 0o755); err != nil {
+			return fmt.Errorf("%s holds no %s", e.Origin, filepath.Base(path))
+		}
+	}
+	digest, err := digestOf(e.Dir)
+	if err != nil {
+		return err
+	}
+	e.FormatVersion, e.Digest = formatVersion, digest
+	record, err := json.MarshalIndent(e, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(e.Dir, recordName), append(record, '\n'), 0o644)
+}
+
+func (e Entry) verify() error {
+	digest, err := digestOf(e.Dir)
+	if err == nil && digest != e.Digest {
+		err = fmt.Errorf("the files in %s do not match their recorded digest", e.Dir)
+	}
+	return err
+}
+
+func digestOf(dir string) (string, error) {
+	listing := sha256.New()
+	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() || path == recordName {
+			return err
+		}
+		sum, err := fileSHA256(filepath.Join(dir, path))
+		if err == nil {
+			_, err = fmt.Fprintf(listing, "%s  %s\n", sum, path)
+		}
+		return err
+	})
+	return "sha256:" + hex.EncodeToString(listing.Sum(nil)), err
+}
+
+func fileSHA256(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func writeFile(path string, content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+func copyFile(to, from string) error {
+	file, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return writeFile(to, file)
+}

@@ -1,0 +1,232 @@
+// Package artifact obtains the programs under test and keeps them in the user's cache.
+package artifact
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/kuberepro/kuberepro/internal/atomicfile"
+	"github.com/kuberepro/kuberepro/internal/version"
+)
+
+// Imported is the source of entries that the user brought in.
+const Imported = "imported"
+
+// The store's shelves. Each holds PLATFORM/PROGRAM/VERSION.
+const (
+	importedShelf = "imported"
+	fetchedShelf  = "fetched"
+	refusedShelf  = "refused"
+	workShelf     = "work"
+)
+
+// Store is the cache and the sources behind it. Several processes may share its folder.
+type Store struct {
+	dir     string
+	sources []source
+}
+
+// Open configures a store from the KUBEREPRO_ variables. It touches no file.
+func Open(getenv func(string) string) (*Store, error) {
+	dir := getenv("KUBEREPRO_CACHE")
+	if dir == "" {
+		userCache, err := os.UserCacheDir()
+		if err != nil {
+			return nil, fmt.Errorf("%w; set KUBEREPRO_CACHE to a folder", err)
+		}
+		dir = filepath.Join(userCache, "kuberepro")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := chooseSources(getenv, dir)
+	return &Store{dir: dir, sources: sources}, err
+}
+
+func (s *Store) path(shelf, program, release string) string {
+	return filepath.Join(s.dir, shelf, runtime.GOOS+"-"+runtime.GOARCH, program, release)
+}
+
+// Resolve turns a series into its newest release among those on offer or already here.
+func (s *Store) Resolve(ctx context.Context, program string, wanted version.Version) (version.Version, error) {
+	if wanted.Exact() {
+		return wanted, nil
+	}
+	candidates := s.stored(program)
+	unavailable := &UnavailableError{Program: program, Version: wanted.String()}
+	for _, from := range s.sources {
+		releases, err := from.releases(ctx, program, wanted)
+		if ctx.Err() != nil {
+			return wanted, context.Cause(ctx)
+		}
+		if err == nil {
+			err = notListed(wanted, releases)
+		}
+		unavailable.add(from, err)
+		candidates = append(candidates, slices.DeleteFunc(releases, func(release version.Version) bool {
+			return s.refusal(from, program, release) != nil
+		})...)
+	}
+	if newest, found := wanted.Newest(candidates); found {
+		return newest, nil
+	}
+	return wanted, unavailable
+}
+
+func (s *Store) stored(program string) []version.Version {
+	var names []string
+	for _, shelf := range []string{importedShelf, fetchedShelf} {
+		folders, _ := os.ReadDir(s.path(shelf, program, "")) // A missing shelf is an empty one.
+		for _, folder := range folders {
+			names = append(names, folder.Name())
+		}
+	}
+	return version.ParseReleases(names)
+}
+
+// Has reports whether a version is here already.
+func (s *Store) Has(program string, release version.Version) bool {
+	return slices.Contains(s.stored(program), release)
+}
+
+// Request names one exact version.
+type Request struct {
+	Program string
+	Version version.Version
+	// Pinned is set when a profile names this version.
+	Pinned bool
+	// Report receives a few words whenever the work moves on.
+	Report func(status string)
+}
+
+// Get returns a verified entry: an imported one, else a cached one, else one from the first source that has it.
+func (s *Store) Get(ctx context.Context, request Request) (Entry, error) {
+	program, release := request.Program, request.Version.String()
+	unlock, err := s.lock(ctx, program, release, request.Report)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer unlock()
+
+	if dir := s.path(importedShelf, program, release); exists(dir) {
+		entry, err := verifiedEntry(dir)
+		if err != nil {
+			// Falling back to a source would test another build than the one the user asked about.
+			return Entry{}, fmt.Errorf("the imported %s %s is damaged: %w; import it again", program, release, err)
+		}
+		return entry, nil
+	}
+	entry, err := verifiedEntry(s.path(fetchedShelf, program, release))
+	if err == nil || errors.Is(err, errNewerFormat) {
+		return entry, err
+	}
+	unavailable := &UnavailableError{Program: program, Version: release}
+	if exists(entry.Dir) {
+		request.Report("the cached copy is damaged")
+		unavailable.Attempts = []string{"cache: " + err.Error()}
+	}
+	for _, from := range s.sources {
+		entry, err := s.fetch(ctx, from, request)
+		if ctx.Err() != nil {
+			return Entry{}, context.Cause(ctx)
+		}
+		if err == nil {
+			return entry, nil
+		}
+		unavailable.add(from, err)
+	}
+	return Entry{}, unavailable
+}
+
+func verifiedEntry(dir string) (Entry, error) {
+	entry, err := readEntry(dir)
+	if err != nil {
+		return entry, err
+	}
+	return entry, entry.verify()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *Store) fetch(ctx context.Context, from source, request Request) (Entry, error) {
+	if err := s.refusal(from, request.Program, request.Version); err != nil {
+		return Entry{}, err
+	}
+	entry := Entry{Name: request.Program, Version: request.Version.String(), Source: from.name()}
+	entry, err := s.build(fetchedShelf, entry, func(dir, scratch string) (string, error) {
+		return from.fetch(ctx, job{
+			program: request.Program, version: request.Version, pinned: request.Pinned, dir: dir, scratch: scratch,
+			report: func(status string) { request.Report(from.name() + ": " + status) },
+		})
+	})
+	if errors.Is(err, errRefused) {
+		record := s.refusalPath(from, request.Program, request.Version)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(record), 0o755), atomicfile.Write(record, []byte(err.Error())))
+	}
+	return entry, err
+}
+
+// build fills a folder out of sight and then moves it to its shelf. The caller holds the entry's lock.
+func (s *Store) build(shelf string, entry Entry, fill func(dir, scratch string) (origin string, err error)) (Entry, error) {
+	work := s.path(workShelf, entry.Name, entry.Version)
+	scratch, final := filepath.Join(work, "scratch"), s.path(shelf, entry.Name, entry.Version)
+	entry.Dir = filepath.Join(work, "entry")
+	// What a killed run left in the work folder goes first.
+	if err := errors.Join(os.RemoveAll(work), os.MkdirAll(scratch, 0o755), os.MkdirAll(entry.Dir, 0o755)); err != nil {
+		return entry, err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+
+	var err error
+	if entry.Origin, err = fill(entry.Dir, scratch); err != nil {
+		return entry, err
+	}
+	if err := entry.seal(); err != nil {
+		return entry, err
+	}
+	err = errors.Join(os.MkdirAll(filepath.Dir(final), 0o755), os.RemoveAll(final), os.Rename(entry.Dir, final))
+	entry.Dir = final
+	return entry, err
+}
+
+func (s *Store) refusalPath(from source, program string, release version.Version) string {
+	return filepath.Join(s.path(refusedShelf, program, release.String()), from.name())
+}
+
+func (s *Store) refusal(from source, program string, release version.Version) error {
+	answer, err := os.ReadFile(s.refusalPath(from, program, release))
+	if err != nil {
+		return nil //nolint:nilerr // No record means no refusal.
+	}
+	return fmt.Errorf("%s (not asked again until `kuberepro artifacts remove %s=%s`)", answer, program, release)
+}
+
+func (s *Store) lock(ctx context.Context, program, release string, report func(string)) (unlock func(), err error) {
+	return lockFile(ctx, s.path(workShelf, program, release+".lock"), report)
+}
+
+func lockFile(ctx context.Context, path string, report func(string)) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, fmt.Errorf("the cache is not writable: %w; set KUBEREPRO_CACHE to another folder", err)
+	}
+	lock := flock.New(path)
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		report("waiting for its turn")
+		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+	}
+	return func() { _ = lock.Close() }, err
+}

@@ -1,0 +1,109 @@
+package artifact
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/kuberepro/kuberepro/internal/version"
+)
+
+// upstream downloads each project's official release, and checks it against the published checksum.
+type upstream struct {
+	web                                   *downloader
+	kubernetes, etcd, hashicorp, openTofu string
+	openTofuIndex                         string
+}
+
+func newUpstream(getenv func(string) string) upstream {
+	base := func(project, official string) string {
+		return strings.TrimRight(cmp.Or(getenv("KUBEREPRO_MIRROR_"+project), official), "/")
+	}
+	return upstream{
+		web:           newDownloader(),
+		kubernetes:    base("KUBERNETES", "https://dl.k8s.io/release"),
+		etcd:          base("ETCD", "https://github.com/etcd-io/etcd/releases/download"),
+		hashicorp:     base("HASHICORP", "https://releases.hashicorp.com"),
+		openTofu:      base("OPENTOFU", "https://github.com/opentofu/opentofu/releases/download"),
+		openTofuIndex: base("OPENTOFU", "https://get.opentofu.org/tofu") + "/api.json",
+	}
+}
+
+func (upstream) name() string { return "upstream" }
+
+func (u upstream) releases(ctx context.Context, program string, series version.Version) ([]version.Version, error) {
+	switch program {
+	case Kubernetes:
+		newest, err := u.web.text(ctx, fmt.Sprintf("%s/stable-%s.txt", u.kubernetes, series))
+		return version.ParseReleases([]string{string(newest)}), err
+	case Terraform, Provider:
+		var index struct{ Versions map[string]struct{} }
+		err := u.readIndex(ctx, u.hashicorp+"/"+layouts[program].binaries[0]+"/index.json", &index)
+		return version.ParseReleases(slices.Collect(maps.Keys(index.Versions))), err
+	case OpenTofu:
+		var index struct{ Versions []struct{ ID string } }
+		err := u.readIndex(ctx, u.openTofuIndex, &index)
+		var ids []string
+		for _, release := range index.Versions {
+			ids = append(ids, release.ID)
+		}
+		return version.ParseReleases(ids), err
+	}
+	return nil, errNotCarried
+}
+
+func (u upstream) readIndex(ctx context.Context, url string, index any) error {
+	body, err := u.web.text(ctx, url)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, index); err != nil {
+		return fmt.Errorf("%s is not a release index: %w", withoutPassword(url), err)
+	}
+	return nil
+}
+
+func (u upstream) fetch(ctx context.Context, job job) (string, error) {
+	release := job.version.String()
+	zipOf := func(base, product string) (archive, sums string) {
+		stem := fmt.Sprintf("%s/%s_%s_", base, product, release)
+		return stem + runtime.GOOS + "_" + runtime.GOARCH + ".zip", stem + "SHA256SUMS"
+	}
+	var archive, sums string
+	switch job.program {
+	case Kubernetes:
+		return u.fetchKubernetes(ctx, job)
+	case Etcd:
+		base := u.etcd + "/v" + release
+		archive, sums = fmt.Sprintf("%s/etcd-v%s-linux-%s.tar.gz", base, release, runtime.GOARCH), base+"/SHA256SUMS"
+	case Terraform, Provider:
+		product := layouts[job.program].binaries[0]
+		archive, sums = zipOf(u.hashicorp+"/"+product+"/"+release, product)
+	case OpenTofu:
+		archive, sums = zipOf(u.openTofu+"/v"+release, "tofu")
+	default:
+		return "", errNotCarried
+	}
+	saved := filepath.Join(job.scratch, filepath.Base(archive))
+	if err := u.web.verified(ctx, saved, archive, sums, job.report); err != nil {
+		return "", err
+	}
+	binary := layouts[job.program].binaries[0]
+	return withoutPassword(archive), extractBinary(binaryPath(job.dir, binary), saved, binary)
+}
+
+func (u upstream) fetchKubernetes(ctx context.Context, job job) (string, error) {
+	base := fmt.Sprintf("%s/v%s/bin/linux/%s/", u.kubernetes, job.version, runtime.GOARCH)
+	for _, binary := range layouts[Kubernetes].binaries {
+		if err := u.web.verified(ctx, binaryPath(job.dir, binary), base+binary, base+binary+".sha256", job.report); err != nil {
+			return "", err
+		}
+	}
+	return withoutPassword(base), nil
+}

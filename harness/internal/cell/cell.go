@@ -1,0 +1,175 @@
+// Package cell runs one script on a clean cluster and finds its outcome.
+package cell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/harness/internal/artifact"
+	"github.com/kuberepro/kuberepro/harness/internal/condition"
+	"github.com/kuberepro/kuberepro/harness/internal/install"
+	"github.com/kuberepro/kuberepro/harness/internal/kube"
+	"github.com/kuberepro/kuberepro/harness/internal/scenario"
+	"github.com/kuberepro/kuberepro/harness/internal/terraform"
+	"github.com/kuberepro/kuberepro/harness/internal/timeline"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+const (
+	// deathGrace lets a process's death be noticed when a refused connection got here first.
+	deathGrace = 200 * time.Millisecond
+	// closingLimit bounds each of the things that are still done after an interruption.
+	closingLimit = time.Minute
+)
+
+// Spec is everything that a cell is told.
+type Spec struct {
+	Script  *scenario.Script
+	Backend clusters.Backend
+	// Programs maps each axis, and each program of the backend, to its files.
+	Programs map[string]artifact.Entry
+	// Pace is how long the control took to become healthy, or zero.
+	Pace time.Duration
+	// EvidenceDir receives the timeline, logs and objects.
+	EvidenceDir string
+	// Report is told what the cell is doing.
+	Report func(phase string)
+	// Keep leaves the cluster running until Result.Release is called.
+	Keep bool
+}
+
+// Result is what a cell observed.
+type Result struct {
+	Outcome         reports.Outcome
+	Symptom, Reason string
+	StandIns        []string
+	// Reported maps axes to the versions that the running programs gave for themselves.
+	Reported map[string]string
+	// Pace is the time from the first step until the deciding sign appeared.
+	Pace time.Duration
+
+	// Kubeconfig and Release are set when the cluster was kept.
+	Kubeconfig string
+	Release    func() error
+}
+
+// undecided is an error that makes a cell inconclusive. Any other makes it an error.
+type undecided struct{ error }
+
+type run struct {
+	Spec
+	result Result
+	fail   context.CancelCauseFunc
+	// cleanups run in reverse order.
+	cleanups []func(context.Context) error
+
+	dir       string
+	cluster   clusters.Cluster
+	client    *kube.Client
+	recorder  *timeline.Recorder
+	site      *install.Site
+	workspace *terraform.Workspace
+
+	evaluator      *condition.Evaluator
+	terraformSteps map[string]*terraformResult
+	firstStep      time.Time
+}
+
+// Run runs a cell. Whatever happens, it saves the evidence first and then cleans up.
+func Run(caller context.Context, spec Spec) Result {
+	r := &run{Spec: spec, result: Result{Reported: map[string]string{}}, terraformSteps: map[string]*terraformResult{}}
+	// A kept cluster outlives the caller's context, so the two are joined only while the cell runs.
+	ctx, fail := context.WithCancelCause(context.WithoutCancel(caller))
+	defer context.AfterFunc(caller, func() { fail(context.Cause(caller)) })()
+	r.fail = fail
+
+	err := inOrder(ctx,
+		r.makeFolders,
+		r.startCluster,
+		r.startRecording,
+		r.installPrograms,
+		r.prepareTerraform,
+		r.runSteps,
+		r.judge,
+	)
+	r.conclude(ctx, err)
+
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingLimit)
+	defer cancel()
+	r.spoil("saving the evidence", r.saveEvidence(closing, r.result.Outcome != reports.Error))
+
+	release := func() error { return r.cleanUp(context.WithoutCancel(ctx)) }
+	if spec.Keep && r.cluster != nil && ctx.Err() == nil {
+		r.result.Kubeconfig, r.result.Release = r.cluster.Access().Kubeconfig, release
+	} else {
+		r.spoil("cleaning up", release())
+	}
+	return r.result
+}
+
+func inOrder(ctx context.Context, actions ...func(context.Context) error) error {
+	for _, action := range actions {
+		if err := action(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conclude lets a verdict stand only if everything that produced it is still working.
+func (r *run) conclude(ctx context.Context, err error) {
+	_, isUndecided := errors.AsType[undecided](err)
+	if err == nil || isUndecided {
+		if broken := r.checkHealth(ctx); broken != nil {
+			err, isUndecided = broken, false
+		}
+	}
+	if err != nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(deathGrace):
+		}
+	}
+	if ctx.Err() != nil {
+		err, isUndecided = context.Cause(ctx), false
+	}
+	switch {
+	case isUndecided:
+		r.result.Outcome, r.result.Symptom, r.result.Reason = reports.Inconclusive, "", err.Error()
+	case err != nil:
+		r.result.Outcome, r.result.Symptom, r.result.Reason = reports.Error, "", err.Error()
+	}
+}
+
+func (r *run) checkHealth(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, closingLimit)
+	defer cancel()
+	return inOrder(ctx, r.cluster.Check, r.site.Check, r.recorder.Sync)
+}
+
+// spoil turns the outcome into an error, and keeps what had been found in the reason.
+func (r *run) spoil(activity string, err error) {
+	if err != nil {
+		r.result.Reason = fmt.Sprintf("%s failed: %v (before that the cell was %s: %s)", activity, err, r.result.Outcome, r.result.Reason)
+		r.result.Outcome, r.result.Symptom = reports.Error, ""
+	}
+}
+
+func (r *run) onCleanUp(cleanup func(context.Context) error) {
+	r.cleanups = append(r.cleanups, cleanup)
+}
+
+func (r *run) cleanUp(ctx context.Context) error {
+	defer r.fail(nil)
+	ctx, cancel := context.WithTimeout(ctx, closingLimit)
+	defer cancel()
+	var failures []error
+	for _, cleanup := range slices.Backward(r.cleanups) {
+		failures = append(failures, cleanup(ctx))
+	}
+	return errors.Join(failures...)
+}

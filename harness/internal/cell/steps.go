@@ -1,0 +1,112 @@
+package cell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kuberepro/kuberepro/harness/internal/judge"
+	"github.com/kuberepro/kuberepro/harness/internal/kube"
+	"github.com/kuberepro/kuberepro/harness/internal/scenario"
+	"github.com/kuberepro/kuberepro/harness/internal/timeline"
+	"github.com/kuberepro/kuberepro/internal/await"
+)
+
+// newKindLimit is how long a kind may take to be served after an earlier step applied its CRD.
+const newKindLimit = 10 * time.Second
+
+func (r *run) runSteps(ctx context.Context) error {
+	r.firstStep = time.Now()
+	for _, step := range r.Script.Steps {
+		r.announce(step.Summary)
+		if err := r.runStep(ctx, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) runStep(ctx context.Context, step scenario.Step) error {
+	switch {
+	case step.Require != nil:
+		return r.require(ctx, *step.Require)
+	case step.Terraform != nil:
+		return r.runTerraform(ctx, step)
+	case step.Patch != nil:
+		return r.change(step, step.Patch.Target, func(ref kube.Ref) error { return r.client.Patch(ctx, ref, step.Patch.Operations) })
+	case step.Delete != nil:
+		return r.change(step, *step.Delete, func(ref kube.Ref) error { return r.client.At(ref).Delete(ctx, ref.Name, metav1.DeleteOptions{}) })
+	}
+	for _, manifest := range step.Apply {
+		if err := r.apply(ctx, manifest); err != nil {
+			return undecided{manifest.Place.Errorf("%s %s was not applied: %w", manifest.Object.GetKind(), manifest.Object.GetName(), err)}
+		}
+	}
+	return nil
+}
+
+func (r *run) apply(ctx context.Context, manifest scenario.Manifest) error {
+	var ref kube.Ref
+	err := await.Success(ctx, newKindLimit, "its kind", func(context.Context) (err error) {
+		ref, err = r.client.RefOf(manifest.Object)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.recorder.Watch(ref)
+	return r.client.Apply(ctx, ref, manifest.Object)
+}
+
+func (r *run) change(step scenario.Step, target scenario.Target, write func(kube.Ref) error) error {
+	ref, err := r.client.Ref(target.Kind, target.Name)
+	if err == nil {
+		r.recorder.Watch(ref)
+		err = write(ref)
+	}
+	if err != nil {
+		return undecided{step.Place.Errorf("%s failed: %w", step.Summary, err)}
+	}
+	return nil
+}
+
+func (r *run) require(ctx context.Context, requirement scenario.Requirement) error {
+	limit := judge.Patience(requirement.Within, r.Pace)
+	deadline := time.Now().Add(limit)
+	for {
+		if err := r.look(ctx); err != nil {
+			return err
+		}
+		holds, obstacle := r.evaluator.Bool(ctx, requirement.CEL)
+		if holds {
+			return nil
+		}
+		if !time.Now().Before(deadline) {
+			reason := fmt.Sprintf("a precondition did not hold within %s: %s", limit.Round(time.Second), requirement.That)
+			if obstacle != nil {
+				reason += " (" + obstacle.Error() + ")"
+			}
+			return undecided{errors.New(reason + r.lastRefusal())}
+		}
+		if err := r.awaitChange(ctx, deadline); err != nil {
+			return err
+		}
+	}
+}
+
+// lastRefusal quotes the last creation that the API server turned down, which is the usual cause of a wait in vain.
+func (r *run) lastRefusal() string {
+	quote := ""
+	for _, event := range r.recorder.Events() {
+		if event.Verb == "create" && event.Namespace == r.client.Namespace && event.Code >= 400 && event.Code != http.StatusConflict &&
+			!strings.HasPrefix(event.Resource, "endpoint") { // Loopback endpoints are always refused.
+			quote = fmt.Sprintf("; the last refused creation, of %s by %s: %s", event.Resource, timeline.ShortActor(event.Actor), event.Note)
+		}
+	}
+	return quote
+}

@@ -1,0 +1,61 @@
+package cell
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/kuberepro/kuberepro/harness/internal/judge"
+	"github.com/kuberepro/kuberepro/harness/internal/scenario"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+func (r *run) judge(ctx context.Context) error {
+	r.announce("judging")
+	// Counts from the audit log must cover the steps before they are first read.
+	if err := r.recorder.Sync(ctx); err != nil {
+		return err
+	}
+	judging := judge.New(r.Script.Judge, r.Pace, time.Now())
+	for {
+		// The time is taken first, so that a hold is over only if the sign was read after its end.
+		now := time.Now()
+		if err := r.look(ctx); err != nil {
+			return err
+		}
+		if decision, decided := judging.Observe(now, func(sign scenario.Sign) judge.Reading { return r.read(ctx, sign) }); decided {
+			r.accept(ctx, decision)
+			return nil
+		}
+		if judging.Expired(now) {
+			return undecided{errors.New(judging.Undecided() + r.lastRefusal())}
+		}
+		if err := r.awaitChange(ctx, judging.NextLook()); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) read(ctx context.Context, sign scenario.Sign) (reading judge.Reading) {
+	reading.True, reading.Err = r.evaluator.Bool(ctx, sign.CEL)
+	if reading.True && sign.Rising != "" {
+		reading.Count, reading.Err = r.evaluator.Int(ctx, sign.Rising)
+		reading.True = reading.Err == nil
+	}
+	return reading
+}
+
+func (r *run) accept(ctx context.Context, decision judge.Decision) {
+	r.result.Pace = decision.Since.Sub(r.firstStep)
+	r.result.Outcome, r.result.Reason = reports.Absent, "the healthy behaviour was seen"
+	if !decision.Healthy {
+		r.result.Outcome, r.result.Symptom = reports.Reproduced, decision.Sign.Name
+		r.result.Reason = "the symptom " + decision.Sign.Name + " was seen"
+	}
+	if decision.Sign.Say != "" {
+		sentence, _ := r.evaluator.Text(ctx, decision.Sign.Say) // A "?" in the wording does not undo the verdict.
+		r.result.Reason = strings.Join(strings.Fields(sentence), " ")
+	}
+	r.recorder.Step("saw " + decision.Sign.Name)
+}

@@ -1,0 +1,175 @@
+// Package condition compiles and evaluates the CEL in scenarios.
+package condition
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/kuberepro/kuberepro/internal/suggest"
+)
+
+// costLimit stops an expression after about a second. The built-in scenarios cost under a thousand.
+const costLimit = 10_000_000
+
+// Type is what an expression must yield.
+type Type int
+
+// The types that scenarios ask for.
+const (
+	Anything Type = iota
+	Boolean
+	Integer
+)
+
+// Scope is what expressions may refer to, besides the cluster.
+type Scope struct {
+	Values    map[string]any
+	Namespace string
+	// TerraformSteps are the names that terraform() accepts.
+	TerraformSteps []string
+}
+
+// Evaluator evaluates expressions in one scope. It is not safe for concurrent use.
+type Evaluator struct {
+	scope     Scope
+	env       *cel.Env
+	variables map[string]any
+	programs  map[string]cel.Program
+	world     World
+}
+
+// New makes an evaluator whose expressions can look at a cluster, once Observe has given it one.
+func New(scope Scope) (*Evaluator, error) {
+	e := &Evaluator{scope: scope}
+	return e, e.declare(e.functions())
+}
+
+// NewStatic makes an evaluator for text that is filled in before any cluster starts.
+func NewStatic(scope Scope) (*Evaluator, error) {
+	e := &Evaluator{scope: scope}
+	return e, e.declare(nil)
+}
+
+func (e *Evaluator) declare(options []cel.EnvOption) (err error) {
+	e.programs = map[string]cel.Program{}
+	e.variables = map[string]any{"cell.namespace": e.scope.Namespace}
+	// Each value is a variable of its own, so that a misspelt one does not compile.
+	for name, value := range e.scope.Values {
+		e.variables["values."+name] = value
+	}
+	for name := range e.variables {
+		options = append(options, cel.Variable(name, cel.DynType))
+	}
+	e.env, err = cel.NewEnv(append(options, cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Lists())...)
+	return err
+}
+
+// Observe sets what the next expressions look at.
+func (e *Evaluator) Observe(world World) { e.world = world }
+
+// Check compiles an expression.
+func (e *Evaluator) Check(source string, wanted Type) error {
+	checked, issues := e.env.Compile(source)
+	if issues.Err() != nil {
+		first := issues.Errors()[0]
+		message := strings.TrimSuffix(first.Message, " (in container '')")
+		if strings.Contains(message, "undeclared reference") {
+			message += "; " + e.vocabulary()
+		}
+		return fmt.Errorf("invalid CEL at column %d of %q: %s", first.Location.Column()+1, oneLine(source), message)
+	}
+	required := map[Type]*cel.Type{Boolean: cel.BoolType, Integer: cel.IntType}[wanted]
+	if actual := checked.OutputType(); required != nil && !actual.IsAssignableType(required) {
+		return fmt.Errorf("%q yields %s, and must yield %s", oneLine(source), actual, required)
+	}
+	if err := e.checkStepNames(checked); err != nil {
+		return err
+	}
+	program, err := e.env.Program(checked, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(100))
+	e.programs[source] = program
+	return err
+}
+
+func (e *Evaluator) checkStepNames(checked *cel.Ast) error {
+	for _, call := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.FunctionMatcher("terraform")) {
+		name, isLiteral := call.AsCall().Args()[0].AsLiteral().(types.String)
+		if isLiteral && !slices.Contains(e.scope.TerraformSteps, string(name)) {
+			return suggest.Unknown("earlier terraform step", string(name), e.scope.TerraformSteps)
+		}
+	}
+	return nil
+}
+
+func (e *Evaluator) vocabulary() string {
+	names := slices.Sorted(maps.Keys(e.variables))
+	if e.env.HasFunction("object") {
+		for _, function := range objectFunctions() {
+			names = append(names, function.name+"()")
+		}
+		names = append(names, "objects()", "terraform()")
+	}
+	return "here you can use " + strings.Join(names, ", ")
+}
+
+func (e *Evaluator) evaluate(ctx context.Context, source string) (ref.Val, error) {
+	if e.programs[source] == nil {
+		if err := e.Check(source, Anything); err != nil {
+			return nil, err
+		}
+	}
+	result, _, err := e.programs[source].ContextEval(ctx, e.variables)
+	return result, err
+}
+
+// Bool evaluates a condition.
+func (e *Evaluator) Bool(ctx context.Context, source string) (bool, error) {
+	return native[bool](ctx, e, source)
+}
+
+// Int evaluates a count.
+func (e *Evaluator) Int(ctx context.Context, source string) (int64, error) {
+	return native[int64](ctx, e, source)
+}
+
+func native[T any](ctx context.Context, e *Evaluator, source string) (value T, err error) {
+	result, err := e.evaluate(ctx, source)
+	if err != nil {
+		return value, err
+	}
+	value, is := result.Value().(T)
+	if !is {
+		err = fmt.Errorf("%q yields %s, and must yield %T", oneLine(source), result.Type().TypeName(), value)
+	}
+	return value, err
+}
+
+// Value evaluates an expression to what a JSON decoder would give.
+func (e *Evaluator) Value(ctx context.Context, source string) (any, error) {
+	result, err := e.evaluate(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	converted, err := result.ConvertToNative(types.JSONValueType)
+	value, is := converted.(*structpb.Value)
+	if err != nil || !is {
+		return nil, fmt.Errorf("%q yields %s, which has no JSON form", oneLine(source), result.Type().TypeName())
+	}
+	encoded, err := json.Marshal(value.AsInterface())
+	if err != nil {
+		return nil, err
+	}
+	return Decode(encoded)
+}
+
+func oneLine(source string) string { return strings.Join(strings.Fields(source), " ") }

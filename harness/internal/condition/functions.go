@@ -1,0 +1,105 @@
+package condition
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kuberepro/kuberepro/harness/internal/timeline"
+)
+
+// World is the evidence that conditions look at.
+type World interface {
+	// Object returns nil when the API server says that there is no such object, and an error when it cannot say.
+	Object(kind, name string) (map[string]any, error)
+	Objects(kind string) ([]map[string]any, error)
+	History(kind, name string) (timeline.History, error)
+	// Terraform returns the result of a step as JSON.
+	Terraform(step string) (json.RawMessage, error)
+}
+
+// objectFunction is a CEL function of a kind and a name.
+type objectFunction struct {
+	name   string
+	result *cel.Type
+	call   func(world World, kind, name string) (any, error)
+}
+
+func objectFunctions() []objectFunction {
+	fromHistory := func(read func(timeline.History) (any, error)) func(World, string, string) (any, error) {
+		return func(world World, kind, name string) (any, error) {
+			history, err := world.History(kind, name)
+			if err != nil {
+				return nil, err
+			}
+			return read(history)
+		}
+	}
+	return []objectFunction{
+		{"object", cel.DynType, func(world World, kind, name string) (any, error) {
+			object, err := world.Object(kind, name)
+			if err == nil && object == nil {
+				err = fmt.Errorf("there is no %s %s", kind, name)
+			}
+			return object, err
+		}},
+		{"exists", cel.BoolType, func(world World, kind, name string) (any, error) {
+			object, err := world.Object(kind, name)
+			return object != nil, err
+		}},
+		{"creations", cel.ListType(cel.DynType), fromHistory(func(h timeline.History) (any, error) {
+			encoded, err := json.Marshal(append([]json.RawMessage{}, h.Creations...))
+			if err != nil {
+				return nil, err
+			}
+			return Decode(encoded)
+		})},
+		{"recreations", cel.IntType, fromHistory(func(h timeline.History) (any, error) { return max(0, len(h.Creations)-1), nil })},
+		{"deletions", cel.IntType, fromHistory(func(h timeline.History) (any, error) { return len(h.Deleters), nil })},
+		{"deletedBy", cel.ListType(cel.StringType), fromHistory(func(h timeline.History) (any, error) {
+			return slices.Compact(slices.Sorted(slices.Values(h.Deleters))), nil
+		})},
+		{"noopWrites", cel.IntType, fromHistory(func(h timeline.History) (any, error) { return h.NoOpWrites, nil })},
+	}
+}
+
+func (e *Evaluator) functions() []cel.EnvOption {
+	oneName := []*cel.Type{cel.StringType}
+	options := []cel.EnvOption{
+		cel.Function("objects", cel.Overload("objects", oneName, cel.ListType(cel.DynType), cel.UnaryBinding(func(kind ref.Val) ref.Val {
+			return toCEL(e.world.Objects(text(kind)))
+		}))),
+		cel.Function("terraform", cel.Overload("terraform", oneName, cel.DynType, cel.UnaryBinding(func(step ref.Val) ref.Val {
+			result, err := e.world.Terraform(text(step))
+			if err != nil {
+				return types.WrapErr(err)
+			}
+			return toCEL(Decode(result))
+		}))),
+	}
+	for _, function := range objectFunctions() {
+		binding := cel.BinaryBinding(func(kind, name ref.Val) ref.Val { return toCEL(function.call(e.world, text(kind), text(name))) })
+		options = append(options, cel.Function(function.name, cel.Overload(function.name, []*cel.Type{cel.StringType, cel.StringType}, function.result, binding)))
+	}
+	return options
+}
+
+func text(value ref.Val) string { return fmt.Sprint(value.Value()) }
+
+func toCEL(value any, err error) ref.Val {
+	if err != nil {
+		return types.WrapErr(err)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(value)
+}
+
+// Decode reads JSON so that whole numbers are integers, as they are in live objects.
+func Decode(encoded []byte) (value any, err error) {
+	err = kubejson.Unmarshal(encoded, &value)
+	return value, err
+}

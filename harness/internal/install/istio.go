@@ -1,0 +1,63 @@
+package install
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kuberepro/kuberepro/internal/await"
+	"github.com/kuberepro/kuberepro/internal/loopback"
+)
+
+const istioNamespace = "istio-system"
+
+func installIstio(ctx context.Context, j *job) error {
+	free, err := loopback.Addresses(3)
+	if err != nil {
+		return err
+	}
+	webhooks, health, discovery := free[0], free[1], free[2]
+	values := map[string]any{
+		// The API server reaches istiod by URL, since no Service leads to a process.
+		"istiodRemote": map[string]any{"injectionURL": "https://" + webhooks.String() + "/inject"},
+		"base":         map[string]any{"validationURL": "https://" + webhooks.String() + "/validate"},
+	}
+	base, err := j.render(ctx, release{chart: "base", name: "istio-base", namespace: istioNamespace, values: values})
+	if err != nil {
+		return err
+	}
+	istiod, err := j.render(ctx, release{chart: "istiod", name: "istiod", namespace: istioNamespace, values: values})
+	if err != nil {
+		return err
+	}
+	if err := j.createSupport(ctx, istioNamespace, append(base, istiod...)); err != nil {
+		return err
+	}
+	err = j.startServer(ctx, istiod, server{
+		name: "istiod", namespace: istioNamespace, deployment: "istiod", container: "discovery",
+		args: []string{
+			"--httpsAddr=" + webhooks.String(), "--httpAddr=" + health.String(), "--secureGRPCAddr=" + discovery.String(),
+			"--grpcAddr=", "--monitoringAddr=", "--ctrlz_port=0", "--profile=false",
+		},
+		env:      []string{"ISTIOD_CUSTOM_HOST=" + webhooks.Addr().String(), "ENABLE_DEBUG_ON_HTTP=false"},
+		readyURL: "http://" + health.String() + "/ready",
+	})
+	if err != nil {
+		return err
+	}
+	return await.Success(ctx, j.StartLimit, "istiod to put its certificate in its webhook", j.injectorTrusted)
+}
+
+func (j *job) injectorTrusted(ctx context.Context) error {
+	injector, err := j.Client.Typed.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, "istio-sidecar-injector", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	for _, webhook := range injector.Webhooks {
+		if len(webhook.ClientConfig.CABundle) == 0 {
+			return fmt.Errorf("%s has no caBundle", webhook.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+// Package kube reads and writes objects of any kind, named the way scenarios name them.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/kuberepro/kuberepro/harness/internal/jsonpatch"
+)
+
+// FieldManager is the name under which the harness writes.
+const FieldManager = "kuberepro"
+
+// ErrUnknownKind marks a kind that the cluster does not serve.
+var ErrUnknownKind = errors.New("the cluster has no kind")
+
+// Client reaches one cluster. Its reads go to the API server, so they are never stale.
+type Client struct {
+	Config  *rest.Config
+	Typed   kubernetes.Interface
+	Dynamic dynamic.Interface
+	// Namespace holds the objects that name none.
+	Namespace string
+
+	mapper *restmapper.DeferredDiscoveryRESTMapper
+}
+
+// Connect reads only the given kubeconfig, never the user's own.
+func Connect(kubeconfig, namespace string) (*Client, error) {
+	file, err := clientcmd.LoadFromFile(kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*file, nil).ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	typed, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	untyped, err := dynamic.NewForConfig(config)
+	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery()))
+	return &Client{Config: config, Typed: typed, Dynamic: untyped, Namespace: namespace, mapper: mapper}, err
+}
+
+// Ref names an object, or with no Name all objects of a kind in a namespace.
+type Ref struct {
+	Resource        schema.GroupVersionResource
+	Namespace, Name string
+}
+
+// Ref resolves a kind as kubectl does (Pod, pods, clusters.apps.kubeblocks.io) and a name (web, other-namespace/web).
+func (c *Client) Ref(kind, name string) (Ref, error) {
+	mapping, err := c.lookUp(kind, func() (*meta.RESTMapping, error) {
+		found, err := c.mapper.KindFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))
+		if err != nil {
+			return nil, err
+		}
+		return c.mapper.RESTMapping(found.GroupKind(), found.Version)
+	})
+	if err != nil {
+		return Ref{}, err
+	}
+	namespace, bare, qualified := strings.Cut(name, "/")
+	if !qualified {
+		namespace, bare = "", name
+	}
+	return c.place(mapping, namespace, bare), nil
+}
+
+// RefOf names an object in the API version in which it is written.
+func (c *Client) RefOf(object *unstructured.Unstructured) (Ref, error) {
+	kind := object.GroupVersionKind()
+	mapping, err := c.lookUp(kind.Kind+" in "+object.GetAPIVersion(), func() (*meta.RESTMapping, error) {
+		return c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	})
+	if err != nil {
+		return Ref{}, err
+	}
+	return c.place(mapping, object.GetNamespace(), object.GetName()), nil
+}
+
+// lookUp asks again after a miss, because CRDs arrive while a cell runs.
+func (c *Client) lookUp(kind string, find func() (*meta.RESTMapping, error)) (*meta.RESTMapping, error) {
+	mapping, err := find()
+	if meta.IsNoMatchError(err) {
+		c.mapper.Reset()
+		mapping, err = find()
+	}
+	if meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("%w %s", ErrUnknownKind, kind)
+	}
+	return mapping, err
+}
+
+func (c *Client) place(mapping *meta.RESTMapping, namespace, name string) Ref {
+	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		namespace = ""
+	} else if namespace == "" {
+		namespace = c.Namespace
+	}
+	return Ref{Resource: mapping.Resource, Namespace: namespace, Name: name}
+}
+
+// At returns the client for a reference's resource and namespace.
+func (c *Client) At(ref Ref) dynamic.ResourceInterface {
+	return c.Dynamic.Resource(ref.Resource).Namespace(ref.Namespace)
+}
+
+// Apply is a server-side apply. It fails on unknown fields, as a dropped field can hide a bug's trigger.
+func (c *Client) Apply(ctx context.Context, ref Ref, object *unstructured.Unstructured) error {
+	body, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	options := metav1.PatchOptions{FieldManager: FieldManager, Force: new(true), FieldValidation: metav1.FieldValidationStrict}
+	_, err = c.At(ref).Patch(ctx, ref.Name, "application/apply-patch+yaml", body, options)
+	return err
+}
+
+// Patch makes all the operations in one write.
+func (c *Client) Patch(ctx context.Context, ref Ref, operations []jsonpatch.Operation) error {
+	patience := retry.DefaultRetry
+	patience.Steps = 50
+	return retry.OnError(patience, apierrors.IsConflict, func() error {
+		object, err := c.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if err := jsonpatch.Apply(object, operations); err != nil {
+			return err
+		}
+		_, err = c.At(ref).Update(ctx, object, metav1.UpdateOptions{FieldManager: FieldManager, FieldValidation: metav1.FieldValidationStrict})
+		return err
+	})
+}

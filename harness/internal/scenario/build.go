@@ -1,0 +1,199 @@
+package scenario
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kuberepro/kuberepro/harness/internal/artifact"
+	"github.com/kuberepro/kuberepro/harness/internal/condition"
+	"github.com/kuberepro/kuberepro/internal/suggest"
+	"github.com/kuberepro/kuberepro/internal/yamlfile"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// With instant readiness an operator races the node, and loops that are real on a cluster stop by themselves.
+const defaultPodStartDelay = 2 * time.Second
+
+var validValueName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// builder makes the script of one variant, or of its control.
+type builder struct {
+	*Scenario
+	of variant
+	// role is the variant's name, or "control".
+	role      string
+	subfolder string
+	runs      func(when) bool
+
+	made   Script
+	static *condition.Evaluator
+	vars   map[string]any
+}
+
+func (b *builder) script() (*Script, error) {
+	for _, part := range []func() error{b.buildScope, b.buildInstall, b.buildSimulation, b.buildTerraform, b.buildSteps} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	return &b.made, nil
+}
+
+func (b *builder) buildScope() (err error) {
+	overrides := b.of.format.Values
+	if b.role == reports.ControlVariant {
+		overrides = b.format.Control.Values
+	}
+	values := map[string]any{}
+	for _, entry := range slices.Concat(b.format.Values, overrides) {
+		name := entry.Key.Value
+		if declared := b.format.Values.Keys(); !slices.Contains(declared, name) {
+			// A misspelt override would silently leave the trigger out, or in.
+			return b.at(entry.Key).Errorf("%w; every value needs a default under the top-level \"values:\"", suggest.Unknown("value", name, declared))
+		}
+		if !validValueName.MatchString(name) {
+			return b.at(entry.Key).Errorf("CEL cannot refer to a value named %q; use letters, digits and underscores", name)
+		}
+		if values[name], err = plainValue(b.atLine(0).File, &entry.Value, nil); err != nil {
+			return err
+		}
+	}
+	b.made.Scope = condition.Scope{Values: values, Namespace: Namespace}
+	b.static, err = condition.NewStatic(b.made.Scope)
+	return err
+}
+
+func (b *builder) buildInstall() error {
+	b.made.Install = map[string]Install{}
+	charted := slices.DeleteFunc(b.Axes(), func(axis string) bool { return !artifact.HasCharts(axis) })
+	for _, entry := range slices.Concat(b.format.Install, b.of.format.Install) {
+		axis := entry.Key.Value
+		if !slices.Contains(charted, axis) {
+			return b.at(entry.Key).Errorf("%w; it must be under needs and have a chart", suggest.Unknown("program", axis, charted))
+		}
+		install := b.made.Install[axis]
+		if node := &entry.Value.Values; !node.IsZero() {
+			// No placeholders here: a variant and its control must install the same things.
+			value, err := plainValue(b.atLine(0).File, node, nil)
+			if err != nil {
+				return err
+			}
+			values, isMapping := value.(map[string]any)
+			if !isMapping {
+				return b.atLine(node.Line).Errorf("values must be a mapping of Helm values")
+			}
+			install.Values = append(install.Values, values)
+		}
+		for _, name := range entry.Value.Patches {
+			patch, err := b.installPatch(name)
+			if err != nil {
+				return err
+			}
+			install.Patches = append(install.Patches, patch)
+		}
+		b.made.Install[axis] = install
+	}
+	return nil
+}
+
+func (b *builder) installPatch(name text) (InstallPatch, error) {
+	file, content, err := b.folder.find(b.at(name), b.subfolder, name.Value)
+	if err != nil {
+		return InstallPatch{}, err
+	}
+	format, err := yamlfile.Decode[installPatchFormat](file, content, "InstallPatch")
+	if err != nil {
+		return InstallPatch{}, err
+	}
+	if strings.TrimSpace(format.StandIn.Value) == "" {
+		return InstallPatch{}, yamlfile.Place{File: file}.Errorf("standIn is missing; say what the patch changes, for the results to repeat")
+	}
+	patch, err := buildPatch(yamlfile.Place{File: file, Line: format.Patch.Kind.Line}, format.Patch, nil)
+	return InstallPatch{StandIn: format.StandIn.Value, Patch: patch}, err
+}
+
+func (b *builder) buildSimulation() (err error) {
+	if b.made.Simulation.PodStartDelay, err = b.duration(b.format.Simulate.PodStartDelay, defaultPodStartDelay); err != nil {
+		return err
+	}
+	for _, name := range b.format.Simulate.Stages {
+		stages, err := b.manifests(name)
+		if err != nil {
+			return err
+		}
+		for _, stage := range stages {
+			if stage.Object.GetKind() != "Stage" {
+				return stage.Place.Errorf("kind is %q; a file under stages holds only kwok Stage objects", stage.Object.GetKind())
+			}
+			encoded, err := json.Marshal(stage.Object)
+			if err != nil {
+				return stage.Place.Errorf("%w", err)
+			}
+			b.made.Simulation.Stages = append(b.made.Simulation.Stages, encoded)
+		}
+	}
+	return nil
+}
+
+func (b *builder) buildTerraform() error {
+	if !b.Uses(artifact.Terraform) {
+		return nil
+	}
+	dir, err := fillText(b.at(b.format.Terraform.Dir), cmp.Or(b.format.Terraform.Dir.Value, "."), b.static)
+	if err != nil {
+		return err
+	}
+	b.made.TerraformFiles = map[string][]byte{}
+	configured := false
+	for _, from := range []string{dir, path.Join(b.subfolder, dir)} {
+		for _, name := range b.folder.under(from) {
+			// State from a run by hand would describe another cluster.
+			if strings.Contains(path.Base(name), ".tfstate") {
+				continue
+			}
+			content, err := b.folder.content(path.Join(from, name))
+			if err == nil && (strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tf.json")) {
+				configured = configured || path.Dir(name) == "."
+				content, err = yamlfile.UTF8(b.folder.display(path.Join(from, name)), content)
+			}
+			if err != nil {
+				return err
+			}
+			b.made.TerraformFiles[name] = content
+		}
+	}
+	if !configured {
+		return b.at(b.format.Terraform.Dir).Errorf("%s holds no .tf file; add one, or name its folder under terraform.dir", b.folder.display(dir))
+	}
+	return b.setVars(b.format.Terraform.Vars)
+}
+
+// setVars makes a new map each time, since earlier steps keep the old one.
+func (b *builder) setVars(format data) (err error) {
+	vars := map[string]any{}
+	maps.Copy(vars, b.vars)
+	for _, entry := range format {
+		if vars[entry.Key.Value], err = plainValue(b.atLine(0).File, &entry.Value, b.static); err != nil {
+			return err
+		}
+	}
+	b.vars = vars
+	return nil
+}
+
+func (b *builder) duration(t text, otherwise time.Duration) (time.Duration, error) {
+	if t.Line == 0 {
+		return otherwise, nil
+	}
+	parsed, err := time.ParseDuration(t.Value)
+	if err != nil || parsed < 0 {
+		return 0, b.at(t).Errorf("%q is not a duration; write it like 15s or 2m", t.Value)
+	}
+	return parsed, nil
+}

@@ -1,0 +1,179 @@
+package scenario
+
+import (
+	"io/fs"
+	"regexp"
+	"slices"
+
+	"github.com/kuberepro/kuberepro/harness/internal/artifact"
+	"github.com/kuberepro/kuberepro/internal/suggest"
+	"github.com/kuberepro/kuberepro/internal/version"
+	"github.com/kuberepro/kuberepro/internal/yamlfile"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// Names become parts of folder names and test labels.
+var validName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,58}[a-z0-9])?$`)
+
+// Load reads and checks a scenario. Messages call its folder label. It is done with files when it returns.
+func Load(files fs.FS, label string) (*Scenario, error) {
+	folder, err := openFolder(files, label)
+	if err != nil {
+		return nil, err
+	}
+	file, content, err := folder.find(yamlfile.Place{File: label}, "", FileName)
+	if err != nil {
+		return nil, err
+	}
+	format, err := yamlfile.Decode[fileFormat](file, content, "Scenario")
+	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{
+		Name: format.Name.Value, Title: format.Title.Value, Requirement: format.Requirement.Value,
+		folder: folder, format: format,
+	}
+	for _, link := range format.Upstream {
+		s.Upstream = append(s.Upstream, link.Value)
+	}
+	for _, part := range []func() error{s.loadIdentity, s.loadNeeds, s.loadVariants, s.loadFolders, s.loadKnown, s.rehearse} {
+		if err := part(); err != nil {
+			return nil, err
+		}
+	}
+	s.Digest = folder.digest()
+	return s, nil
+}
+
+func (s *Scenario) loadIdentity() error {
+	if s.Title == "" {
+		return s.at(s.format.Title).Errorf("title is missing; say in one line what goes wrong")
+	}
+	return s.checkName("name", s.format.Name)
+}
+
+func (s *Scenario) checkName(what string, name text) error {
+	if !validName.MatchString(name.Value) {
+		return s.at(name).Errorf("%s is %q; use 1 to 60 lower-case letters, digits and inner hyphens", what, name.Value)
+	}
+	return nil
+}
+
+func (s *Scenario) loadNeeds() (err error) {
+	// A scenario that needs terraform runs on OpenTofu too.
+	axes := slices.DeleteFunc(artifact.Axes(), func(axis string) bool { return axis == artifact.OpenTofu })
+	if s.needs, err = s.parseNeeds(s.format.Needs, axes); err != nil {
+		return err
+	}
+	implied := []string{artifact.Kubernetes}
+	if s.Uses(artifact.Terraform) || s.Uses(artifact.Provider) {
+		implied = append(implied, artifact.Terraform, artifact.Provider)
+	}
+	for _, axis := range implied {
+		if !s.Uses(axis) {
+			if s.needs[axis], err = version.ParseSet("*"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) parseNeeds(format yamlfile.Entries[text], axes []string) (map[string]version.Set, error) {
+	needs := map[string]version.Set{}
+	for _, entry := range format {
+		if !slices.Contains(axes, entry.Key.Value) {
+			return nil, s.at(entry.Key).Errorf("%w", suggest.Unknown("axis", entry.Key.Value, axes))
+		}
+		set, err := version.ParseSet(entry.Value.Value)
+		if err != nil {
+			return nil, s.at(entry.Value).Errorf("%w", err)
+		}
+		needs[entry.Key.Value] = set
+	}
+	return needs, nil
+}
+
+func (s *Scenario) loadVariants() error {
+	for _, entry := range s.format.Variants {
+		if entry.Key.Value == reports.ControlVariant {
+			return s.at(entry.Key).Errorf("the control is not a variant; move it to a top-level \"control:\"")
+		}
+		if err := s.checkName("a variant's name", entry.Key); err != nil {
+			return err
+		}
+		needs, err := s.parseNeeds(entry.Value.Needs, s.Axes())
+		if err != nil {
+			return err
+		}
+		s.variants = append(s.variants, variant{name: entry.Key.Value, needs: needs, format: entry.Value})
+	}
+	if len(s.variants) == 0 {
+		s.variants = []variant{{name: DefaultVariant}}
+	}
+	return nil
+}
+
+func (s *Scenario) loadFolders() error {
+	for _, format := range s.format.Folders {
+		matcher, err := s.parseWhen(format.When, s.Variants())
+		if err != nil {
+			return err
+		}
+		if format.Use.Value == "" || len(s.folder.under(format.Use.Value)) == 0 {
+			return s.at(format.Use).Errorf("use is %q; name a subfolder of the scenario that holds files", format.Use.Value)
+		}
+		s.folders = append(s.folders, folderChoice{matcher, format.Use.Value})
+	}
+	return nil
+}
+
+func (s *Scenario) loadKnown() error {
+	verdicts := []string{string(reports.Reproduced), string(reports.Absent)}
+	for _, line := range s.format.Known {
+		matcher, err := s.parseWhen(line.Value.When, s.Variants())
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(verdicts, line.Value.Outcome.Value) {
+			return s.atLine(line.Line).Errorf("%w", suggest.Unknown("outcome", line.Value.Outcome.Value, verdicts))
+		}
+		s.known = append(s.known, knownLine{matcher, reports.Outcome(line.Value.Outcome.Value)})
+	}
+	return nil
+}
+
+// rehearse builds every variant from every folder with the steps for all versions,
+// so that a mistake shows now and not on the one version that reaches it.
+func (s *Scenario) rehearse() error {
+	for _, of := range s.variants {
+		roles := []string{of.name}
+		if s.HasControl() {
+			roles = append(roles, reports.ControlVariant)
+		}
+		for _, subfolder := range s.possibleFolders(of.name) {
+			for _, role := range roles {
+				b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, runs: func(w when) bool { return w.matchesVariant(role) }}
+				if _, err := b.script(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) possibleFolders(variant string) []string {
+	var possible []string
+	for _, choice := range s.folders {
+		if choice.when.matchesVariant(variant) {
+			if possible = append(possible, choice.use); len(choice.when.axes) == 0 {
+				break
+			}
+		}
+	}
+	if len(possible) == 0 {
+		return []string{""}
+	}
+	return possible
+}

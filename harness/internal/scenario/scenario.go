@@ -1,0 +1,125 @@
+// Package scenario reads a scenario's folder, checks all of it, and turns it into a script for each cell.
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kuberepro/kuberepro/internal/version"
+	"github.com/kuberepro/kuberepro/internal/yamlfile"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+const (
+	// FileName is the file that makes a folder a scenario.
+	FileName = "scenario.yaml"
+	// DefaultVariant is the one variant of a scenario that names none.
+	DefaultVariant = "default"
+	// Namespace holds a cell's objects.
+	Namespace = "default"
+)
+
+// Scenario is one bug as data.
+type Scenario struct {
+	Name, Title, Requirement string
+	Upstream                 []string
+	// Digest covers every file that the scenario uses.
+	Digest string
+
+	folder   *folder
+	format   fileFormat
+	needs    map[string]version.Set
+	variants []variant
+	folders  []folderChoice
+	known    []knownLine
+}
+
+type variant struct {
+	name   string
+	needs  map[string]version.Set
+	format variantFormat
+}
+
+type folderChoice struct {
+	when when
+	use  string
+}
+
+type knownLine struct {
+	when    when
+	outcome reports.Outcome
+}
+
+// Axes lists the axes that the scenario needs.
+func (s *Scenario) Axes() []string { return slices.Sorted(maps.Keys(s.needs)) }
+
+// Uses reports whether the scenario needs an axis.
+func (s *Scenario) Uses(axis string) bool {
+	_, needed := s.needs[axis]
+	return needed
+}
+
+// Variants lists the variants in the file's order, without the control.
+func (s *Scenario) Variants() []string {
+	names := make([]string, len(s.variants))
+	for i, v := range s.variants {
+		names[i] = v.name
+	}
+	return names
+}
+
+// HasControl reports whether the scenario has a control.
+func (s *Scenario) HasControl() bool { return s.format.Control != nil }
+
+func (s *Scenario) variant(name string) variant { return s.variants[slices.Index(s.Variants(), name)] }
+
+// Inapplicable says why a variant does not apply to these versions, or returns "".
+func (s *Scenario) Inapplicable(variant string, versions Versions) string {
+	for _, needs := range []map[string]version.Set{s.needs, s.variant(variant).needs} {
+		for _, axis := range slices.Sorted(maps.Keys(needs)) {
+			// An untagged commit cannot be ranked, so it gets its chance.
+			if release, chosen := versions[axis]; chosen && !release.Untagged() && !needs[axis].Contains(release) {
+				return fmt.Sprintf("it needs %s %s, and this is %s", axis, needs[axis], release)
+			}
+		}
+	}
+	return ""
+}
+
+// Expected returns the outcome of the first line of known behaviour that matches, or "".
+func (s *Scenario) Expected(variant string, versions Versions) reports.Outcome {
+	for _, line := range s.known {
+		if line.when.matches(variant, versions) {
+			return line.outcome
+		}
+	}
+	return ""
+}
+
+// Script returns what a variant does on these versions.
+func (s *Scenario) Script(variant string, versions Versions) (*Script, error) {
+	return s.build(s.variant(variant), variant, versions)
+}
+
+// ControlScript returns the control of a variant: its installation and its files, with the control's values.
+func (s *Scenario) ControlScript(variant string, versions Versions) (*Script, error) {
+	return s.build(s.variant(variant), reports.ControlVariant, versions)
+}
+
+func (s *Scenario) build(of variant, role string, versions Versions) (*Script, error) {
+	b := builder{Scenario: s, of: of, role: role, runs: func(w when) bool { return w.matches(role, versions) }}
+	for _, choice := range s.folders {
+		if choice.when.matches(of.name, versions) {
+			b.subfolder = choice.use
+			break
+		}
+	}
+	return b.script()
+}
+
+func (s *Scenario) at(t text) yamlfile.Place { return s.atLine(t.Line) }
+
+func (s *Scenario) atLine(line int) yamlfile.Place {
+	return yamlfile.Place{File: s.folder.display(FileName), Line: line}
+}

@@ -1,0 +1,123 @@
+package scenario
+
+import (
+	"regexp"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/harness/internal/condition"
+	"github.com/kuberepro/kuberepro/harness/internal/jsonpatch"
+	"github.com/kuberepro/kuberepro/internal/yamlfile"
+)
+
+// Script is what one cell does. It holds neither versions nor the table of
+// known behaviour, so the code that finds an outcome can be swayed by neither.
+type Script struct {
+	Scope      condition.Scope
+	Install    map[string]Install
+	Simulation clusters.Simulation
+	// TerraformFiles maps paths in the working folder to their content.
+	TerraformFiles map[string][]byte
+	Steps          []Step
+	Judge          Judge
+}
+
+// Patched reports whether the script changes what a release installs.
+func (s *Script) Patched() bool {
+	for _, install := range s.Install {
+		if len(install.Patches) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Install adjusts how a program is installed.
+type Install struct {
+	// Values are Helm values, later ones over earlier ones.
+	Values  []map[string]any
+	Patches []InstallPatch
+}
+
+// InstallPatch changes an object of a chart before it is installed.
+type InstallPatch struct {
+	// StandIn is how results name the change.
+	StandIn string
+	Patch
+}
+
+// Step has exactly one of its verbs set.
+type Step struct {
+	Place yamlfile.Place
+	// Summary is a few words for progress and the timeline.
+	Summary string
+
+	Apply     []Manifest
+	Patch     *Patch
+	Delete    *Target
+	Terraform *TerraformStep
+	Require   *Requirement
+}
+
+// Manifest is one object of a file.
+type Manifest struct {
+	Place  yamlfile.Place
+	Object *unstructured.Unstructured
+}
+
+// Target names an object.
+type Target struct{ Kind, Name string }
+
+// Patch changes an object.
+type Patch struct {
+	Target
+	Operations []jsonpatch.Operation
+}
+
+// What a terraform step can run.
+const (
+	RunApply    = "apply"
+	RunPlan     = "plan"
+	RunImport   = "import"
+	RunConverge = "converge"
+)
+
+// TerraformStep is one Terraform command, or for RunConverge applies and plans until a plan is empty.
+type TerraformStep struct {
+	Run, Name string
+	// Vars are the scenario's, with those of this step and all earlier ones on top.
+	Vars        map[string]any
+	Targets     []string
+	Address, ID string
+	// MayFailWith matches the errors after which the cell goes on. When nil there are none.
+	MayFailWith *regexp.Regexp
+	// Record maps names to expressions that are evaluated after each apply.
+	Record map[string]string
+}
+
+// Requirement is a precondition.
+type Requirement struct {
+	That, CEL string
+	Within    time.Duration
+}
+
+// Judge tells the bug from healthy behaviour.
+type Judge struct {
+	Healthy  Sign
+	Symptoms []Sign
+	Within   time.Duration
+}
+
+// Sign is healthy behaviour or one symptom.
+type Sign struct {
+	Name string
+	CEL  string
+	// Hold is the least time for which CEL must stay true.
+	Hold time.Duration
+	// Rising is a count that must grow once more after the hold, if it is set.
+	Rising string
+	// Say is the sentence of evidence, with placeholders.
+	Say string
+}

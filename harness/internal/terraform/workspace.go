@@ -1,0 +1,120 @@
+// Package terraform drives real Terraform or OpenTofu with the real Kubernetes provider.
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+)
+
+// Setup is what a workspace needs.
+type Setup struct {
+	// Binary is terraform or tofu.
+	Binary string
+	// Provider is the provider's executable, and ProviderVersion the version under which it is offered.
+	Provider, ProviderVersion string
+	Kubeconfig                string
+	Files                     map[string][]byte
+	// Dir is a private folder, and LogDir one that is kept.
+	Dir, LogDir string
+}
+
+// Workspace is one configuration with its state.
+type Workspace struct {
+	setup Setup
+	cli   *tfexec.Terraform
+	log   *os.File
+	plans int
+}
+
+// Open lays out a workspace that can reach no registry and sees none of the user's settings.
+func Open(setup Setup) (*Workspace, error) {
+	w := &Workspace{setup: setup}
+	if err := errors.Join(w.writeConfiguration(), w.writeMirror()); err != nil {
+		return nil, err
+	}
+	var err error
+	if w.cli, err = tfexec.NewTerraform(w.path("work"), setup.Binary); err != nil {
+		return nil, err
+	}
+	err = errors.Join(w.cli.SetWaitDelay(5*time.Second), w.cli.SetEnv(map[string]string{
+		"HOME":               setup.Dir,
+		"TF_CLI_CONFIG_FILE": w.path("cli.tfrc"),
+		"CHECKPOINT_DISABLE": "1",
+		"KUBE_CONFIG_PATH":   setup.Kubeconfig,
+		// The provider's socket goes here. A full path could pass the limit of 108 bytes.
+		"TMPDIR": ".",
+	}))
+	if err != nil {
+		return nil, err
+	}
+	if w.log, err = os.Create(filepath.Join(setup.LogDir, "terraform.log")); err != nil {
+		return nil, err
+	}
+	w.cli.SetLogger(log.New(w.log, "", log.LstdFlags))
+	w.cli.SetStderr(w.log)
+	return w, nil
+}
+
+// Close releases the log.
+func (w *Workspace) Close() error { return w.log.Close() }
+
+func (w *Workspace) path(parts ...string) string {
+	return filepath.Join(append([]string{w.setup.Dir}, parts...)...)
+}
+
+func (w *Workspace) writeConfiguration() error {
+	for name, content := range w.setup.Files {
+		path := w.path("work", name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) writeMirror() error {
+	release := w.setup.ProviderVersion
+	for _, registry := range []string{"registry.terraform.io", "registry.opentofu.org"} {
+		dir := w.path("mirror", registry, "hashicorp", "kubernetes", release, runtime.GOOS+"_"+runtime.GOARCH)
+		link := filepath.Join(dir, "terraform-provider-kubernetes_v"+release)
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.Symlink(w.setup.Provider, link)); err != nil {
+			return err
+		}
+	}
+	settings := fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", w.path("mirror"))
+	return os.WriteFile(w.path("cli.tfrc"), []byte(settings), 0o600)
+}
+
+// Versions are the program's own answers.
+type Versions struct{ CLI, Provider string }
+
+// Init installs the provider, and asks which versions are in use.
+func (w *Workspace) Init(ctx context.Context) (Versions, error) {
+	w.cli.SetStdout(w.log)
+	if err := w.cli.Init(ctx); err != nil {
+		return Versions{}, fmt.Errorf("terraform init: %w", err)
+	}
+	own, providers, err := w.cli.Version(ctx, true)
+	if err != nil {
+		return Versions{}, fmt.Errorf("terraform version: %w", err)
+	}
+	versions := Versions{CLI: own.String()}
+	for address, selected := range providers {
+		if strings.HasSuffix(address, "/hashicorp/kubernetes") {
+			versions.Provider = selected.String()
+		}
+	}
+	if versions.Provider == "" {
+		return versions, errors.New("the Terraform files do not use the provider hashicorp/kubernetes")
+	}
+	return versions, nil
+}

@@ -1,0 +1,64 @@
+// Package timeline records what happened in a cell, and who did it.
+package timeline
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+)
+
+const formatVersion = 1
+
+// Where an event was learned.
+const (
+	FromAudit   = "audit"
+	FromWatch   = "watch"
+	FromHarness = "harness"
+)
+
+// Key names an object across its incarnations.
+type Key struct {
+	// Resource is the plural name with its group, such as deployments.apps.
+	Resource  string `json:"resource,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+}
+
+// Event is one line of timeline.jsonl.
+type Event struct {
+	Time   time.Time `json:"time"`
+	Source string    `json:"source"`
+	// Verb is the API verb of a write, the type of a watch event, or "step".
+	Verb string `json:"verb"`
+	Key
+	Subresource string `json:"subresource,omitempty"`
+	UID         string `json:"uid,omitempty"`
+	// Actor is the authenticated user.
+	Actor string `json:"actor,omitempty"`
+	// Code is the HTTP status of a write.
+	Code int32 `json:"code,omitempty"`
+	// NoOp marks an accepted write that left the object as it was.
+	NoOp bool `json:"noOp,omitempty"`
+	// MutatedBy names the admission webhooks that changed the request.
+	MutatedBy []string `json:"mutatedBy,omitempty"`
+	Note      string   `json:"note,omitempty"`
+
+	resourceVersion string
+	// stored is the object as a creation stored it.
+	stored json.RawMessage
+}
+
+func (e Event) accepted() bool { return e.Source == FromAudit && e.Code >= 200 && e.Code < 300 }
+
+// creation goes by the status, because a server-side apply creates with the verb patch.
+func (e Event) creation() bool {
+	return e.Source == FromAudit && e.Code == http.StatusCreated && e.Subresource == ""
+}
+
+func (e Event) change() bool {
+	return e.accepted() && (e.Verb == "update" || e.Verb == "patch") && !e.creation()
+}
+
+func (e Event) deletion() bool {
+	return e.accepted() && (e.Verb == "delete" || e.Subresource == "eviction")
+}

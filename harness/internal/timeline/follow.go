@@ -1,0 +1,63 @@
+package timeline
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// auditFollower reads a log that is still being written.
+type auditFollower struct {
+	file    *os.File
+	reader  *bufio.Reader
+	partial []byte
+	offset  int64
+}
+
+func followAudit(path string) (*auditFollower, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("opening the audit log: %w", err)
+	}
+	return &auditFollower{file: file, reader: bufio.NewReaderSize(file, 1<<16)}, nil
+}
+
+// drain passes on every whole line written so far. A log with a gap is an error, since counts from it would be wrong.
+func (f *auditFollower) drain(each func(Event)) error {
+	if err := f.checkIntact(); err != nil {
+		return err
+	}
+	for {
+		chunk, err := f.reader.ReadBytes('\n')
+		f.offset += int64(len(chunk))
+		f.partial = append(f.partial, chunk...)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading the audit log: %w", err)
+		}
+		event, isWrite, err := parseAuditLine(f.partial)
+		if err != nil {
+			return fmt.Errorf("the audit log has a damaged line before byte %d: %w", f.offset, err)
+		}
+		if f.partial = nil; isWrite {
+			each(event)
+		}
+	}
+}
+
+func (f *auditFollower) checkIntact() error {
+	open, err := f.file.Stat()
+	if err != nil {
+		return err
+	}
+	if named, err := os.Stat(f.file.Name()); err != nil || !os.SameFile(open, named) {
+		return errors.New("the audit log was rotated or removed")
+	}
+	if open.Size() < f.offset {
+		return errors.New("the audit log was cut short")
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package timeline
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Timeline holds a cell's events and answers questions about them. It is safe for concurrent use.
+type Timeline struct {
+	mu      sync.Mutex
+	events  []Event
+	objects map[Key]*history
+}
+
+// History is what the audit log says about one name.
+type History struct {
+	// Creations holds the object as each creation stored it, after admission.
+	Creations []json.RawMessage
+	// Deleters holds, for each incarnation that was deleted, the first who asked.
+	Deleters []string
+	// NoOpWrites counts accepted updates that changed nothing. Writes to the status do not count.
+	NoOpWrites int
+}
+
+type history struct {
+	History
+	deleted map[string]bool
+	// versions are the resource versions that writes have returned.
+	versions map[string]bool
+}
+
+// Add records an event.
+func (t *Timeline) Add(event Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if event.accepted() {
+		if t.objects == nil {
+			t.objects = map[Key]*history{}
+		}
+		if t.objects[event.Key] == nil {
+			t.objects[event.Key] = &history{deleted: map[string]bool{}, versions: map[string]bool{}}
+		}
+		t.objects[event.Key].record(&event)
+	}
+	t.events = append(t.events, event)
+}
+
+func (h *history) record(event *Event) {
+	switch {
+	case event.creation():
+		h.Creations = append(h.Creations, event.stored)
+	case event.deletion():
+		// A graceful deletion is asked for twice: by whoever wants it, and by the node to finish it.
+		if event.UID != "" && !h.deleted[event.UID] {
+			h.deleted[event.UID] = true
+			h.Deleters = append(h.Deleters, ShortActor(event.Actor))
+		}
+	case event.change() && h.versions[event.resourceVersion]:
+		// A write that changes something returns a version that no earlier write did.
+		event.NoOp = true
+		if event.Subresource == "" {
+			h.NoOpWrites++
+		}
+	}
+	if event.resourceVersion != "" {
+		h.versions[event.resourceVersion] = true
+	}
+}
+
+// History returns what the audit log has said about a name so far.
+func (t *Timeline) History(key Key) History {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if found := t.objects[key]; found != nil {
+		// The lists only ever grow, so the caller may share them.
+		return found.History
+	}
+	return History{}
+}
+
+// Events returns everything in the order in which it happened.
+func (t *Timeline) Events() []Event {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	events := slices.Clone(t.events)
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	return events
+}
+
+// Write writes a header line and then one line of JSON for each event.
+func (t *Timeline) Write(to io.Writer) error {
+	buffered := bufio.NewWriter(to)
+	lines := json.NewEncoder(buffered)
+	header := struct {
+		FormatVersion int `json:"formatVersion"`
+	}{formatVersion}
+	if err := lines.Encode(header); err != nil {
+		return err
+	}
+	for _, event := range t.Events() {
+		if err := lines.Encode(event); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}
+
+// ShortActor drops the prefix and namespace from a service account's user name.
+func ShortActor(user string) string {
+	if strings.HasPrefix(user, "system:serviceaccount:") {
+		return user[strings.LastIndex(user, ":")+1:]
+	}
+	return user
+}

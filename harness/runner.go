@@ -1,0 +1,157 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// maxKept bounds the memory of clusters that are left running.
+const maxKept = 4
+
+var errInterrupted = errors.New("the run was interrupted")
+
+// Options say how a plan is run.
+type Options struct {
+	// Out is the folder for results. It is "out" when empty.
+	Out string
+	// Parallel is the number of cells that run at once. Zero chooses it from the number of processors.
+	Parallel int
+	// Resume keeps the finished cells of the run in Out, and runs the rest.
+	Resume bool
+	// Keep leaves the clusters of variants running until Close.
+	Keep bool
+	// Progress, if set, receives events one at a time.
+	Progress func(Event)
+}
+
+// Event reports on a task: obtaining a program, or running a cell.
+type Event struct {
+	Task, Status string
+	// Done is set on the last event of a task.
+	Done bool
+	// Cell is set on the last event of a cell.
+	Cell *reports.Cell
+	// Kubeconfig is set on that event when the cluster was kept.
+	Kubeconfig string
+}
+
+// Runner runs the cells of a plan into one folder. Its methods must not be called concurrently.
+type Runner struct {
+	plan     *Plan
+	options  Options
+	out      *output
+	supplier *supplier
+	started  time.Time
+
+	finished    map[string]reports.Cell
+	interrupted bool
+	releases    []func() error
+	progressMu  sync.Mutex
+}
+
+// NewRunner claims the folder for results. It starts no cluster.
+func NewRunner(plan *Plan, options Options) (*Runner, error) {
+	if options.Parallel < 0 {
+		return nil, fmt.Errorf("--parallel is %d; give 1 or more", options.Parallel)
+	}
+	// A cell waits for part of its time, so one more cell than processors keeps them busy.
+	options.Parallel = cmp.Or(options.Parallel, min(runtime.GOMAXPROCS(0)+1, 6))
+	if kept := len(slices.DeleteFunc(plan.Cells(), reports.Cell.IsControl)); options.Keep && kept > maxKept {
+		return nil, fmt.Errorf("--keep would leave %d clusters running, and the limit is %d; name a scenario and a --variant", kept, maxKept)
+	}
+	out, earlier, err := openOutput(cmp.Or(options.Out, "out"))
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{plan: plan, options: options, out: out, started: time.Now(), finished: map[string]reports.Cell{}}
+	r.supplier = &supplier{plan: plan, progress: r.progress, results: map[string]supplied{}}
+	if earlier != nil && options.Resume {
+		r.finished, err = resumable(earlier.Cells, plan)
+	} else if earlier != nil {
+		err = out.setAside()
+	}
+	if err == nil {
+		err = r.Results().Write(out.dir)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// Run runs the cells with these IDs and their controls, or with no ID every cell, unless they have run already.
+// What goes wrong in a cell is its outcome. An error means an unknown ID, or that the results could not be saved.
+func (r *Runner) Run(ctx context.Context, ids ...string) error {
+	wanted, err := r.plan.withControls(ids)
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(errInterrupted) })()
+	if ctx.Err() != nil {
+		stop(errInterrupted)
+	}
+
+	err = r.schedule(running, r.prepare(running, wanted))
+	r.interrupted = ctx.Err() != nil
+	return cmp.Or(err, r.Results().Write(r.out.dir))
+}
+
+func (p *Plan) withControls(ids []string) ([]*plannedCell, error) {
+	if len(ids) == 0 {
+		return p.cells, nil
+	}
+	wanted := map[*plannedCell]bool{}
+	for _, id := range ids {
+		at := slices.IndexFunc(p.cells, func(cell *plannedCell) bool { return cell.ID == id })
+		if at < 0 {
+			return nil, fmt.Errorf("the plan has no cell %q", id)
+		}
+		wanted[p.cells[at]], wanted[p.cells[at].control] = true, true
+	}
+	return slices.DeleteFunc(slices.Clone(p.cells), func(cell *plannedCell) bool { return !wanted[cell] }), nil
+}
+
+// Results returns the cells that have ended, in the plan's order.
+func (r *Runner) Results() reports.Results {
+	results := reports.Results{
+		SchemaVersion: reports.SchemaVersion, Profile: r.plan.profile, Shard: r.plan.selection.Shard,
+		Started: r.started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(r.started)),
+		Planned: len(r.plan.cells), Interrupted: r.interrupted,
+	}
+	for _, planned := range r.plan.cells {
+		if cell, done := r.finished[planned.ID]; done {
+			results.Cells = append(results.Cells, cell)
+		}
+	}
+	return results
+}
+
+// Close stops the clusters that were kept, and releases the folder.
+func (r *Runner) Close() error {
+	var failures []error
+	for _, release := range r.releases {
+		failures = append(failures, release())
+	}
+	r.releases = nil
+	return errors.Join(append(failures, r.out.lock.Close())...)
+}
+
+func (r *Runner) progress(event Event) {
+	r.progressMu.Lock()
+	defer r.progressMu.Unlock()
+	if r.options.Progress != nil {
+		r.options.Progress(event)
+	}
+}
+
+func seconds(duration time.Duration) float64 { return float64(duration.Milliseconds()) / 1000 }

@@ -1,0 +1,142 @@
+// Package process runs child processes, notices when they die, and leaves none behind.
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+)
+
+// Server describes a program that should run until it is stopped.
+type Server struct {
+	// Name is used in messages and for the log file.
+	Name string
+	Path string
+	Args []string
+	// Env is the whole environment: nothing is inherited, so the user's credentials stay out.
+	Env []string
+	// Dir is the working folder, and also HOME and TMPDIR.
+	Dir string
+}
+
+// Group owns servers that are stopped together.
+type Group struct {
+	logDir    string
+	onFailure func(error)
+
+	mu       sync.Mutex
+	stopping bool
+	children []*child
+}
+
+type child struct {
+	name    string
+	process *os.Process
+	exited  chan struct{}
+}
+
+// NewGroup makes a group that writes logs to logDir and calls onFailure when a server exits by itself.
+func NewGroup(logDir string, onFailure func(error)) *Group {
+	return &Group{logDir: logDir, onFailure: onFailure}
+}
+
+// LogPath is the file that holds a server's output.
+func (g *Group) LogPath(name string) string { return filepath.Join(g.logDir, name+".log") }
+
+// Start launches a server.
+func (g *Group) Start(server Server) error {
+	log, err := os.Create(g.LogPath(server.Name))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+
+	command := exec.Command(server.Path, server.Args...) //nolint:noctx // Stop ends it, after the evidence is saved.
+	command.Dir = server.Dir
+	command.Env = append([]string{"HOME=" + server.Dir, "TMPDIR=" + server.Dir}, server.Env...)
+	command.Stdout, command.Stderr = log, log
+	command.SysProcAttr = attributes()
+	if _, err := fmt.Fprintln(log, "$", commandLine(command)); err != nil {
+		return err
+	}
+
+	started := make(chan error)
+	go g.supervise(server.Name, command, started)
+	if err := <-started; err != nil {
+		return fmt.Errorf("starting %s: %w", server.Name, err)
+	}
+	return nil
+}
+
+func (g *Group) supervise(name string, command *exec.Cmd, started chan<- error) {
+	// The parent-death signal fires when the starting thread ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := command.Start(); err != nil {
+		started <- err
+		return
+	}
+	running := &child{name: name, process: command.Process, exited: make(chan struct{})}
+	defer close(running.exited)
+	g.mu.Lock()
+	g.children = append(g.children, running)
+	g.mu.Unlock()
+	started <- nil
+
+	_ = command.Wait() // ProcessState says how it ended.
+	g.mu.Lock()
+	expected := g.stopping
+	g.mu.Unlock()
+	if !expected {
+		g.onFailure(fmt.Errorf("%s died (%s); the end of its log:\n%s", name, command.ProcessState, LogTail(g.LogPath(name))))
+	}
+}
+
+// Frozen returns an error that names a server that a signal or a debugger has suspended.
+func (g *Group) Frozen() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, running := range g.children {
+		if suspended(running.process.Pid) {
+			return fmt.Errorf("%s is suspended", running.name)
+		}
+	}
+	return nil
+}
+
+// Stop kills every server and waits for it. Their state is thrown away, so none needs a graceful end.
+func (g *Group) Stop() error {
+	g.mu.Lock()
+	g.stopping = true
+	children := g.children
+	g.children = nil
+	g.mu.Unlock()
+
+	var failures []error
+	for _, running := range slices.Backward(children) {
+		select {
+		case <-running.exited:
+			continue // Its id may belong to another process by now.
+		default:
+		}
+		if err := killGroup(running.process); err != nil {
+			failures = append(failures, fmt.Errorf("stopping %s: %w", running.name, err))
+			continue
+		}
+		<-running.exited
+	}
+	return errors.Join(failures...)
+}
+
+func killGroup(leader *os.Process) error {
+	if err := syscall.Kill(-leader.Pid, syscall.SIGKILL); !errors.Is(err, syscall.ESRCH) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
+)
+
+const (
+	tailLines = 12
+	tailBytes = 4096
+)
+
+// Output runs one of the user's tools to its end, in dir, with the user's environment plus env.
+// It returns the standard output even when the tool fails.
+func Output(ctx context.Context, dir string, env []string, path string, args ...string) ([]byte, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var stdout, stderr bytes.Buffer
+	command := exec.CommandContext(ctx, path, args...)
+	command.Dir = dir
+	command.Env = append(command.Environ(), env...)
+	command.Stdout, command.Stderr = &stdout, &stderr
+	command.SysProcAttr = attributes()
+	command.Cancel = func() error { return killGroup(command.Process) }
+	if err := command.Run(); err != nil {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return stdout.Bytes(), fmt.Errorf("%s: %w\n%s", commandLine(command), err, lastLines(stderr.String()))
+	}
+	return stdout.Bytes(), nil
+}
+
+// LogTail returns the last lines of a log, or why it cannot.
+func LogTail(path string) string {
+	log, err := os.Open(path)
+	if err != nil {
+		return err.Error()
+	}
+	defer func() { _ = log.Close() }()
+	_, _ = log.Seek(-tailBytes, io.SeekEnd) // A shorter log is read from its start.
+	end, err := io.ReadAll(log)
+	if err != nil {
+		return err.Error()
+	}
+	return lastLines(string(end))
+}
+
+func lastLines(text string) string {
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(text, "")), "\n")
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine is the command as it can be pasted into a shell.
+func commandLine(command *exec.Cmd) string {
+	words := make([]string, len(command.Args))
+	for i, word := range command.Args {
+		if words[i] = word; !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

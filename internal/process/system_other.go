@@ -1,0 +1,12 @@
+//go:build !linux
+
+package process
+
+import "syscall"
+
+// attributes keep Ctrl-C away from a child.
+func attributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true}
+}
+
+func suspended(int) bool { return false }

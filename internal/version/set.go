@@ -1,0 +1,99 @@
+package version
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Set is a union of ranges, such as ">=0.9 <0.9.3 || 1.0.1".
+//
+// Constraints in semver libraries leave pre-releases out of ranges and rank a
+// pseudo-version below 0.0.1. Both would give a table the wrong line.
+type Set struct {
+	text   string
+	ranges [][]bound
+}
+
+type bound struct {
+	operator string
+	version  Version
+}
+
+var (
+	spaceAfterOperator = regexp.MustCompile(`([<>=])\s+`)
+	operatorPrefix     = regexp.MustCompile(`^(<=|>=|!=|<|>|=)?`)
+)
+
+// ParseSet reads ranges joined by "||". A range is "*", or bounds that must all hold.
+func ParseSet(text string) (Set, error) {
+	set := Set{text: strings.TrimSpace(text)}
+	for alternative := range strings.SplitSeq(text, "||") {
+		words := strings.Fields(spaceAfterOperator.ReplaceAllString(strings.ReplaceAll(alternative, ",", " "), "$1"))
+		if len(words) == 0 {
+			return Set{}, fmt.Errorf(`%q has an empty range; write "*" for every version`, text)
+		}
+		bounds, err := parseBounds(words)
+		if err != nil {
+			return Set{}, fmt.Errorf(`%q is not a version set like ">=0.9 <0.9.3 || 1.0.1": %w`, text, err)
+		}
+		set.ranges = append(set.ranges, bounds)
+	}
+	return set, nil
+}
+
+func parseBounds(words []string) ([]bound, error) {
+	var bounds []bound
+	named := 0
+	for _, word := range words {
+		if word == "*" {
+			continue
+		}
+		operator := operatorPrefix.FindString(word)
+		v, err := Parse(word[len(operator):])
+		if err != nil {
+			return nil, err
+		}
+		if operator == "" || operator == "=" {
+			if named++; named > 1 {
+				return nil, fmt.Errorf("no release is two versions at once; put || before %s", word)
+			}
+		}
+		bounds = append(bounds, bound{operator, v})
+	}
+	return bounds, nil
+}
+
+func (s Set) String() string { return s.text }
+
+// Contains reports whether the release is in the set.
+func (s Set) Contains(release Version) bool {
+	return slices.ContainsFunc(s.ranges, func(bounds []bound) bool {
+		return !slices.ContainsFunc(bounds, func(b bound) bool { return !b.holds(release) })
+	})
+}
+
+func (b bound) holds(release Version) bool {
+	if release.Untagged() != b.version.Untagged() {
+		return b.operator == "!="
+	}
+	order := Compare(release, b.version)
+	if b.version.Covers(release) {
+		order = 0
+	}
+	switch b.operator {
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	case ">=":
+		return order >= 0
+	case "!=":
+		return order != 0
+	default:
+		return order == 0
+	}
+}

@@ -1,0 +1,132 @@
+// Package yamlfile reads the YAML that people type, and names the file and line of each mistake.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// APIVersion is the version of the scenario and profile formats.
+const APIVersion = "kuberepro/v1alpha1"
+
+// Header opens every scenario and profile.
+type Header struct {
+	APIVersion Text `yaml:"apiVersion"`
+	Kind       Text `yaml:"kind"`
+}
+
+var (
+	// Browsers put these spaces into YAML that is copied from a web page.
+	oddSpace    = regexp.MustCompile(`^[ -]*[\x{a0}\x{2007}\x{202f}\x{200b}]|^[ -]*[\w./-]+:[\x{a0}\x{2007}\x{202f}\x{200b}]`)
+	libraryLine = regexp.MustCompile(`line (\d+): (.*)`)
+)
+
+// Decode reads the one document of a kuberepro file of the given kind. Unknown fields are errors.
+func Decode[T any](file string, data []byte, kind string) (T, error) {
+	var value T
+	documents, err := Documents(file, data)
+	if err != nil {
+		return value, err
+	}
+	if len(documents) == 0 {
+		return value, Place{File: file}.Errorf("the file is empty; a %s starts with \"apiVersion: %s\"", kind, APIVersion)
+	}
+	if len(documents) > 1 {
+		return value, Place{file, documents[1].Line}.Errorf("a second document starts here; keep one %s in each file", kind)
+	}
+	if err := checkHeader(file, documents[0], kind); err != nil {
+		return value, err
+	}
+	if err := checkShape(file, documents[0], reflect.TypeFor[T](), "the file"); err != nil {
+		return value, err
+	}
+	return value, explain(file, documents[0].Decode(&value))
+}
+
+func checkHeader(file string, root *yaml.Node, kind string) error {
+	var header Header
+	if root.Kind == yaml.MappingNode {
+		if err := root.Decode(&header); err != nil {
+			return explain(file, err)
+		}
+	}
+	if header.APIVersion.Value != APIVersion {
+		return Place{file, max(header.APIVersion.Line, root.Line)}.Errorf(
+			"apiVersion is %q, and this kuberepro reads %q; correct it, or upgrade kuberepro if the file is newer", header.APIVersion.Value, APIVersion)
+	}
+	if header.Kind.Value != kind {
+		return Place{file, max(header.Kind.Line, root.Line)}.Errorf("kind is %q; write %q", header.Kind.Value, kind)
+	}
+	return nil
+}
+
+// Documents parses a stream and leaves out its empty documents.
+func Documents(file string, data []byte) ([]*yaml.Node, error) {
+	text, err := UTF8(file, data)
+	if err != nil {
+		return nil, err
+	}
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if oddSpace.Match(line) {
+			return nil, Place{file, i + 1}.Errorf("this line has a non-breaking or invisible space where YAML needs a plain one; type it again")
+		}
+	}
+	var documents []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, explain(file, err)
+		}
+		// A full decode makes the library refuse repeated keys and runaway aliases before anything walks the tree.
+		var whole any
+		if err := document.Decode(&whole); err != nil {
+			return nil, explain(file, err)
+		}
+		if whole != nil {
+			documents = append(documents, document.Content[0])
+		}
+	}
+}
+
+// UTF8 converts a file as editors save it (UTF-16, or with a byte order mark) to plain UTF-8.
+func UTF8(file string, data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, Place{File: file}.Errorf("%w; save the file as UTF-8", err)
+	}
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, Place{file, i + 1}.Errorf("this line is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return text, nil
+}
+
+// explain moves the line number in the library's message to the front.
+func explain(file string, err error) error {
+	if err == nil {
+		return nil
+	}
+	place, message := Place{File: file}, strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := libraryLine.FindStringSubmatch(message); match != nil {
+		place.Line, _ = strconv.Atoi(match[1])
+		message = match[2]
+	}
+	if strings.Contains(message, "already defined") {
+		return place.Errorf("%s; remove one of the two", message)
+	}
+	return place.Errorf("invalid YAML: %s; near this line, indent with spaces only and quote text that holds \": \" or starts with a symbol", message)
+}

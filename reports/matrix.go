@@ -1,0 +1,167 @@
+package reports
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// matrix arranges cells for reading: versions that never differ are stated once,
+// and scenarios that ran on the same choices of the others share a table.
+type matrix struct {
+	common []string
+	tables []table
+}
+
+type table struct {
+	// columns hold one "axis version" for each axis that varies.
+	columns [][]string
+	rows    []row
+}
+
+type row struct {
+	scenario, variant string
+	// entries has one text for each column.
+	entries []string
+}
+
+func (r Results) matrix() matrix {
+	var m matrix
+	labelsByAxis := map[string][]string{}
+	for _, cell := range r.Cells {
+		for axis, label := range cell.coordinates() {
+			labelsByAxis[axis] = appendNew(labelsByAxis[axis], label)
+		}
+	}
+	varies := func(axis string) bool { return len(labelsByAxis[axis]) > 1 }
+	if labelsByAxis["terraform"] != nil && labelsByAxis["opentofu"] != nil {
+		// One stands in the other's place, so each tells columns apart.
+		varies = func(axis string) bool {
+			return len(labelsByAxis[axis]) > 1 || axis == "terraform" || axis == "opentofu"
+		}
+	}
+	for _, axis := range slices.Sorted(maps.Keys(labelsByAxis)) {
+		if !varies(axis) {
+			m.common = append(m.common, labelsByAxis[axis][0])
+		}
+	}
+	for _, cells := range groupBy(r.Cells, func(c Cell) string { return c.Scenario }) {
+		m.add(scenarioTable(cells, varies))
+	}
+	return m
+}
+
+func (m *matrix) add(t table) {
+	at := slices.IndexFunc(m.tables, func(other table) bool { return slices.EqualFunc(other.columns, t.columns, slices.Equal) })
+	if at < 0 {
+		m.tables = append(m.tables, t)
+	} else {
+		m.tables[at].rows = append(m.tables[at].rows, t.rows...)
+	}
+}
+
+func scenarioTable(cells []Cell, varies func(axis string) bool) table {
+	var t table
+	columnOf := map[string]int{}
+	for i, column := range groupBy(cells, func(c Cell) string { return strings.Join(c.labels(varies), "\n") }) {
+		labels := column[0].labels(varies)
+		t.columns, columnOf[strings.Join(labels, "\n")] = append(t.columns, labels), i
+	}
+	variants := groupBy(cells, func(c Cell) string { return c.Variant })
+	if at := slices.IndexFunc(variants, func(v []Cell) bool { return v[0].IsControl() }); at >= 0 {
+		variants = slices.Concat(variants[:at], variants[at+1:], variants[at:at+1])
+	}
+	for _, variant := range variants {
+		r := row{scenario: variant[0].Scenario, variant: variant[0].Variant, entries: slices.Repeat([]string{"-"}, len(t.columns))}
+		for _, same := range groupBy(variant, func(c Cell) string { return strings.Join(c.labels(varies), "\n") }) {
+			r.entries[columnOf[strings.Join(same[0].labels(varies), "\n")]] = entry(same)
+		}
+		t.rows = append(t.rows, r)
+	}
+	return t
+}
+
+// entry sums up the attempts, or the controls, that share a place in the matrix.
+func entry(cells []Cell) string {
+	kinds := groupBy(cells, Cell.Summary)
+	if len(kinds) == 1 && (len(cells) == 1 || cells[0].IsControl()) {
+		return cells[0].Summary()
+	}
+	parts := make([]string, len(kinds))
+	for i, alike := range kinds {
+		parts[i] = fmt.Sprintf("%d x %s", len(alike), alike[0].Summary())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Summary is the outcome and status in a few words.
+func (c Cell) Summary() string {
+	if c.IsControl() && c.Outcome == Absent {
+		return "healthy"
+	}
+	var notes []string
+	switch {
+	case c.Status == Fail && c.Outcome == Absent:
+		notes = []string{"FAIL: fixed"}
+	case c.Status == Fail:
+		notes = []string{"FAIL: regressed"}
+	case c.HasVerdict():
+		notes = []string{string(c.Status)}
+	case c.Optional:
+		notes = []string{"optional"}
+	}
+	if c.Patched && c.HasVerdict() {
+		notes = append(notes, "patched")
+	}
+	if len(notes) == 0 {
+		return string(c.Outcome)
+	}
+	return fmt.Sprintf("%s (%s)", c.Outcome, strings.Join(notes, ", "))
+}
+
+// coordinates maps each axis, and the backend, to a label such as "kubeblocks 0.9.2 (imported)".
+func (c Cell) coordinates() map[string]string {
+	labels := map[string]string{"backend": "backend " + c.Backend}
+	for axis, release := range c.Versions {
+		labels[axis] = axis + " " + release
+	}
+	for _, artifact := range c.Artifacts {
+		if _, isAxis := c.Versions[artifact.Name]; isAxis && artifact.Source == "imported" {
+			labels[artifact.Name] += " (imported)"
+		}
+	}
+	return labels
+}
+
+func (c Cell) labels(wanted func(axis string) bool) []string {
+	coordinates := c.coordinates()
+	var labels []string
+	for _, axis := range slices.Sorted(maps.Keys(coordinates)) {
+		if wanted(axis) {
+			labels = append(labels, coordinates[axis])
+		}
+	}
+	return labels
+}
+
+// groupBy keeps the order in which keys first appear.
+func groupBy(cells []Cell, key func(Cell) string) [][]Cell {
+	var groups [][]Cell
+	index := map[string]int{}
+	for _, cell := range cells {
+		k := key(cell)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], cell)
+	}
+	return groups
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

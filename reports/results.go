@@ -1,0 +1,151 @@
+// Package reports holds the results of a run, and makes the reports from them.
+package reports
+
+import (
+	"slices"
+	"time"
+)
+
+// SchemaVersion is the version of results.json that this package writes.
+const SchemaVersion = 1
+
+// ControlVariant is the variant of a cell that is a control.
+const ControlVariant = "control"
+
+// Outcome is what a cell observed.
+type Outcome string
+
+// Reproduced and Absent are verdicts. The other outcomes say why there is none.
+const (
+	Reproduced   Outcome = "reproduced"
+	Absent       Outcome = "absent"
+	Inconclusive Outcome = "inconclusive"
+	Error        Outcome = "error"
+	Unavailable  Outcome = "unavailable"
+	Skipped      Outcome = "skipped"
+)
+
+// Status compares a verdict with the scenario's table of known behaviour.
+type Status string
+
+// The statuses.
+const (
+	Pass Status = "pass"
+	Fail Status = "fail"
+	// New is a verdict on versions that the table does not cover.
+	New Status = "new"
+	// None is the status of controls and of cells without a verdict.
+	None Status = "none"
+)
+
+// Results is results.json.
+type Results struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	Profile       string    `json:"profile"`
+	Started       time.Time `json:"started"`
+	Seconds       float64   `json:"seconds"`
+	// Planned is the number of cells that the run will hold when it is over.
+	Planned int `json:"planned"`
+	// Shard is I/N for a part of a plan.
+	Shard       string `json:"shard,omitempty"`
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Cells       []Cell `json:"cells"`
+}
+
+// Cell is one scenario and variant on one choice of versions and one backend.
+type Cell struct {
+	// ID is the same in every run, and names the cell's folder under cells/.
+	ID       string            `json:"id"`
+	Scenario string            `json:"scenario"`
+	Variant  string            `json:"variant"`
+	Backend  string            `json:"backend"`
+	Versions map[string]string `json:"versions"`
+	// Attempt counts from 1.
+	Attempt int `json:"attempt"`
+	// Control is the ID of the cell's control. It is empty for a control, and when the scenario has none.
+	Control string `json:"control,omitempty"`
+
+	Outcome Outcome `json:"outcome"`
+	Symptom string  `json:"symptom,omitempty"`
+	// Expected is empty when the table of known behaviour has no line for the cell.
+	Expected Outcome `json:"expected"`
+	Status   Status  `json:"status"`
+	Reason   string  `json:"reason"`
+	// Optional is set on an unavailable cell that does not change the exit code.
+	Optional bool `json:"optional,omitempty"`
+
+	// StandIns name everything in the cell that was not the real, unmodified thing.
+	StandIns []string `json:"standIns"`
+	// Patched is set when the scenario changed a program, so that the verdict is not about the release as published.
+	Patched bool `json:"patched,omitempty"`
+	// Reported holds the versions that the running programs gave for themselves.
+	Reported       map[string]string `json:"reported,omitempty"`
+	Artifacts      []Artifact        `json:"artifacts,omitempty"`
+	ScenarioDigest string            `json:"scenarioDigest"`
+
+	Seconds float64 `json:"seconds"`
+	// PaceSeconds is the time from the first step until the deciding sign appeared.
+	PaceSeconds float64 `json:"paceSeconds,omitempty"`
+}
+
+// Artifact identifies the files of a program.
+type Artifact struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Source is conda, upstream, gomod or imported.
+	Source string `json:"source"`
+	Origin string `json:"origin"`
+	Digest string `json:"digest"`
+}
+
+// IsControl reports whether the cell is a control.
+func (c Cell) IsControl() bool { return c.Variant == ControlVariant }
+
+// HasVerdict reports whether the cell says that a bug is there, or that it is not.
+func (c Cell) HasVerdict() bool {
+	return !c.IsControl() && (c.Outcome == Reproduced || c.Outcome == Absent)
+}
+
+// Expect records the known behaviour, which may be empty, and sets the status from it.
+func (c *Cell) Expect(expected Outcome) {
+	c.Expected = expected
+	switch {
+	case !c.HasVerdict():
+		c.Status = None
+	case expected == "":
+		c.Status = New
+	case expected == c.Outcome:
+		c.Status = Pass
+	default:
+		c.Status = Fail
+	}
+}
+
+// lacksAnswer reports whether the cell should have given an answer and did not.
+func (c Cell) lacksAnswer() bool {
+	return c.Outcome == Inconclusive || c.Outcome == Error || c.Outcome == Unavailable && !c.Optional
+}
+
+// The exit codes of a run.
+const (
+	ExitOK          = 0
+	ExitFailed      = 1
+	ExitUsage       = 2
+	ExitUndecided   = 3
+	ExitInterrupted = 130
+)
+
+// ExitCode sums up the results.
+func (r Results) ExitCode() int {
+	switch {
+	case r.Interrupted:
+		return ExitInterrupted
+	case slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Status == Fail }):
+		return ExitFailed
+	case r.Shard != "" && r.Planned == 0:
+		return ExitOK
+	case len(r.Cells) < r.Planned || slices.ContainsFunc(r.Cells, Cell.lacksAnswer) || !slices.ContainsFunc(r.Cells, Cell.HasVerdict):
+		return ExitUndecided
+	}
+	return ExitOK
+}

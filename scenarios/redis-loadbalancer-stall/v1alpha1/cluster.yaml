@@ -1,0 +1,14 @@
+apiVersion: apps.kubeblocks.io/v1alpha1
+kind: Cluster
+metadata: {name: demo}
+spec:
+  clusterDefinitionRef: redis-pair
+  topology: replication
+  terminationPolicy: Delete
+  componentSpecs:
+  - name: redis
+    replicas: 1
+    services: "${{ values.overridden ? [{'name': 'redis', 'serviceType': values.serviceType}] : [] }}"
+  - name: sentinel
+    replicas: 1
+    services: "${{ values.overridden ? [{'name': 'sentinel', 'serviceType': values.serviceType}] : [] }}"

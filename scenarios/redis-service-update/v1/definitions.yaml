@@ -1,0 +1,47 @@
+apiVersion: apps.kubeblocks.io/v1
+kind: ComponentDefinition
+metadata:
+  name: sentinel
+  annotations: {kubeblocks.io/crd-api-version: apps.kubeblocks.io/v1}
+spec:
+  serviceVersion: 1.0.0
+  runtime:
+    containers:
+    - {name: sentinel, image: "example.invalid/sentinel:1"}
+  services:
+  - name: sentinel
+    serviceName: sentinel
+    spec:
+      ports: [{port: 26379}]
+---
+apiVersion: apps.kubeblocks.io/v1
+kind: ComponentDefinition
+metadata:
+  name: redis
+  annotations: {kubeblocks.io/crd-api-version: apps.kubeblocks.io/v1}
+spec:
+  serviceVersion: 1.0.0
+  runtime:
+    containers:
+    - {name: redis, image: "example.invalid/redis:1"}
+  services:
+  - name: redis
+    serviceName: redis
+    spec:
+      ports: [{port: 6379}]
+---
+apiVersion: apps.kubeblocks.io/v1
+kind: ClusterDefinition
+metadata:
+  name: redis-pair
+  annotations: {kubeblocks.io/crd-api-version: apps.kubeblocks.io/v1}
+spec:
+  topologies:
+  - name: replication
+    components:
+    - {name: sentinel, compDef: sentinel}
+    - {name: redis, compDef: redis}
+    # The bug needs an order: the operator never gets past the first component in it.
+    orders:
+      provision: [sentinel, redis]
+      update: [sentinel, redis]
