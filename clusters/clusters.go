@@ -26,6 +26,8 @@ type Info struct {
 
 // Spec asks for one cluster.
 type Spec struct {
+	// Versions maps kubernetes, and each of Info.Programs, to its version.
+	Versions map[string]string
 	// Binaries maps the name of each executable, such as kube-apiserver, to its path.
 	Binaries map[string]string
 	// Dir is a private folder for keys and data. The caller removes it after Stop.

@@ -17,7 +17,7 @@ type Build struct {
 	Binary string
 	// Charts are Helm chart folders or archives, or folders in which to look for them.
 	Charts []string
-	// CRDs is a file or folder that replaces the CRDs in the chart.
+	// CRDs is a file or folder of CRDs. The default is the crds folder of a chart in a source tree.
 	CRDs string
 }
 

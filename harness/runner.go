@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kuberepro/kuberepro/harness/internal/install"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -49,6 +50,7 @@ type Runner struct {
 	options  Options
 	out      *output
 	supplier *supplier
+	crds     install.CRDCache
 	started  time.Time
 
 	finished    map[string]reports.Cell

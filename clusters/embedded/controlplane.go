@@ -10,6 +10,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/await"
 	"github.com/kuberepro/kuberepro/internal/process"
+	"github.com/kuberepro/kuberepro/internal/version"
 )
 
 // Operators and the API server dial pods and Services, so their addresses must not leave this machine.
@@ -64,6 +65,7 @@ func (c *cluster) startAPIServer(ctx context.Context) error {
 	}
 	address := c.addresses.apiServer
 	err := c.start("kube-apiserver", nil,
+		"--feature-gates="+c.featureGates(),
 		"--bind-address="+address.Addr().String(), fmt.Sprint("--secure-port=", address.Port()),
 		// The kubernetes Service cannot have a loopback endpoint.
 		"--advertise-address="+address.Addr().String(), "--endpoint-reconciler-type=none",
@@ -83,6 +85,17 @@ func (c *cluster) startAPIServer(ctx context.Context) error {
 		return err
 	}
 	return await.Success(ctx, await.StartLimit, "the API server", c.apiServerReady)
+}
+
+// featureGates turns off streamed lists when etcd is too old for them. The API server
+// would otherwise end every watch that starts from no particular version with an error.
+func (c *cluster) featureGates() string {
+	release, err := version.Parse(c.spec.Versions["kubernetes"])
+	if err != nil || c.spec.Versions["etcd"] != oldEtcd || version.Compare(release, version.MustParse("1.32")) < 0 {
+		return ""
+	}
+	c.standIns = append(c.standIns, "the feature gate WatchList is off, for etcd "+oldEtcd)
+	return "WatchList=false"
 }
 
 func (c *cluster) startControllers(context.Context) error {

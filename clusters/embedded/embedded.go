@@ -20,13 +20,15 @@ import (
 // New returns the embedded backend.
 func New() clusters.Backend { return backend{} }
 
+// oldEtcd is the newest that conda-forge has, for a machine with no other source.
+const oldEtcd = "3.4.16"
+
 type backend struct{}
 
 func (backend) Info() clusters.Info {
 	info := clusters.Info{
-		Name: "embedded",
-		// conda-forge has nothing newer than 3.4.16.
-		Programs: map[string][]string{"etcd": {"3.5.21", "3.4.16"}},
+		Name:     "embedded",
+		Programs: map[string][]string{"etcd": {"3.6.17", oldEtcd}},
 	}
 	if runtime.GOOS != "linux" {
 		info.Unsupported = "the embedded backend needs Linux, the only system for which Kubernetes publishes its servers"
@@ -35,7 +37,7 @@ func (backend) Info() clusters.Info {
 }
 
 func (backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
-	c := &cluster{spec: spec, servers: process.NewGroup(spec.LogDir, spec.OnFailure), stopNode: func() {}}
+	c := &cluster{spec: spec, servers: process.NewGroup(spec.LogDir, spec.OnFailure), stopNode: func() {}, standIns: []string{"simulated nodes"}}
 	for _, action := range []func(context.Context) error{
 		c.writeCredentials,
 		c.startEtcd,
@@ -57,13 +59,14 @@ type cluster struct {
 	addresses addresses
 	admin     kubernetes.Interface
 	stopNode  func()
+	standIns  []string
 }
 
 func (c *cluster) Access() clusters.Access {
 	return clusters.Access{
 		Kubeconfig: c.kubeconfig(administrator),
 		AuditLog:   filepath.Join(c.spec.LogDir, "audit.log"),
-		StandIns:   []string{"simulated nodes"},
+		StandIns:   c.standIns,
 	}
 }
 

@@ -58,7 +58,7 @@ func importCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&build.Binary, "binary", "", "the executable, or a folder that holds all of them")
 	flags.StringArrayVar(&build.Charts, "chart", nil, "a Helm chart, or a folder in which to look for charts (repeatable)")
-	flags.StringVar(&build.CRDs, "crds", "", "a file or folder that replaces the chart's CRDs")
+	flags.StringVar(&build.CRDs, "crds", "", "a file or folder of CRDs (default: the chart folder's crds/)")
 	return command
 }
 

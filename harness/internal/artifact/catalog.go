@@ -17,17 +17,19 @@ const (
 )
 
 // layout is what an entry holds, whichever source it came from:
-// bin/NAME for each binary and charts/NAME for each chart.
+// bin/NAME for each binary, charts/NAME for each chart, and crds/.
 type layout struct {
 	binaries []string
 	charts   []string
+	// separateCRDs is set for a program whose packaged chart leaves its CRDs out.
+	separateCRDs bool
 }
 
 var layouts = map[string]layout{
 	Kubernetes: {binaries: []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}},
 	Etcd:       {binaries: []string{"etcd"}},
 	Istio:      {binaries: []string{"pilot-discovery"}, charts: []string{"base", "istiod"}},
-	KubeBlocks: {binaries: []string{"manager"}, charts: []string{"kubeblocks"}},
+	KubeBlocks: {binaries: []string{"manager"}, charts: []string{"kubeblocks"}, separateCRDs: true},
 	Terraform:  {binaries: []string{"terraform"}},
 	OpenTofu:   {binaries: []string{"tofu"}},
 	Provider:   {binaries: []string{"terraform-provider-kubernetes"}},

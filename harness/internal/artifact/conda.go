@@ -25,6 +25,8 @@ var condaPackages = map[string]string{
 	Provider:   "terraform-provider-kubernetes",
 }
 
+const onlyCondaForge, condaForge = "--override-channels", "--channel=conda-forge"
+
 var condaRefusal = regexp.MustCompile(`(?i)(\(|HTTP |status:? )(403|404|410)\b`)
 
 // conda installs from conda-forge with the user's own client, and so through the user's mirrors.
@@ -34,7 +36,7 @@ func newConda(cacheDir string) conda { return conda{dir: filepath.Join(cacheDir,
 
 func (conda) name() string { return "conda" }
 
-// run keeps the client's index and its list of environments out of the user's own.
+// run keeps the client's index and downloads out of the user's own.
 func (c conda) run(ctx context.Context, args ...string) ([]byte, error) {
 	for _, client := range []string{"micromamba", "mamba", "conda"} {
 		path, err := exec.LookPath(client)
@@ -46,8 +48,8 @@ func (c conda) run(ctx context.Context, args ...string) ([]byte, error) {
 			return nil, err
 		}
 		defer unlock()
-		env := []string{"CONDA_PKGS_DIRS=" + c.packageCache(), "CONDA_REGISTER_ENVS=false", "MAMBA_REGISTER_ENVS=false"}
-		return process.Output(ctx, c.dir, env, path, append(args, "--override-channels", "--channel", "conda-forge")...)
+		env := []string{"CONDA_PKGS_DIRS=" + c.packageCache()}
+		return process.Output(ctx, c.dir, env, path, args...)
 	}
 	return nil, errors.New("none of micromamba, mamba and conda is on the PATH")
 }
@@ -59,7 +61,7 @@ func (c conda) releases(ctx context.Context, program string, _ version.Version) 
 	if !carried {
 		return nil, errNotCarried
 	}
-	listing, err := c.run(ctx, "search", "--json", name)
+	listing, err := c.run(ctx, "search", onlyCondaForge, condaForge, "--json", name)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +107,9 @@ func (c conda) fetch(ctx context.Context, job job) (string, error) {
 	job.report("installing " + name)
 	defer c.dropDownloads(name + "-" + job.version.String())
 	prefix, spec := filepath.Join(job.scratch, "env"), name+"=="+job.version.String()
-	if _, err := c.run(ctx, "create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, spec); err != nil {
+	// The client lists each environment in the user's home folder until it is removed.
+	defer func() { _, _ = c.run(context.WithoutCancel(ctx), "env", "remove", "--yes", "--prefix", prefix) }()
+	if _, err := c.run(ctx, "create", onlyCondaForge, condaForge, "--yes", "--quiet", "--no-deps", "--prefix", prefix, spec); err != nil {
 		if condaRefusal.MatchString(err.Error()) {
 			err = fmt.Errorf("%w: %w", errRefused, err)
 		}

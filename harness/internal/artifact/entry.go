@@ -49,6 +49,10 @@ func (e Entry) Binary() string { return binaryPath(e.Dir, layouts[e.Name].binari
 // Chart is the folder of a Helm chart.
 func (e Entry) Chart(name string) string { return chartPath(e.Dir, name) }
 
+// CRDs is a folder of manifests that are installed before the charts. Most programs have none.
+func (e Entry) CRDs() string { return crdsPath(e.Dir) }
+
+func crdsPath(dir string) string         { return filepath.Join(dir, "crds") }
 func binaryPath(dir, name string) string { return filepath.Join(dir, "bin", name) }
 func chartPath(dir, name string) string  { return filepath.Join(dir, "charts", name) }
 
@@ -139,4 +143,25 @@ func copyFile(to, from string) error {
 	}
 	defer func() { _ = file.Close() }()
 	return writeFile(to, file)
+}
+
+// copyCRDs takes a file, or the manifests directly inside a folder.
+func copyCRDs(dir, from string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return copyFile(filepath.Join(crdsPath(dir), "crds.yaml"), from)
+	}
+	names, _ := fs.Glob(os.DirFS(from), "*.y*ml") // The pattern is valid.
+	if len(names) == 0 {
+		return fmt.Errorf("%s holds no YAML file", from)
+	}
+	for _, name := range names {
+		if err := copyFile(filepath.Join(crdsPath(dir), name), filepath.Join(from, name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/process"
 	"github.com/kuberepro/kuberepro/internal/version"
@@ -19,14 +19,19 @@ type goModule struct {
 	path, command string
 	// charts maps each chart of the entry to its folder in the module.
 	charts map[string]string
+	crds   string
 }
 
 var goModules = map[string]goModule{
-	KubeBlocks: {"github.com/apecloud/kubeblocks", "cmd/manager", map[string]string{"kubeblocks": "deploy/helm"}},
+	Etcd:       {path: "go.etcd.io/etcd/server/v3"},
+	KubeBlocks: {"github.com/apecloud/kubeblocks", "cmd/manager", map[string]string{"kubeblocks": "deploy/helm"}, "deploy/helm/crds"},
 	Istio: {"istio.io/istio", "pilot/cmd/pilot-discovery", map[string]string{
 		"base": "manifests/charts/base", "istiod": "manifests/charts/istio-control/istio-discovery",
-	}},
+	}, ""},
 }
+
+// outsideModules is a folder in which no module of the user's can affect a command.
+const outsideModules = "/"
 
 var goRefusal = regexp.MustCompile(`403 Forbidden|404 Not Found|410 Gone|unknown revision`)
 
@@ -35,13 +40,12 @@ type gomod struct{}
 
 func (gomod) name() string { return "gomod" }
 
-func runGo(ctx context.Context, env []string, args ...string) ([]byte, error) {
+func runGo(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
 	path, err := exec.LookPath("go")
 	if err != nil {
 		return nil, errors.New("go is not on the PATH")
 	}
-	// The root folder keeps any module or workspace of the user's out of the build.
-	return process.Output(ctx, "/", append(env, "GOWORK=off", "GO111MODULE=on"), path, args...)
+	return process.Output(ctx, dir, append(env, "GOWORK=off", "GO111MODULE=on"), path, args...)
 }
 
 func (gomod) releases(ctx context.Context, program string, _ version.Version) ([]version.Version, error) {
@@ -49,7 +53,7 @@ func (gomod) releases(ctx context.Context, program string, _ version.Version) ([
 	if !carried {
 		return nil, errNotCarried
 	}
-	listing, err := runGo(ctx, nil, "list", "-m", "-versions", "-json", module.path)
+	listing, err := runGo(ctx, outsideModules, nil, "list", "-m", "-versions", "-json", module.path)
 	if err != nil {
 		return nil, err
 	}
@@ -79,18 +83,39 @@ func (g gomod) fetch(ctx context.Context, job job) (string, error) {
 		return "", err
 	}
 	for chart, folder := range module.charts {
-		if err := os.CopyFS(chartPath(job.dir, chart), os.DirFS(filepath.Join(moduleDir, folder))); err != nil {
+		if _, err := saveChart(job.dir, filepath.Join(moduleDir, folder), []string{chart}); err != nil {
 			return "", fmt.Errorf("copying the chart %s: %w", folder, err)
 		}
 	}
-	job.report("compiling " + module.command + ", once; it takes minutes")
+	if module.crds != "" {
+		if err := copyCRDs(job.dir, filepath.Join(moduleDir, module.crds)); err != nil {
+			return "", err
+		}
+	}
+	job.report("compiling, once; it takes minutes")
+	return module.path + at, markGoRefusal(compile(ctx, job, module, at))
+}
+
+func compile(ctx context.Context, job job, module goModule, at string) error {
 	env := []string{"GOBIN=" + filepath.Join(job.dir, "bin"), "GOTMPDIR=" + job.scratch, "CGO_ENABLED=0"}
-	_, err = runGo(ctx, env, "install", "-trimpath", "-ldflags=-s -w", module.path+"/"+module.command+at)
-	return module.path + at, markGoRefusal(err)
+	flags := []string{"-trimpath", "-ldflags=-s -w"}
+	if module.command != "" {
+		_, err := runGo(ctx, outsideModules, env, slices.Concat([]string{"install"}, flags, []string{module.path + "/" + module.command + at})...)
+		return err
+	}
+	// go install refuses etcd, whose go.mod replaces its sibling modules. As a dependency it builds.
+	// Without a go line, Go would fetch the go.mod of every version of every dependency.
+	requirement := fmt.Sprintf("module build\n\ngo 1.21\n\nrequire %s v%s\n", module.path, job.version)
+	if err := writeFile(filepath.Join(job.scratch, "module", "go.mod"), strings.NewReader(requirement)); err != nil {
+		return err
+	}
+	output := binaryPath(job.dir, layouts[job.program].binaries[0])
+	_, err := runGo(ctx, filepath.Join(job.scratch, "module"), env, slices.Concat([]string{"build", "-mod=mod", "-o", output}, flags, []string{module.path})...)
+	return err
 }
 
 func downloadModule(ctx context.Context, moduleAtVersion string) (dir string, err error) {
-	answer, err := runGo(ctx, nil, "mod", "download", "-json", moduleAtVersion)
+	answer, err := runGo(ctx, outsideModules, nil, "mod", "download", "-json", moduleAtVersion)
 	var download struct{ Dir, Error string }
 	decodeErr := json.Unmarshal(answer, &download)
 	switch {

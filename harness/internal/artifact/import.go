@@ -22,7 +22,7 @@ type Build struct {
 	Binary string
 	// Charts are chart folders or archives, or folders in which to look for them.
 	Charts []string
-	// CRDs is a file or folder that replaces the CRDs in the program's first chart.
+	// CRDs is a file or folder of CRDs. The default is the crds folder of a chart in a source tree.
 	CRDs string
 }
 
@@ -39,8 +39,8 @@ func (s *Store) Import(ctx context.Context, program string, release version.Vers
 	entry := Entry{Name: program, Version: release.String(), Source: Imported}
 	return s.build(importedShelf, entry, func(dir, _ string) (string, error) {
 		err := errors.Join(importBinaries(dir, program, build.Binary), importCharts(dir, program, build.Charts))
-		if err == nil && build.CRDs != "" {
-			err = importCRDs(dir, program, build.CRDs)
+		if err == nil {
+			err = importCRDs(dir, program, build)
 		}
 		return filepath.Base(build.Binary), err
 	})
@@ -133,22 +133,33 @@ func saveChart(dir, path string, wanted []string) (name string, err error) {
 	return chart.Name(), nil
 }
 
-func importCRDs(dir, program, from string) error {
-	if program != KubeBlocks {
-		return fmt.Errorf("--crds: only %s ships its CRDs apart from its chart", KubeBlocks)
+func importCRDs(dir, program string, build Build) error {
+	from := build.CRDs
+	if !layouts[program].separateCRDs {
+		if from != "" {
+			return fmt.Errorf("--crds: %s has no CRDs apart from its charts", program)
+		}
+		return nil
 	}
-	info, err := os.Stat(from)
-	if err != nil {
+	for _, place := range build.Charts {
+		for _, chart := range chartsUnder(place) {
+			if inSource := filepath.Join(chart, "crds"); from == "" && isDir(inSource) {
+				from = inSource
+			}
+		}
+	}
+	if from == "" {
+		return fmt.Errorf("%s needs --crds, because its packaged chart holds none", program)
+	}
+	if err := copyCRDs(dir, from); err != nil {
 		return fmt.Errorf("--crds: %w", err)
 	}
-	crds := filepath.Join(chartPath(dir, KubeBlocks), "crds")
-	if err := os.RemoveAll(crds); err != nil {
-		return err
-	}
-	if info.IsDir() {
-		return os.CopyFS(crds, os.DirFS(from))
-	}
-	return copyFile(filepath.Join(crds, "crds.yaml"), from)
+	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // List returns the entries for this platform, imported ones first.

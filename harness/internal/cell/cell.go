@@ -32,6 +32,8 @@ type Spec struct {
 	Backend clusters.Backend
 	// Programs maps each axis, and each program of the backend, to its files.
 	Programs map[string]artifact.Entry
+	// CRDs is shared by the cells of a run.
+	CRDs *install.CRDCache
 	// Pace is how long the control took to become healthy, or zero.
 	Pace time.Duration
 	// EvidenceDir receives the timeline, logs and objects.

@@ -37,12 +37,13 @@ func (r *run) makeFolders(context.Context) error {
 
 func (r *run) startCluster(ctx context.Context) (err error) {
 	r.Report("starting the cluster")
-	binaries := map[string]string{}
+	binaries, versions := map[string]string{}, map[string]string{}
 	for _, entry := range r.Programs {
 		maps.Copy(binaries, entry.Binaries())
+		versions[entry.Name] = entry.Version
 	}
 	r.cluster, err = r.Backend.Start(ctx, clusters.Spec{
-		Binaries: binaries, Dir: r.dir, LogDir: r.logDir(), Simulation: r.Script.Simulation, OnFailure: r.fail,
+		Versions: versions, Binaries: binaries, Dir: r.dir, LogDir: r.logDir(), Simulation: r.Script.Simulation, OnFailure: r.fail,
 	})
 	if err != nil {
 		return fmt.Errorf("starting the cluster: %w", err)
@@ -84,7 +85,7 @@ func (r *run) startRecording(ctx context.Context) (err error) {
 }
 
 func (r *run) installPrograms(ctx context.Context) error {
-	r.site = &install.Site{Client: r.client, Servers: process.NewGroup(r.logDir(), r.fail), Dir: r.dir, StartLimit: await.StartLimit}
+	r.site = &install.Site{Client: r.client, Servers: process.NewGroup(r.logDir(), r.fail), Dir: r.dir, StartLimit: await.StartLimit, CRDs: r.CRDs}
 	r.onCleanUp(func(context.Context) error { return r.site.Servers.Stop() })
 	err := r.site.Install(ctx, r.Programs, r.Script.Install, r.announce)
 	r.result.StandIns = append(r.result.StandIns, r.site.StandIns...)

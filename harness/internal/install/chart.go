@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -29,12 +28,12 @@ type release struct {
 }
 
 // render returns a chart's CRDs and other objects, without its hooks, patched as the scenario asks.
-func (j *job) render(ctx context.Context, r release) ([]*unstructured.Unstructured, error) {
+func (j *job) render(r release) ([]*unstructured.Unstructured, error) {
 	loaded, err := loader.Load(j.entry.Chart(r.chart))
 	if err != nil {
 		return nil, err
 	}
-	capabilities, err := j.capabilities(ctx)
+	capabilities, err := j.capabilities()
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +75,7 @@ func (j *job) values(r release) map[string]any {
 	return merged
 }
 
-func (j *job) capabilities(context.Context) (*chartutil.Capabilities, error) {
+func (j *job) capabilities() (*chartutil.Capabilities, error) {
 	server, err := j.Client.Typed.Discovery().ServerVersion()
 	if err != nil {
 		return nil, err
@@ -130,7 +129,7 @@ func (j *job) patch(objects []*unstructured.Unstructured) error {
 			return fmt.Errorf("patching %s %s: %w", patch.Kind, patch.Name, err)
 		}
 		j.patched[i] = true
-		j.StandIns = append(j.StandIns, "patched "+j.entry.Name+": "+patch.StandIn)
+		j.standIn("patched " + j.entry.Name + ": " + patch.StandIn)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/kuberepro/kuberepro/harness/internal/artifact"
@@ -28,6 +29,7 @@ var installers = []struct {
 type Site struct {
 	Client  *kube.Client
 	Servers *process.Group
+	CRDs    *CRDCache
 	// Dir is a private folder.
 	Dir string
 	// StartLimit is how long a program may take to become ready.
@@ -66,6 +68,12 @@ func (s *Site) Install(ctx context.Context, entries map[string]artifact.Entry, s
 		}
 	}
 	return nil
+}
+
+func (s *Site) standIn(name string) {
+	if !slices.Contains(s.StandIns, name) {
+		s.StandIns = append(s.StandIns, name)
+	}
 }
 
 // Check returns an error when an installed program does not answer.

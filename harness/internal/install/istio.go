@@ -23,11 +23,11 @@ func installIstio(ctx context.Context, j *job) error {
 		"istiodRemote": map[string]any{"injectionURL": "https://" + webhooks.String() + "/inject"},
 		"base":         map[string]any{"validationURL": "https://" + webhooks.String() + "/validate"},
 	}
-	base, err := j.render(ctx, release{chart: "base", name: "istio-base", namespace: istioNamespace, values: values})
+	base, err := j.render(release{chart: "base", name: "istio-base", namespace: istioNamespace, values: values})
 	if err != nil {
 		return err
 	}
-	istiod, err := j.render(ctx, release{chart: "istiod", name: "istiod", namespace: istioNamespace, values: values})
+	istiod, err := j.render(release{chart: "istiod", name: "istiod", namespace: istioNamespace, values: values})
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,13 @@ import (
 
 const kubeBlocksNamespace = "kb-system"
 
-// installKubeBlocks serves 0.9 and 1.x alike: the API version follows from the chart's CRDs.
+// installKubeBlocks serves 0.9 and 1.x alike: the API version follows from the release's CRDs.
 func installKubeBlocks(ctx context.Context, j *job) error {
-	objects, err := j.render(ctx, release{chart: "kubeblocks", name: "kubeblocks", namespace: kubeBlocksNamespace, values: map[string]any{
+	crds, err := j.separateCRDs()
+	if err != nil {
+		return err
+	}
+	objects, err := j.render(release{chart: "kubeblocks", name: "kubeblocks", namespace: kubeBlocksNamespace, values: map[string]any{
 		// The add-on controller would fetch charts from the internet, and backups are a second program.
 		"addonController": map[string]any{"enabled": false},
 		"dataProtection":  map[string]any{"enabled": false},
@@ -18,7 +22,7 @@ func installKubeBlocks(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	if err := j.createSupport(ctx, kubeBlocksNamespace, objects); err != nil {
+	if err := j.createSupport(ctx, kubeBlocksNamespace, append(crds, objects...)); err != nil {
 		return err
 	}
 	free, err := loopback.Addresses(1)

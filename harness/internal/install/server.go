@@ -61,7 +61,7 @@ func (j *job) startServer(ctx context.Context, objects []*unstructured.Unstructu
 	if err != nil {
 		return err
 	}
-	j.StandIns = append(j.StandIns, s.name+" runs as a process")
+	j.standIn(s.name + " runs as a process")
 	ready := probe{s.name, s.readyURL}
 	j.probes = append(j.probes, ready)
 	if err := await.Success(ctx, j.StartLimit, s.name+" to become ready", ready.ask); err != nil {
