@@ -22,7 +22,7 @@ type Version struct {
 var (
 	syntax = regexp.MustCompile(`^\d+(\.\d+(\.\d+(-[0-9A-Za-z.-]+)?)?)?$`)
 	// untagged matches Go pseudo-versions that descend from no release tag.
-	untagged = regexp.MustCompile(`^0\.0\.0-\d{14}(-[0-9a-f]+)?$`)
+	untagged = regexp.MustCompile(`^0\.0\.0-\d{14}-[0-9a-f]+$`)
 )
 
 // Parse reads a version, with or without a leading v.

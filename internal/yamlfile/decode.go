@@ -47,10 +47,32 @@ func Decode[T any](file string, data []byte, kind string) (T, error) {
 	if err := checkHeader(file, documents[0], kind); err != nil {
 		return value, err
 	}
+	if err := checkLostNegation(file, data, documents[0]); err != nil {
+		return value, err
+	}
 	if err := checkShape(file, documents[0], reflect.TypeFor[T](), "the file"); err != nil {
 		return value, err
 	}
 	return value, explain(file, documents[0].Decode(&value))
+}
+
+// checkLostNegation catches "cel: ! exists(...)". YAML takes the lone ! for a tag and leaves
+// no trace of it, which would silently turn the condition into its opposite.
+func checkLostNegation(file string, data []byte, root *yaml.Node) error {
+	text, err := UTF8(file, data)
+	if err != nil {
+		return err
+	}
+	lines := strings.Split(string(text), "\n")
+	for queue := []*yaml.Node{root}; len(queue) > 0; queue = append(queue[1:], queue[0].Content...) {
+		// A node starts at its tag.
+		if node := queue[0]; node.Kind == yaml.ScalarNode && node.Line <= len(lines) {
+			if line := []rune(lines[node.Line-1]); node.Column <= len(line) && line[node.Column-1] == '!' && !strings.HasPrefix(string(line[node.Column-1:]), "!!str ") {
+				return Place{file, node.Line}.Errorf("YAML reads the leading ! as a tag and drops it; put the whole value in quotes")
+			}
+		}
+	}
+	return nil
 }
 
 func checkHeader(file string, root *yaml.Node, kind string) error {

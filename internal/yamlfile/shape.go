@@ -27,8 +27,6 @@ func checkShape(file string, node *yaml.Node, target reflect.Type, name string) 
 		return checkShape(file, node, target.Field(0).Type, name)
 	case node.ShortTag() == "!!null":
 		return place.Errorf("%s has no value; give it one ({} for an empty mapping) or remove it", name)
-	case node.Kind == yaml.ScalarNode && !strings.HasPrefix(node.ShortTag(), "!!"):
-		return place.Errorf("YAML reads the leading ! of %s as a tag and drops it; put the whole value in quotes", name)
 	case target.Implements(reflect.TypeFor[interface{ isMapping() }]()):
 		return checkValues(file, node, target.Elem().Field(0).Type, name)
 	case node.Kind == yaml.ScalarNode && reflect.PointerTo(target).Implements(reflect.TypeFor[yaml.Unmarshaler]()):
