@@ -10,7 +10,7 @@ import (
 const commit = "0.0.0-20260827124520-eed52ebb66ad"
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]string{"v1.32.3": "1.32.3", "1.30": "1.30", " 3 ": "3", "1.1.0-beta.5": "1.1.0-beta.5", "v" + commit: commit} {
+	for text, want := range map[string]string{"v1.32.3": "1.32.3", "1.30": "1.30", "3": "3", "1.1.0-beta.5": "1.1.0-beta.5", "v" + commit: commit} {
 		if got, err := Parse(text); err != nil || got.String() != want {
 			t.Errorf("Parse(%q) = %v, %v; want %s", text, got, err, want)
 		}

@@ -12,14 +12,10 @@ import (
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 )
 
-// body is the part of a request or response that the timeline needs.
-type body struct {
-	Kind     string
-	Metadata struct{ Name, UID, ResourceVersion string }
-	// Details is where a Status names the object that was deleted.
-	Details struct{ UID string }
-	// DryRun is set in the options that a deletion sends as its body.
-	DryRun []string
+// response is the part of any stored object that the timeline needs.
+type response struct {
+	Kind     string                                      `json:"kind"`
+	Metadata struct{ Name, UID, ResourceVersion string } `json:"metadata"`
 }
 
 // parseAuditLine returns false for a line that is no real write to an object.
@@ -28,12 +24,7 @@ func parseAuditLine(line []byte) (Event, bool, error) {
 	if err := json.Unmarshal(line, &entry); err != nil {
 		return Event{}, false, err
 	}
-	var request, response body
-	if entry.RequestObject != nil {
-		_ = json.Unmarshal(entry.RequestObject.Raw, &request) // A JSON patch is a list, and has none of these fields.
-	}
-	if entry.ObjectRef == nil || entry.ResponseStatus == nil || entry.Stage != auditv1.StageResponseComplete ||
-		len(request.DryRun) > 0 || isDryRun(entry.RequestURI) {
+	if entry.ObjectRef == nil || entry.ResponseStatus == nil || entry.Stage != auditv1.StageResponseComplete || isDryRun(entry) {
 		return Event{}, false, nil
 	}
 	target := entry.ObjectRef
@@ -49,11 +40,19 @@ func parseAuditLine(line []byte) (Event, bool, error) {
 	if entry.ResponseStatus.Status == metav1.StatusFailure {
 		event.Note = entry.ResponseStatus.Message
 	}
-	if entry.ResponseObject == nil || !event.accepted() || json.Unmarshal(entry.ResponseObject.Raw, &response) != nil {
+	if entry.ResponseObject == nil || !event.accepted() {
 		return event, true, nil
 	}
+	var response response
+	if err := json.Unmarshal(entry.ResponseObject.Raw, &response); err != nil {
+		return Event{}, false, err
+	}
 	if response.Kind == "Status" {
-		event.UID = response.Details.UID
+		// A deletion that took effect at once answers with a Status.
+		var status metav1.Status
+		if json.Unmarshal(entry.ResponseObject.Raw, &status) == nil && status.Details != nil {
+			event.UID = string(status.Details.UID)
+		}
 		return event, true, nil
 	}
 	event.UID, event.resourceVersion = response.Metadata.UID, response.Metadata.ResourceVersion
@@ -66,8 +65,13 @@ func parseAuditLine(line []byte) (Event, bool, error) {
 	return event, true, nil
 }
 
-func isDryRun(requestURI string) bool {
-	parsed, err := url.ParseRequestURI(requestURI)
+func isDryRun(entry auditv1.Event) bool {
+	// A deletion may send its options as the body.
+	var options metav1.DeleteOptions
+	if entry.Verb == "delete" && entry.RequestObject != nil && json.Unmarshal(entry.RequestObject.Raw, &options) == nil && len(options.DryRun) > 0 {
+		return true
+	}
+	parsed, err := url.ParseRequestURI(entry.RequestURI)
 	return err == nil && parsed.Query().Has("dryRun")
 }
 
