@@ -13,7 +13,10 @@ selection = $(foreach name,$(subst $(comma), ,$(SCENARIO)),$(call quote,$(name))
 	$(foreach word,$(VERSION),$(call quote,$(call version_flag,$(word)))) \
 	$(if $(BACKEND),$(call quote,--backend=$(BACKEND)))
 
-.PHONY: help build e2e test test-short suite lint
+# After setup-kind has configured Podman, kind runs with no route out, on programs that were pulled first.
+ISOLATE ?= $(if $(filter kind,$(BACKEND)),$(wildcard /etc/containers/containers.conf.d/kuberepro.conf))
+
+.PHONY: help build e2e setup-kind test test-short suite lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-11s %s\n", $$1, $$2}' Makefile
@@ -22,7 +25,11 @@ build: ## Write bin/kuberepro
 	go build -o bin/kuberepro ./cmd/kuberepro
 
 e2e: build ## Run the matrix: [VERSION=...] [SCENARIO=...] [BACKEND=...] [OUT=...] [ARGS=...]
-	bin/kuberepro run $(strip $(selection) --out=$(call quote,$(OUT)) $(ARGS))
+	$(if $(ISOLATE),bin/kuberepro artifacts pull $(strip $(selection)) || [ $$? = 3 ])
+	$(strip $(if $(ISOLATE),hack/isolated) bin/kuberepro run $(selection) --out=$(call quote,$(OUT)) $(ARGS))
+
+setup-kind: ## Install and configure Podman where no container engine works
+	hack/setup-kind
 
 test: ## Run the tests, some of them on real clusters
 	go test -p 1 -timeout 45m ./...

@@ -20,6 +20,8 @@ type Info struct {
 	Name string
 	// Programs are what the backend needs besides Kubernetes, with the versions it accepts, best first.
 	Programs map[string][]string
+	// RunsContainers is set when pods really run, which takes more of the machine.
+	RunsContainers bool
 	// Unsupported says why the backend cannot run on this machine. It is empty when it can.
 	Unsupported string
 }
@@ -30,6 +32,8 @@ type Spec struct {
 	Versions map[string]string
 	// Binaries maps the name of each executable, such as kube-apiserver, to its path.
 	Binaries map[string]string
+	// NodeImage is what an ImageBackend gave for the version of Kubernetes.
+	NodeImage NodeImage
 	// Dir is a private folder for keys and data. The caller removes it after Stop.
 	Dir string
 	// LogDir is a folder for logs that outlive the cluster.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/harness/internal/artifact"
 	"github.com/kuberepro/kuberepro/harness/internal/profile"
 	"github.com/kuberepro/kuberepro/internal/version"
@@ -21,14 +23,16 @@ type supplier struct {
 }
 
 type supplied struct {
-	entry artifact.Entry
-	err   error
+	entry     artifact.Entry
+	nodeImage clusters.NodeImage
+	err       error
 }
 
 // supplies are the programs of one cell, or why it cannot have them all.
 type supplies struct {
-	entries map[string]artifact.Entry
-	err     error
+	entries   map[string]artifact.Entry
+	nodeImage clusters.NodeImage
+	err       error
 	// optional is set when only optional versions are lacking.
 	optional bool
 }
@@ -37,24 +41,54 @@ func (s *supplier) get(ctx context.Context, c choice) (artifact.Entry, error) {
 	if c.unresolved != nil {
 		return artifact.Entry{}, c.unresolved
 	}
-	result, done := s.results[c.String()]
-	if !done {
-		task, worked := c.String(), false
-		result.entry, result.err = s.plan.store.Get(ctx, artifact.Request{
-			Program: c.program, Version: c.Version, Pinned: s.plan.pinned[c.String()],
-			Report: func(status string) {
-				worked = true
-				s.progress(Event{Task: task, Status: status})
+	result := s.once(c.String(), func(report func(string)) (result supplied) {
+		result.entry, result.err = s.plan.store.Get(ctx, artifact.Request{Program: c.program, Version: c.Version, Pinned: s.plan.pinned[c.String()], Report: report})
+		return result
+	})
+	return result.entry, result.err
+}
+
+// once remembers the result of a task, and shows the task only if it has any work to report.
+func (s *supplier) once(task string, obtain func(report func(string)) supplied) supplied {
+	if result, done := s.results[task]; done {
+		return result
+	}
+	worked := false
+	result := obtain(func(status string) {
+		worked = true
+		s.progress(Event{Task: task, Status: status})
+	})
+	if worked && result.err != nil {
+		s.progress(Event{Task: task, Status: "not obtained", Done: true})
+	} else if worked {
+		s.progress(Event{Task: task, Status: "obtained from " + result.entry.Source, Done: true})
+	}
+	s.results[task] = result
+	return result
+}
+
+// nodeImage describes the image as the cell's Kubernetes, so that results name it.
+func (s *supplier) nodeImage(ctx context.Context, backend clusters.ImageBackend, c choice) supplied {
+	return s.once("node image "+c.Version.String(), func(report func(string)) supplied {
+		imported := s.plan.store.IsImported(c.program, c.Version)
+		image, err := backend.NodeImage(ctx, clusters.ImageRequest{
+			Kubernetes: c.Version.String(), MayPull: s.plan.store.MayDownload() && !imported, Report: report,
+			Obtain: func(program string, versions ...string) (map[string]string, error) {
+				entry, err := s.getAny(ctx, program, versions)
+				return entry.Binaries(), err
 			},
 		})
-		if worked && result.err != nil {
-			s.progress(Event{Task: task, Status: "not obtained", Done: true})
-		} else if worked {
-			s.progress(Event{Task: task, Status: "obtained from " + result.entry.Source, Done: true})
+		if err != nil {
+			return supplied{err: &artifact.UnavailableError{Program: c.program, Version: c.Version.String(), Attempts: []string{strings.Join(strings.Fields(err.Error()), " ")}}}
 		}
-		s.results[c.String()] = result
-	}
-	return result.entry, result.err
+		entry := artifact.Entry{Name: c.program, Version: c.Version.String(), Source: "local-image", Origin: image.Name, Digest: image.Digest}
+		if image.Official {
+			entry.Source = "upstream"
+		} else if imported {
+			entry.Source = artifact.Imported
+		}
+		return supplied{entry: entry, nodeImage: image}
+	})
 }
 
 // getAny takes the first of several acceptable versions that is cached, or else the first that can be had.
@@ -89,6 +123,12 @@ func (s *supplier) supply(ctx context.Context, cell *plannedCell) supplies {
 		}
 	}
 	for _, c := range cell.choices {
+		if backend, is := s.plan.backend.(clusters.ImageBackend); is && c.program == artifact.Kubernetes && c.unresolved == nil {
+			image := s.nodeImage(ctx, backend, c)
+			got.nodeImage = image.nodeImage
+			note(image.entry, image.err, c.Optional)
+			continue
+		}
 		entry, err := s.get(ctx, c)
 		note(entry, err, c.Optional)
 	}
@@ -109,4 +149,30 @@ func (s supplies) artifacts() []reports.Artifact {
 
 func describeEntry(entry artifact.Entry) reports.Artifact {
 	return reports.Artifact{Name: entry.Name, Version: entry.Version, Source: entry.Source, Origin: entry.Origin, Digest: entry.Digest}
+}
+
+// Pull obtains every program and image that the plan needs, so that it can then run with no network.
+// It returns an error that names each version that is lacking and not optional.
+func (p *Plan) Pull(ctx context.Context, progress func(Event)) error {
+	if progress == nil {
+		progress = func(Event) {}
+	}
+	s := &supplier{plan: p, progress: progress, results: map[string]supplied{}}
+	lacking := map[string]bool{}
+	for _, cell := range p.cells {
+		if cell.skip != "" {
+			continue
+		}
+		if got := s.supply(ctx, cell); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if got.err != nil && !got.optional {
+			for line := range strings.Lines(got.err.Error()) {
+				lacking[strings.TrimSpace(line)] = true
+			}
+		}
+	}
+	if len(lacking) > 0 {
+		return errors.New(strings.Join(slices.Sorted(maps.Keys(lacking)), "\n"))
+	}
+	return nil
 }

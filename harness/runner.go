@@ -64,8 +64,7 @@ func NewRunner(plan *Plan, options Options) (*Runner, error) {
 	if options.Parallel < 0 {
 		return nil, fmt.Errorf("--parallel is %d; give 1 or more", options.Parallel)
 	}
-	// A cell waits for part of its time, so one more cell than processors keeps them busy.
-	options.Parallel = cmp.Or(options.Parallel, min(runtime.GOMAXPROCS(0)+1, 6))
+	options.Parallel = cmp.Or(options.Parallel, plan.defaultParallel())
 	if kept := len(slices.DeleteFunc(plan.Cells(), reports.Cell.IsControl)); options.Keep && kept > maxKept {
 		return nil, fmt.Errorf("--keep would leave %d clusters running, and the limit is %d; name a scenario and a --variant", kept, maxKept)
 	}
@@ -87,6 +86,14 @@ func NewRunner(plan *Plan, options Options) (*Runner, error) {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+func (p *Plan) defaultParallel() int {
+	if p.backend.Info().RunsContainers {
+		return min(runtime.GOMAXPROCS(0), 3)
+	}
+	// A cell waits for part of its time, so one more cell than processors keeps them busy.
+	return min(runtime.GOMAXPROCS(0)+1, 6)
 }
 
 // Run runs the cells with these IDs and their controls, or with no ID every cell, unless they have run already.

@@ -94,7 +94,7 @@ func (t *task) withoutRunning(control reports.Cell) cell.Result {
 func (r *Runner) execute(ctx context.Context, t *task, pace time.Duration) {
 	start := time.Now()
 	t.result = cell.Run(ctx, cell.Spec{
-		Script: t.script, Backend: r.plan.backend, Programs: t.supplies.entries, Pace: pace, CRDs: &r.crds,
+		Script: t.script, Backend: r.plan.backend, Programs: t.supplies.entries, NodeImage: t.supplies.nodeImage, Pace: pace, CRDs: &r.crds,
 		EvidenceDir: r.out.cellDir(t.ID), Keep: r.options.Keep && !t.IsControl(),
 		Report: func(phase string) { r.progress(Event{Task: t.ID, Status: phase}) },
 	})

@@ -2,12 +2,11 @@ package embedded
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"net"
-	"os"
 	"runtime"
 
+	"github.com/kuberepro/kuberepro/clusters/internal/auditpolicy"
 	"github.com/kuberepro/kuberepro/internal/await"
 	"github.com/kuberepro/kuberepro/internal/process"
 	"github.com/kuberepro/kuberepro/internal/version"
@@ -19,9 +18,6 @@ const (
 	podRange     = "127.244.0.1/16"
 	nodeAddress  = "127.64.0.1"
 )
-
-//go:embed audit-policy.yaml
-var auditPolicy []byte
 
 func (c *cluster) start(name string, env []string, args ...string) error {
 	path, found := c.spec.Binaries[name]
@@ -60,7 +56,7 @@ func (c *cluster) startEtcd(ctx context.Context) error {
 }
 
 func (c *cluster) startAPIServer(ctx context.Context) error {
-	if err := os.WriteFile(c.path("audit-policy.yaml"), auditPolicy, 0o600); err != nil {
+	if err := auditpolicy.Write(c.path("audit-policy.yaml")); err != nil {
 		return err
 	}
 	address := c.addresses.apiServer
@@ -78,8 +74,7 @@ func (c *cluster) startAPIServer(ctx context.Context) error {
 		"--service-account-key-file="+c.path("tokens.key"), "--service-account-signing-key-file="+c.path("tokens.key"),
 		"--allow-privileged=true",
 		"--audit-policy-file="+c.path("audit-policy.yaml"), "--audit-log-path="+c.Access().AuditLog,
-		// In megabytes. A rotation would cut the timeline.
-		"--audit-log-maxsize=100000",
+		"--audit-log-maxsize="+auditpolicy.MaxSizeMB,
 	)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kuberepro/kuberepro/harness"
+	"github.com/kuberepro/kuberepro/reports"
 )
 
 func artifactsCommand() *cobra.Command {
@@ -19,7 +20,7 @@ func artifactsCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(artifactsListCommand(), importCommand(), removeCommand())
+	command.AddCommand(artifactsListCommand(), pullCommand(), importCommand(), removeCommand())
 	return command
 }
 
@@ -38,6 +39,28 @@ func artifactsListCommand() *cobra.Command {
 			return errors.Join(err, table.Flush())
 		},
 	}
+}
+
+func pullCommand() *cobra.Command {
+	var selection harness.Selection
+	command := &cobra.Command{
+		Use:   "pull [SCENARIO|DIR ...]",
+		Short: "Obtain every program and image of a selection, so that it runs with no network",
+		RunE: func(command *cobra.Command, scenarios []string) error {
+			plan, err := makePlan(command, selection, scenarios)
+			if err != nil {
+				return err
+			}
+			view := newRunView(plan)
+			defer view.display.Close()
+			if err = plan.Pull(command.Context(), view.show); err != nil && command.Context().Err() == nil {
+				return exitError{reports.ExitUndecided, err}
+			}
+			return err
+		},
+	}
+	addSelectionFlags(command, &selection)
+	return command
 }
 
 func importCommand() *cobra.Command {

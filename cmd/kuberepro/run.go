@@ -36,7 +36,7 @@ behaviour; 2 wrong usage or input; 3 a cell could not tell; 130 interrupted.`,
 	addSelectionFlags(command, &selection)
 	flags := command.Flags()
 	flags.StringVar(&options.Out, "out", "out", "the folder for results; an earlier run there moves to previous/")
-	flags.IntVar(&options.Parallel, "parallel", 0, "cells at once (default: one more than the processors, at most 6)")
+	flags.IntVar(&options.Parallel, "parallel", 0, "cells at once (default: chosen from the number of processors)")
 	flags.BoolVar(&options.Resume, "resume", false, "keep the finished cells in --out and run the rest")
 	flags.BoolVar(&options.Keep, "keep", false, "leave the clusters running until Ctrl-C")
 	return command

@@ -13,7 +13,7 @@ func addSelectionFlags(command *cobra.Command, selection *harness.Selection) {
 	flags.StringVar(&selection.Profile, "profile", "", "a built-in profile of versions, or a profile file")
 	flags.StringArrayVar(&selection.With, "with", nil, "replace an axis of the profile: `AXIS=V1,V2` (repeatable)")
 	flags.StringSliceVar(&selection.Variants, "variant", nil, "only the variant with this `NAME` (repeatable)")
-	flags.StringVar(&selection.Backend, "backend", "", "where clusters come from (default embedded)")
+	flags.StringVar(&selection.Backend, "backend", "", "where clusters come from: embedded (the default) or kind")
 	flags.IntVar(&selection.Repeat, "repeat", 1, "attempts at each cell; each is a cell of its own")
 	flags.StringVar(&selection.Shard, "shard", "", "only part `I/N` of the cells")
 }

@@ -34,7 +34,7 @@ func Output(ctx context.Context, dir string, env []string, path string, args ...
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return stdout.Bytes(), fmt.Errorf("%s: %w\n%s", commandLine(command), err, lastLines(stderr.String()))
+		return stdout.Bytes(), fmt.Errorf("%s: %w\n%s", commandLine(command), err, LastLines(stderr.String()))
 	}
 	return stdout.Bytes(), nil
 }
@@ -51,10 +51,11 @@ func LogTail(path string) string {
 	if err != nil {
 		return err.Error()
 	}
-	return lastLines(string(end))
+	return LastLines(string(end))
 }
 
-func lastLines(text string) string {
+// LastLines returns the end of a program's output.
+func LastLines(text string) string {
 	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(text, "")), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

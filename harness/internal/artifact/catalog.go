@@ -5,10 +5,13 @@ import (
 	"slices"
 )
 
-// The programs that the store can hold. All but Etcd are axes.
+// The programs that the store can hold. Those in the first group are parts of a backend, and the rest are axes.
 const (
+	Etcd           = "etcd"
+	KubernetesNode = "kubernetes-node"
+	Kubectl        = "kubectl"
+
 	Kubernetes = "kubernetes"
-	Etcd       = "etcd"
 	Istio      = "istio"
 	KubeBlocks = "kubeblocks"
 	Terraform  = "terraform"
@@ -26,13 +29,15 @@ type layout struct {
 }
 
 var layouts = map[string]layout{
-	Kubernetes: {binaries: []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}},
-	Etcd:       {binaries: []string{"etcd"}},
-	Istio:      {binaries: []string{"pilot-discovery"}, charts: []string{"base", "istiod"}},
-	KubeBlocks: {binaries: []string{"manager"}, charts: []string{"kubeblocks"}, separateCRDs: true},
-	Terraform:  {binaries: []string{"terraform"}},
-	OpenTofu:   {binaries: []string{"tofu"}},
-	Provider:   {binaries: []string{"terraform-provider-kubernetes"}},
+	Kubernetes:     {binaries: []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}},
+	KubernetesNode: {binaries: []string{"kubelet", "kubeadm", "kube-proxy"}},
+	Kubectl:        {binaries: []string{"kubectl"}},
+	Etcd:           {binaries: []string{"etcd"}},
+	Istio:          {binaries: []string{"pilot-discovery"}, charts: []string{"base", "istiod"}},
+	KubeBlocks:     {binaries: []string{"manager"}, charts: []string{"kubeblocks"}, separateCRDs: true},
+	Terraform:      {binaries: []string{"terraform"}},
+	OpenTofu:       {binaries: []string{"tofu"}},
+	Provider:       {binaries: []string{"terraform-provider-kubernetes"}},
 }
 
 // Programs lists everything that the store can hold.
@@ -40,7 +45,7 @@ func Programs() []string { return slices.Sorted(maps.Keys(layouts)) }
 
 // Axes lists the programs whose version a user chooses.
 func Axes() []string {
-	return slices.DeleteFunc(Programs(), func(name string) bool { return name == Etcd })
+	return slices.DeleteFunc(Programs(), func(name string) bool { return name == Etcd || name == KubernetesNode || name == Kubectl })
 }
 
 // HasCharts reports whether a program is installed from Helm charts.

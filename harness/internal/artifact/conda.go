@@ -18,11 +18,13 @@ import (
 
 // condaPackages are all statically linked, so they are installed without their dependencies.
 var condaPackages = map[string]string{
-	Kubernetes: "kubernetes-server",
-	Etcd:       "etcd",
-	Terraform:  "terraform",
-	OpenTofu:   "opentofu",
-	Provider:   "terraform-provider-kubernetes",
+	Kubernetes:     "kubernetes-server",
+	KubernetesNode: "kubernetes-node",
+	Kubectl:        "kubernetes-client",
+	Etcd:           "etcd",
+	Terraform:      "terraform",
+	OpenTofu:       "opentofu",
+	Provider:       "terraform-provider-kubernetes",
 }
 
 const onlyCondaForge, condaForge = "--override-channels", "--channel=conda-forge"

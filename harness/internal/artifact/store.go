@@ -94,6 +94,16 @@ func (s *Store) stored(program string) []version.Version {
 	return version.ParseReleases(names)
 }
 
+// MayDownload reports whether the official downloads are among the sources.
+func (s *Store) MayDownload() bool {
+	return slices.ContainsFunc(s.sources, func(from source) bool { return from.name() == upstream{}.name() })
+}
+
+// IsImported reports whether the user has brought in a build under this version.
+func (s *Store) IsImported(program string, release version.Version) bool {
+	return exists(s.path(importedShelf, program, release.String()))
+}
+
 // Has reports whether a version is here already.
 func (s *Store) Has(program string, release version.Version) bool {
 	return slices.Contains(s.stored(program), release)

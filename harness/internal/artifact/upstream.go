@@ -77,7 +77,7 @@ func (u upstream) fetch(ctx context.Context, job job) (string, error) {
 	}
 	var archive, sums string
 	switch job.program {
-	case Kubernetes:
+	case Kubernetes, KubernetesNode, Kubectl:
 		return u.fetchKubernetes(ctx, job)
 	case Etcd:
 		base := u.etcd + "/v" + release
@@ -100,7 +100,7 @@ func (u upstream) fetch(ctx context.Context, job job) (string, error) {
 
 func (u upstream) fetchKubernetes(ctx context.Context, job job) (string, error) {
 	base := fmt.Sprintf("%s/v%s/bin/linux/%s/", u.kubernetes, job.version, runtime.GOARCH)
-	for _, binary := range layouts[Kubernetes].binaries {
+	for _, binary := range layouts[job.program].binaries {
 		if err := u.web.verified(ctx, binaryPath(job.dir, binary), base+binary, base+binary+".sha256", job.report); err != nil {
 			return "", err
 		}

@@ -31,7 +31,8 @@ type Spec struct {
 	Script  *scenario.Script
 	Backend clusters.Backend
 	// Programs maps each axis, and each program of the backend, to its files.
-	Programs map[string]artifact.Entry
+	Programs  map[string]artifact.Entry
+	NodeImage clusters.NodeImage
 	// CRDs is shared by the cells of a run.
 	CRDs *install.CRDCache
 	// Pace is how long the control took to become healthy, or zero.

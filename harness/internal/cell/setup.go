@@ -43,7 +43,7 @@ func (r *run) startCluster(ctx context.Context) (err error) {
 		versions[entry.Name] = entry.Version
 	}
 	r.cluster, err = r.Backend.Start(ctx, clusters.Spec{
-		Versions: versions, Binaries: binaries, Dir: r.dir, LogDir: r.logDir(), Simulation: r.Script.Simulation, OnFailure: r.fail,
+		NodeImage: r.NodeImage, Versions: versions, Binaries: binaries, Dir: r.dir, LogDir: r.logDir(), Simulation: r.Script.Simulation, OnFailure: r.fail,
 	})
 	if err != nil {
 		return fmt.Errorf("starting the cluster: %w", err)
@@ -87,6 +87,16 @@ func (r *run) startRecording(ctx context.Context) (err error) {
 func (r *run) installPrograms(ctx context.Context) error {
 	r.site = &install.Site{Client: r.client, Servers: process.NewGroup(r.logDir(), r.fail), Dir: r.dir, StartLimit: await.StartLimit, CRDs: r.CRDs}
 	r.onCleanUp(func(context.Context) error { return r.site.Servers.Stop() })
+	if containers, podsRun := r.cluster.(clusters.ContainerCluster); podsRun {
+		r.site.Containers, r.site.Kubeconfig = containers, r.cluster.Access().Kubeconfig
+		images := r.Script.PlaceholderImages()
+		if err := containers.LoadStandIns(ctx, images...); err != nil {
+			return err
+		}
+		for _, image := range images {
+			r.result.StandIns = append(r.result.StandIns, "a stand-in container for "+image)
+		}
+	}
 	err := r.site.Install(ctx, r.Programs, r.Script.Install, r.announce)
 	r.result.StandIns = append(r.result.StandIns, r.site.StandIns...)
 	return err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/harness/internal/artifact"
 	"github.com/kuberepro/kuberepro/harness/internal/kube"
 	"github.com/kuberepro/kuberepro/harness/internal/scenario"
@@ -27,9 +28,12 @@ var installers = []struct {
 
 // Site is the cluster on which programs are installed, and the place where they run.
 type Site struct {
-	Client  *kube.Client
-	Servers *process.Group
-	CRDs    *CRDCache
+	Client     *kube.Client
+	Kubeconfig string
+	// Containers is set where programs run as pods. Otherwise they are processes in Servers.
+	Containers clusters.ContainerCluster
+	Servers    *process.Group
+	CRDs       *CRDCache
 	// Dir is a private folder.
 	Dir string
 	// StartLimit is how long a program may take to become ready.
@@ -89,11 +93,14 @@ func (s *Site) Check(ctx context.Context) error {
 	return nil
 }
 
-// probe is a program's readiness endpoint.
-type probe struct{ name, url string }
+// probe asks whether a program is ready.
+type probe struct {
+	name string
+	ask  func(context.Context) error
+}
 
-func (p probe) ask(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.url, nil)
+func askReady(ctx context.Context, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}

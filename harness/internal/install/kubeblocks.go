@@ -6,23 +6,31 @@ import (
 	"github.com/kuberepro/kuberepro/internal/loopback"
 )
 
-const kubeBlocksNamespace = "kb-system"
-
 // installKubeBlocks serves 0.9 and 1.x alike: the API version follows from the release's CRDs.
 func installKubeBlocks(ctx context.Context, j *job) error {
+	manager := workload{name: "kubeblocks", namespace: "kb-system", deployment: "kubeblocks", container: "manager"}
+	chart := release{chart: "kubeblocks", name: "kubeblocks", namespace: manager.namespace, values: map[string]any{
+		// The add-on controller would fetch charts from the internet, and backups are a second program.
+		"addonController": map[string]any{"enabled": false},
+		"dataProtection":  map[string]any{"enabled": false},
+	}}
 	crds, err := j.separateCRDs()
 	if err != nil {
 		return err
 	}
-	objects, err := j.render(release{chart: "kubeblocks", name: "kubeblocks", namespace: kubeBlocksNamespace, values: map[string]any{
-		// The add-on controller would fetch charts from the internet, and backups are a second program.
-		"addonController": map[string]any{"enabled": false},
-		"dataProtection":  map[string]any{"enabled": false},
-	}})
+	if err := j.createCRDs(ctx, crds); err != nil {
+		return err
+	}
+	if j.Containers != nil {
+		chart.values["image"] = map[string]any{"registry": localRegistry, "tag": localTag}
+		return j.deploy(ctx, chart, manager)
+	}
+
+	objects, err := j.render(chart)
 	if err != nil {
 		return err
 	}
-	if err := j.createSupport(ctx, kubeBlocksNamespace, append(crds, objects...)); err != nil {
+	if err := j.createSupport(ctx, manager.namespace, objects); err != nil {
 		return err
 	}
 	free, err := loopback.Addresses(1)
@@ -30,7 +38,7 @@ func installKubeBlocks(ctx context.Context, j *job) error {
 		return err
 	}
 	return j.startServer(ctx, objects, server{
-		name: "kubeblocks", namespace: kubeBlocksNamespace, deployment: "kubeblocks", container: "manager",
+		workload:     manager,
 		args:         []string{"--health-probe-bind-address=" + free[0].String(), "--metrics-bind-address=0", "--leader-elect=false"},
 		configVolume: "manager-config",
 		readyURL:     "http://" + free[0].String() + "/readyz",

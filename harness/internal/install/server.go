@@ -23,11 +23,13 @@ import (
 
 const tokenLifetime = 7 * 24 * time.Hour
 
+// workload says where in a chart a program runs.
+type workload struct{ name, namespace, deployment, container string }
+
 // server runs a container of a chart's Deployment as a child process, with the
 // chart's arguments, environment and service account.
 type server struct {
-	name, namespace       string
-	deployment, container string
+	workload
 	// args follow the chart's, and so win over them. They move every port to loopback.
 	args []string
 	env  []string
@@ -62,7 +64,7 @@ func (j *job) startServer(ctx context.Context, objects []*unstructured.Unstructu
 		return err
 	}
 	j.standIn(s.name + " runs as a process")
-	ready := probe{s.name, s.readyURL}
+	ready := probe{s.name, func(ctx context.Context) error { return askReady(ctx, s.readyURL) }}
 	j.probes = append(j.probes, ready)
 	if err := await.Success(ctx, j.StartLimit, s.name+" to become ready", ready.ask); err != nil {
 		return fmt.Errorf("%w; the end of its log:\n%s", err, process.LogTail(j.Servers.LogPath(s.name)))

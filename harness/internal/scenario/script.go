@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"encoding/json"
 	"regexp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,6 +34,19 @@ func (s *Script) Patched() bool {
 		}
 	}
 	return false
+}
+
+var placeholderImage = regexp.MustCompile(`example\.invalid/[a-z0-9/-]+:[\w.-]+`)
+
+// PlaceholderImages lists the images under example.invalid, which stand for any workload.
+func (s *Script) PlaceholderImages() []string {
+	steps, _ := json.Marshal(s.Steps) // Steps are made from JSON values.
+	images := placeholderImage.FindAllString(string(steps), -1)
+	for _, content := range s.TerraformFiles {
+		images = append(images, placeholderImage.FindAllString(string(content), -1)...)
+	}
+	slices.Sort(images)
+	return slices.Compact(images)
 }
 
 // Install adjusts how a program is installed.

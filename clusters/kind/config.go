@@ -1,0 +1,56 @@
+package kind
+
+import (
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/kuberepro/kuberepro/clusters/internal/auditpolicy"
+)
+
+const (
+	policyInNode = "/etc/kuberepro/audit-policy.yaml"
+	logInNode    = "/etc/kuberepro/audit.log"
+)
+
+// controlPlanePatch turns on the audit log. With one control plane, a lost election could only restart a controller on a busy machine.
+const controlPlanePatch = `
+kind: ClusterConfiguration
+apiServer:
+  extraArgs:
+    audit-policy-file: ` + policyInNode + `
+    audit-log-path: ` + logInNode + `
+    audit-log-maxsize: "` + auditpolicy.MaxSizeMB + `"
+  extraVolumes:
+  - {name: audit-policy, hostPath: ` + policyInNode + `, mountPath: ` + policyInNode + `, readOnly: true, pathType: File}
+  - {name: audit-log, hostPath: ` + logInNode + `, mountPath: ` + logInNode + `, pathType: File}
+controllerManager:
+  extraArgs: {leader-elect: "false"}
+scheduler:
+  extraArgs: {leader-elect: "false"}
+etcd:
+  local:
+    extraArgs: {unsafe-no-fsync: "true"}
+`
+
+// A node image made here runs kube-proxy as a service of the node, and has no image for CoreDNS.
+const skipAddOnsPatch = `
+kind: InitConfiguration
+skipPhases: [preflight, addon/coredns, addon/kube-proxy]
+`
+
+func (c *cluster) config() *v1alpha4.Cluster {
+	config := &v1alpha4.Cluster{
+		KubeadmConfigPatches: []string{controlPlanePatch},
+		Nodes: []v1alpha4.Node{{
+			Role: v1alpha4.ControlPlaneRole, Image: c.spec.NodeImage.Name,
+			ExtraMounts: []v1alpha4.Mount{
+				{HostPath: c.policyPath(), ContainerPath: policyInNode, Readonly: true},
+				{HostPath: c.Access().AuditLog, ContainerPath: logInNode},
+			},
+		}},
+	}
+	if !c.spec.NodeImage.Official {
+		config.Networking.DisableDefaultCNI = true
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, skipAddOnsPatch)
+	}
+	return config
+}

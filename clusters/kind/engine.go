@@ -1,0 +1,54 @@
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+
+	"github.com/kuberepro/kuberepro/internal/process"
+)
+
+const engineLimit = 30 * time.Second
+
+// engine is Docker or Podman, which take the same commands.
+type engine struct {
+	command string
+	option  kindcluster.ProviderOption
+}
+
+// findEngine asks for more than a version, because a Docker client is often installed without its daemon.
+func findEngine() (engine, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), engineLimit)
+	defer cancel()
+	var complaints []string
+	for _, candidate := range []engine{{"docker", kindcluster.ProviderWithDocker()}, {"podman", kindcluster.ProviderWithPodman()}} {
+		if chosen := os.Getenv("KIND_EXPERIMENTAL_PROVIDER"); chosen != "" && chosen != candidate.command {
+			continue
+		}
+		_, err := candidate.run(ctx, "ps")
+		if err == nil {
+			return candidate, nil
+		}
+		complaints = append(complaints, err.Error())
+	}
+	if complaints == nil {
+		return engine{}, errors.New("KIND_EXPERIMENTAL_PROVIDER must be docker or podman")
+	}
+	return engine{}, fmt.Errorf("no container engine works; start Docker or Podman, or run `make setup-kind`: %s", strings.Join(complaints, "; "))
+}
+
+func (e engine) run(ctx context.Context, args ...string) (string, error) {
+	output, err := process.Output(ctx, "", nil, e.command, args...)
+	return strings.TrimSpace(string(output)), err
+}
+
+// imageID fails when the engine does not hold the image.
+func (e engine) imageID(ctx context.Context, image string) (string, error) {
+	id, err := e.run(ctx, "image", "inspect", "--format={{.Id}}", image)
+	return "sha256:" + strings.TrimPrefix(id, "sha256:"), err
+}

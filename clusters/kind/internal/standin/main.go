@@ -1,0 +1,29 @@
+// Command standin takes the place of a container whose image cannot be had. It runs until it is stopped.
+// It uses only the standard library, because it is compiled from this one file on the user's machine.
+package main
+
+import (
+	"log"
+	"net/http"
+	"os"
+	"os/signal"
+	"path"
+	"slices"
+	"syscall"
+)
+
+func main() {
+	// These are the jobs that must end: an init container that only fetches its image, and Istio's network set-up.
+	if path.Base(os.Args[0]) == "true" || slices.Contains(os.Args, "istio-iptables") {
+		return
+	}
+	if slices.Contains(os.Args, "sidecar") {
+		go func() {
+			// Istio's probes ask this port.
+			log.Fatal(http.ListenAndServe(":15021", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
+		}()
+	}
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, os.Interrupt)
+	<-stop
+}

@@ -1,0 +1,137 @@
+// Package kind runs clusters with real kubelets in containers, through the kind library, on Docker or Podman.
+package kind
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/clusters/internal/auditpolicy"
+	"github.com/kuberepro/kuberepro/internal/await"
+	"github.com/kuberepro/kuberepro/internal/process"
+)
+
+// New returns the kind backend.
+func New() clusters.Backend {
+	return &backend{engine: sync.OnceValues(findEngine), standIn: sync.OnceValues(compileStandIn)}
+}
+
+type backend struct {
+	engine  func() (engine, error)
+	standIn func() ([]byte, error)
+}
+
+func (*backend) Info() clusters.Info { return clusters.Info{Name: "kind", RunsContainers: true} }
+
+func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	engine, err := b.engine()
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{
+		spec: spec, standIn: b.standIn, name: "kuberepro-" + strings.ToLower(rand.Text()[:8]),
+		provider: kindcluster.NewProvider(engine.option), stopBalancer: func() {},
+	}
+	for _, action := range []func(context.Context) error{c.create, c.connect, c.awaitUsable, c.startLoadBalancer} {
+		if err := action(ctx); err != nil {
+			return nil, errors.Join(err, c.Stop(context.WithoutCancel(ctx)))
+		}
+	}
+	return c, nil
+}
+
+type cluster struct {
+	spec         clusters.Spec
+	standIn      func() ([]byte, error)
+	name         string
+	provider     *kindcluster.Provider
+	admin        kubernetes.Interface
+	stopBalancer func()
+}
+
+func (c *cluster) Access() clusters.Access {
+	access := clusters.Access{
+		Kubeconfig: filepath.Join(c.spec.Dir, "admin.kubeconfig"),
+		AuditLog:   filepath.Join(c.spec.LogDir, "audit.log"),
+		StandIns:   []string{"simulated load balancer addresses"},
+	}
+	if !c.spec.NodeImage.Official {
+		access.StandIns = append(access.StandIns, "a node image made on this machine, without cluster DNS")
+	}
+	return access
+}
+
+func (c *cluster) policyPath() string { return filepath.Join(c.spec.Dir, "audit-policy.yaml") }
+
+func (c *cluster) create(ctx context.Context) error {
+	// The API server appends to a log that exists, so it stays readable by a user who is not root.
+	if err := errors.Join(auditpolicy.Write(c.policyPath()), os.WriteFile(c.Access().AuditLog, nil, 0o600)); err != nil {
+		return err
+	}
+	created := make(chan error, 1)
+	go func() {
+		created <- c.provider.Create(c.name,
+			kindcluster.CreateWithV1Alpha4Config(c.config()),
+			kindcluster.CreateWithKubeconfigPath(c.Access().Kubeconfig), // Otherwise it writes to the user's own.
+			kindcluster.CreateWithRetain(true),
+		)
+	}()
+	select {
+	case err := <-created:
+		return withOutput(err)
+	case <-ctx.Done():
+	}
+	// Create takes no context. It fails once its node is gone, which may not exist yet.
+	for {
+		_ = c.provider.Delete(c.name, c.Access().Kubeconfig) // Stop deletes again, and reports.
+		select {
+		case <-created:
+			return context.Cause(ctx)
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// withOutput adds what a failed command printed, which kind leaves out of its message.
+func withOutput(err error) error {
+	if failed := kindexec.RunErrorForError(err); failed != nil {
+		return fmt.Errorf("%w\n%s", err, process.LastLines(string(failed.Output)))
+	}
+	return err
+}
+
+func (c *cluster) connect(context.Context) error {
+	config, err := clientcmd.BuildConfigFromFlags("", c.Access().Kubeconfig)
+	if err != nil {
+		return err
+	}
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	c.admin, err = kubernetes.NewForConfig(config)
+	return err
+}
+
+// awaitUsable replaces kind's own wait, which reports success when it times out.
+func (c *cluster) awaitUsable(ctx context.Context) error {
+	return await.Success(ctx, await.StartLimit, "the cluster to accept pods", c.Check)
+}
+
+func (c *cluster) Stop(ctx context.Context) error {
+	c.stopBalancer()
+	if c.admin != nil {
+		c.savePodLogs(ctx)
+	}
+	return withOutput(c.provider.Delete(c.name, c.Access().Kubeconfig))
+}

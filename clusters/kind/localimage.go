@@ -1,0 +1,164 @@
+package kind
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/process"
+)
+
+// recipe is part of the images' tags. Raise it whenever the way in which they are made changes.
+const recipe = "1"
+
+//go:embed node
+var nodeFiles embed.FS
+
+// Of the binaries, these run on the node, and these in the control plane's pods.
+var (
+	nodeBinaries = []string{"kubelet", "kubeadm", "kubectl", "kube-proxy"}
+	podBinaries  = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"}
+)
+
+// localImage makes a node image from Debian's packages and the artifact store, unless the engine holds it already.
+func (b *backend) localImage(ctx context.Context, engine engine, request clusters.ImageRequest) (string, error) {
+	binaries := map[string]string{}
+	// etcd 3.4 never passes kubeadm's readiness probe.
+	for _, program := range [][2]string{{"kubernetes", request.Kubernetes}, {"kubernetes-node", request.Kubernetes}, {"kubectl", request.Kubernetes}, {"etcd", "3.6.17"}} {
+		obtained, err := request.Obtain(program[0], program[1])
+		if err != nil {
+			return "", err
+		}
+		maps.Copy(binaries, obtained)
+	}
+	fingerprint, err := fingerprintOf(binaries)
+	if err != nil {
+		return "", err
+	}
+	image := fmt.Sprintf("localhost/kuberepro/node:v%s-%s-%.6x", request.Kubernetes, recipe, fingerprint)
+	if _, err := engine.imageID(ctx, image); err == nil {
+		return image, nil
+	}
+	dir, err := os.MkdirTemp("", "kuberepro-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	base, err := baseImage(ctx, engine, dir, request.Report)
+	if err != nil {
+		return "", err
+	}
+	request.Report("making the node image")
+	build := filepath.Join(dir, "build")
+	root := filepath.Join(build, "root")
+	err = errors.Join(
+		writeKindFiles(ctx, root),
+		writeNodeFiles(root, request.Kubernetes, binaries),
+		b.writePodImages(ctx, root, request.Kubernetes, binaries),
+		writeFile(build, "Dockerfile", []byte("FROM "+base+nodeInstructions)),
+	)
+	if err != nil {
+		return "", err
+	}
+	_, err = engine.run(ctx, "build", "--tag", image, build)
+	return image, err
+}
+
+const nodeInstructions = `
+COPY root/ /
+ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin container=docker
+STOPSIGNAL SIGRTMIN+3
+ENTRYPOINT ["/usr/local/bin/entrypoint", "/sbin/init"]
+`
+
+func fingerprintOf(binaries map[string]string) ([]byte, error) {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(binaries)) {
+		file, err := os.Open(binaries[name])
+		if err != nil {
+			return nil, err
+		}
+		_, err = io.Copy(hash, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return hash.Sum(nil), nil
+}
+
+func writeFile(root, name string, content []byte) error {
+	mode := fs.FileMode(0o644)
+	if path.Base(path.Dir(name)) == "bin" {
+		mode = 0o755
+	}
+	file := filepath.Join(root, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, mode))
+}
+
+func copyTree(root string, files fs.FS, edit func(name string, content []byte) []byte) error {
+	return fs.WalkDir(files, ".", func(name string, item fs.DirEntry, err error) error {
+		if err != nil || item.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		if err != nil {
+			return err
+		}
+		return writeFile(root, name, edit(name, content))
+	})
+}
+
+func writeNodeFiles(root, kubernetes string, binaries map[string]string) error {
+	files, err := fs.Sub(nodeFiles, "node")
+	if err != nil {
+		return err
+	}
+	for _, name := range nodeBinaries {
+		content, err := os.ReadFile(binaries[name])
+		if err = errors.Join(err, writeFile(root, "usr/bin/"+name, content)); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		copyTree(root, files, func(_ string, content []byte) []byte { return content }),
+		writeFile(root, "kind/version", []byte("v"+kubernetes)),
+	)
+}
+
+// writePodImages makes the images that kubeadm would pull, under the names that it gives.
+func (b *backend) writePodImages(ctx context.Context, root, kubernetes string, binaries map[string]string) error {
+	listing, err := process.Output(ctx, "", nil, binaries["kubeadm"], "config", "images", "list", "--kubernetes-version=v"+kubernetes)
+	if err != nil {
+		return err
+	}
+	for image := range strings.FieldsSeq(string(listing)) {
+		program, _, _ := strings.Cut(path.Base(image), ":")
+		made := programImage{names: []string{image}, paths: []string{"/usr/local/bin/" + program}}
+		switch {
+		case program == "pause":
+			made.names = append(made.names, sandboxImage)
+			made.executable, err = b.standIn()
+		case slices.Contains(podBinaries, program):
+			made.executable, err = os.ReadFile(binaries[program])
+		default:
+			continue
+		}
+		var archive bytes.Buffer
+		if err = errors.Join(err, made.write(&archive), writeFile(root, "kind/images/"+program+".tar", archive.Bytes())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
