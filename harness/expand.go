@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -73,14 +72,11 @@ func (p *Plan) shareControl(s *scenario.Scenario, of *plannedCell, versions scen
 	if err != nil {
 		return nil, err
 	}
-	fingerprint, err := json.Marshal(script)
-	if err != nil {
-		return nil, err
-	}
-	control := controls[string(fingerprint)]
+	fingerprint := script.Fingerprint()
+	control := controls[fingerprint]
 	if control == nil {
 		control = p.newCell(s, reports.ControlVariant, "control-of-"+of.Variant, of.choices, of.Attempt)
-		control.script, controls[string(fingerprint)] = script, control
+		control.script, controls[fingerprint] = script, control
 	}
 	of.Control = control.ID
 	return control, nil

@@ -67,6 +67,9 @@ func checkUnclaimed(dir string) error {
 // setAside moves the earlier run to previous/, in place of the one before it.
 func (o *output) setAside() error {
 	previous := filepath.Join(o.dir, previousFolder)
+	if info, err := os.Lstat(previous); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a plain folder; move it away, or choose another --out", previous)
+	}
 	if _, err := reports.Read(previous); err != nil {
 		if err := checkUnclaimed(previous); err != nil {
 			return fmt.Errorf("%w; move it away, or choose another --out", err)

@@ -76,7 +76,7 @@ func NewRunner(plan *Plan, options Options) (*Runner, error) {
 	r.supplier = &supplier{plan: plan, progress: r.progress, results: map[string]supplied{}}
 	if earlier != nil && options.Resume {
 		r.finished, err = resumable(earlier.Cells, plan)
-	} else if earlier != nil {
+	} else if earlier != nil && len(earlier.Cells) > 0 {
 		err = out.setAside()
 	}
 	if err == nil {

@@ -58,7 +58,7 @@ func loadScenarios(names []string) ([]*scenario.Scenario, error) {
 }
 
 func scenarioFolders(parent fs.FS) []string {
-	folders, _ := fs.Glob(parent, "*/"+scenario.FileName) // The pattern is valid.
+	folders, _ := fs.Glob(parent, "*/scenario.y*ml") // A misnamed scenario.yml gets an error, and is not passed over.
 	for i, file := range folders {
 		folders[i] = filepath.Dir(file)
 	}

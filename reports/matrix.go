@@ -114,6 +114,9 @@ func (c Cell) Summary() string {
 	if c.Patched && c.HasVerdict() {
 		notes = append(notes, "patched")
 	}
+	if c.Control == "" && c.HasVerdict() {
+		notes = append(notes, "no control")
+	}
 	if len(notes) == 0 {
 		return string(c.Outcome)
 	}

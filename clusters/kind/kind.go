@@ -42,7 +42,7 @@ func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Clust
 		return nil, err
 	}
 	c := &cluster{
-		spec: spec, standIn: b.standIn, name: "kuberepro-" + strings.ToLower(rand.Text()[:8]),
+		spec: spec, engine: engine, standIn: b.standIn, name: "kuberepro-" + strings.ToLower(rand.Text()[:8]),
 		provider: kindcluster.NewProvider(engine.option), stopBalancer: func() {},
 	}
 	for _, action := range []func(context.Context) error{c.create, c.connect, c.awaitUsable, c.startLoadBalancer} {
@@ -55,6 +55,7 @@ func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Clust
 
 type cluster struct {
 	spec         clusters.Spec
+	engine       engine
 	standIn      func() ([]byte, error)
 	name         string
 	provider     *kindcluster.Provider
@@ -96,7 +97,7 @@ func (c *cluster) create(ctx context.Context) error {
 	}
 	// Create takes no context. It fails once its node is gone, which may not exist yet.
 	for {
-		_ = c.provider.Delete(c.name, c.Access().Kubeconfig) // Stop deletes again, and reports.
+		_ = c.remove(context.WithoutCancel(ctx)) // Stop deletes again, and reports.
 		select {
 		case <-created:
 			return context.Cause(ctx)
@@ -133,5 +134,11 @@ func (c *cluster) Stop(ctx context.Context) error {
 	if c.admin != nil {
 		c.savePodLogs(ctx)
 	}
+	return c.remove(ctx)
+}
+
+func (c *cluster) remove(ctx context.Context) error {
+	// Podman would wait ten seconds for a shutdown that nobody needs. The node may not exist.
+	_, _ = c.engine.run(ctx, "kill", c.name+"-control-plane")
 	return withOutput(c.provider.Delete(c.name, c.Access().Kubeconfig))
 }

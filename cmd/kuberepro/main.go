@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -59,6 +60,9 @@ func rootCommand() *cobra.Command {
 		Short:         "Reproduce Kubernetes bugs on the real programs, and record a pass/fail matrix",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+	}
+	if build, known := debug.ReadBuildInfo(); known {
+		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -57,7 +58,7 @@ func runPlan(command *cobra.Command, plan *harness.Plan, options harness.Options
 	results := runner.Results()
 	fmt.Printf("\n%s", results.Terminal(progress.Width(os.Stdout)))
 	if err == nil {
-		fmt.Printf("Results are in %s\n", options.Out)
+		fmt.Printf("Results are in %s\n", cmp.Or(options.Out, "out"))
 	}
 	if len(view.kept) > 0 && !results.Interrupted {
 		fmt.Printf("\nThese clusters run until you press Ctrl-C:\n%s", view.kept)

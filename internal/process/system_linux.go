@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -20,4 +23,21 @@ func suspended(pid int) bool {
 	// The state follows the program's name, which is in brackets and may hold anything.
 	state := bytes.TrimSpace(stat[bytes.LastIndexByte(stat, ')')+1:])
 	return bytes.HasPrefix(state, []byte("T"))
+}
+
+// KillDescendants kills the processes that inherited a variable, given as NAME=VALUE, which
+// only a child of this run was given. It finds those that have left their process group.
+func KillDescendants(variable string) error {
+	entries, err := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, notProcess := strconv.Atoi(entry.Name())
+		if notProcess != nil {
+			continue
+		}
+		environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ") // Another user's is unreadable.
+		if slices.Contains(strings.Split(string(environment), "\x00"), variable) {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // It may have ended meanwhile.
+		}
+	}
+	return err
 }

@@ -10,3 +10,6 @@ func attributes() *syscall.SysProcAttr {
 }
 
 func suspended(int) bool { return false }
+
+// KillDescendants does nothing where there is no /proc.
+func KillDescendants(string) error { return nil }

@@ -12,8 +12,8 @@
       <system-out>skipped: it needs kubeblocks &gt;=0.9.3, and this is 0.9.2&#xA;stand-ins: </system-out>
     </testcase>
     <testcase classname="stall" name="stall/nodeport on backend embedded, kubeblocks 1.1.0-myfix (imported), kubernetes 1.32.3" time="12.5">
-      <failure message="absent (FAIL: fixed)">redis runs</failure>
-      <system-out>absent (FAIL: fixed): redis runs&#xA;stand-ins: simulated nodes</system-out>
+      <failure message="absent (FAIL: fixed, no control)">redis runs</failure>
+      <system-out>absent (FAIL: fixed, no control): redis runs&#xA;stand-ins: simulated nodes</system-out>
     </testcase>
     <testcase classname="stall" name="stall/fix-reverted on backend embedded, kubeblocks 1.1.0-myfix (imported), kubernetes 1.32.3" time="12.5">
       <system-out>reproduced (new, patched): redis was never created&#xA;stand-ins: simulated nodes; patched kubeblocks: fix reverted</system-out>

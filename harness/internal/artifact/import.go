@@ -1,9 +1,11 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,11 +75,27 @@ func importBinaries(dir, program, from string) error {
 		if info.IsDir() {
 			path = filepath.Join(from, binary)
 		}
-		if err := copyFile(binaryPath(dir, binary), path); err != nil {
+		if err := cmp.Or(checkExecutable(path), copyFile(binaryPath(dir, binary), path)); err != nil {
 			return fmt.Errorf("--binary: %w", err)
 		}
 	}
 	return nil
+}
+
+// checkExecutable accepts ELF, Mach-O and scripts.
+func checkExecutable(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	start, err := io.ReadAll(io.LimitReader(file, 4))
+	for _, magic := range []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "#!"} {
+		if strings.HasPrefix(string(start), magic) {
+			return nil
+		}
+	}
+	return cmp.Or(err, fmt.Errorf("%s is not an executable; if it is an archive, unpack it first", path))
 }
 
 func importCharts(dir, program string, places []string) error {

@@ -45,7 +45,7 @@ func TestRunsShareOneDownloadAndReplaceADamagedOne(t *testing.T) {
 func TestAnImportWinsUntilItIsRemoved(t *testing.T) {
 	_, env := newMirror(t)
 	store, release, mine := openStore(t, env), version.MustParse("1.5.7"), filepath.Join(t.TempDir(), "mine")
-	if err := os.WriteFile(mine, []byte("mine"), 0o644); err != nil {
+	if err := os.WriteFile(mine, []byte("#!/bin/sh"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := store.Import(t.Context(), Terraform, release, Build{Binary: mine}); err != nil {

@@ -80,6 +80,8 @@ type run struct {
 	evaluator      *condition.Evaluator
 	terraformSteps map[string]*terraformResult
 	firstStep      time.Time
+	// misnamed is set when the last expression named a kind or a namespace that the cluster does not have.
+	misnamed error
 }
 
 // Run runs a cell. Whatever happens, it saves the evidence first and then cleans up.

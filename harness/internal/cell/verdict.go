@@ -17,7 +17,7 @@ func (r *run) judge(ctx context.Context) error {
 	if err := r.recorder.Sync(ctx); err != nil {
 		return err
 	}
-	judging := judge.New(r.Script.Judge, r.Pace, time.Now())
+	judging := judge.New(r.Script.Judge, r.Pace, r.firstStep, time.Now())
 	for {
 		// The time is taken first, so that a hold is over only if the sign was read after its end.
 		now := time.Now()
@@ -38,10 +38,14 @@ func (r *run) judge(ctx context.Context) error {
 }
 
 func (r *run) read(ctx context.Context, sign scenario.Sign) (reading judge.Reading) {
+	r.misnamed = nil
 	reading.True, reading.Err = r.evaluator.Bool(ctx, sign.CEL)
 	if reading.True && sign.Rising != "" {
 		reading.Count, reading.Err = r.evaluator.Int(ctx, sign.Rising)
 		reading.True = reading.Err == nil
+	}
+	if r.misnamed != nil {
+		return judge.Reading{Err: r.misnamed, Unreadable: true}
 	}
 	return reading
 }
@@ -54,7 +58,10 @@ func (r *run) accept(ctx context.Context, decision judge.Decision) {
 		r.result.Reason = "the symptom " + decision.Sign.Name + " was seen"
 	}
 	if decision.Sign.Say != "" {
-		sentence, _ := r.evaluator.Text(ctx, decision.Sign.Say) // A "?" in the wording does not undo the verdict.
+		sentence, err := r.evaluator.Text(ctx, decision.Sign.Say)
+		if err != nil {
+			sentence += " (? stands for: " + err.Error() + ")" // A gap in the wording does not undo the verdict.
+		}
 		r.result.Reason = strings.Join(strings.Fields(sentence), " ")
 	}
 	r.recorder.Step("saw " + decision.Sign.Name)

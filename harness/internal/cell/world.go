@@ -53,9 +53,26 @@ func (r *run) awaitChange(ctx context.Context, until time.Time) error {
 func (w *world) ref(kind, name string) (kube.Ref, error) {
 	ref, err := w.client.Ref(kind, name)
 	if err == nil {
-		w.recorder.Watch(ref)
+		err = w.checkNamespace(ref.Namespace)
 	}
-	return ref, err
+	if err != nil {
+		w.misnamed = err
+		return ref, err
+	}
+	w.recorder.Watch(ref)
+	return ref, nil
+}
+
+// checkNamespace refuses one that never existed, where everything would be absent and nothing ever deleted.
+func (w *world) checkNamespace(name string) error {
+	if name == "" || name == w.client.Namespace || len(w.recorder.History(timeline.Key{Resource: "namespaces", Name: name}).Creations) > 0 {
+		return nil
+	}
+	namespace, err := w.Object("namespaces", name)
+	if err == nil && namespace == nil {
+		err = fmt.Errorf("there has never been a namespace %s", name)
+	}
+	return err
 }
 
 func (w *world) Object(kind, name string) (map[string]any, error) {

@@ -24,6 +24,8 @@ type Reading struct {
 	Count int64
 	// Err is why the sign could not be evaluated. Such a sign is not true.
 	Err error
+	// Unreadable is set when nothing can be said of the sign at all. No other sign counts meanwhile.
+	Unreadable bool
 }
 
 // Judge follows every sign over time.
@@ -41,6 +43,8 @@ type track struct {
 	// countAfterHold is set once the hold is over.
 	countAfterHold *int64
 	everTrue       bool
+	// notBefore is the earliest moment at which the sign can settle.
+	notBefore time.Time
 }
 
 // Decision names the sign that settled a cell.
@@ -54,16 +58,21 @@ type Decision struct {
 // Patience stretches a time limit by the pace, which is how long the control took to become healthy.
 func Patience(limit, pace time.Duration) time.Duration { return max(limit, patiencePerPace*pace) }
 
-// New starts judging.
-func New(rules scenario.Judge, pace time.Duration, now time.Time) *Judge {
+// New starts judging a cell that took its first step at started.
+func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judge {
 	j := &Judge{}
+	stretched := time.Duration(holdPerPace * float64(pace))
 	var longest time.Duration
 	for _, sign := range append([]scenario.Sign{rules.Healthy}, rules.Symptoms...) {
 		if sign.Hold > 0 {
-			sign.Hold = max(sign.Hold, time.Duration(holdPerPace*float64(pace)))
+			sign.Hold = max(sign.Hold, stretched)
 		}
 		longest = max(longest, sign.Hold)
 		j.signs = append(j.signs, track{Sign: sign})
+	}
+	// Until the control would have been healthy, a symptom may be a state that every run passes through.
+	for i := range j.signs[1:] {
+		j.signs[i+1].notBefore = started.Add(stretched)
 	}
 	j.deadline = now.Add(Patience(rules.Within, pace) + longest)
 	return j
@@ -75,10 +84,10 @@ func (j *Judge) Observe(now time.Time, read func(scenario.Sign) Reading) (Decisi
 	for i := range j.signs {
 		j.signs[i].last = read(j.signs[i].Sign)
 	}
-	contradiction := j.contradiction()
+	opposed := j.contradiction() || slices.ContainsFunc(j.signs, func(t track) bool { return t.last.Unreadable })
 	for i := range j.signs {
 		sign := &j.signs[i]
-		if sign.advance(now, contradiction) {
+		if sign.advance(now, opposed) {
 			return Decision{Sign: sign.Sign, Healthy: i == 0, Since: sign.since}, true
 		}
 	}
@@ -98,13 +107,20 @@ func (t *track) advance(now time.Time, opposed bool) (settled bool) {
 	if t.since.IsZero() {
 		t.since = now
 	}
-	if now.Sub(t.since) < t.Hold {
+	if now.Before(t.holdEnd()) {
 		return false
 	}
 	if t.countAfterHold == nil {
 		t.countAfterHold = new(t.last.Count)
 	}
 	return t.Rising == "" || t.last.Count > *t.countAfterHold
+}
+
+func (t *track) holdEnd() time.Time {
+	if end := t.since.Add(t.Hold); end.After(t.notBefore) {
+		return end
+	}
+	return t.notBefore
 }
 
 // Expired reports whether it is time to give up.
@@ -114,7 +130,7 @@ func (j *Judge) Expired(now time.Time) bool { return !now.Before(j.deadline) }
 func (j *Judge) NextLook() time.Time {
 	next := j.deadline
 	for _, sign := range j.signs {
-		if end := sign.since.Add(sign.Hold); !sign.since.IsZero() && sign.countAfterHold == nil && end.Before(next) {
+		if end := sign.holdEnd(); !sign.since.IsZero() && sign.countAfterHold == nil && end.Before(next) {
 			next = end
 		}
 	}
@@ -125,6 +141,11 @@ func (j *Judge) NextLook() time.Time {
 func (j *Judge) Undecided() string {
 	if j.contradiction() {
 		return "healthy behaviour and a symptom were both seen; make the scenario's conditions exclude each other"
+	}
+	for _, sign := range j.signs {
+		if sign.last.Unreadable {
+			return fmt.Sprintf("the condition for %s cannot be evaluated: %v", sign.Name, sign.last.Err)
+		}
 	}
 	states := make([]string, len(j.signs))
 	for i, sign := range j.signs {

@@ -10,11 +10,11 @@ import (
 	"github.com/kuberepro/kuberepro/harness/internal/scenario"
 )
 
-// play reads one character of each series a second: "." is false, "e" an error, and a digit true with that count.
+// play reads one character of each series a second: "." is false, "e" an error, "u" unreadable, and a digit true with that count.
 func play(rules scenario.Judge, pace time.Duration, healthy, symptom string) string {
 	rules.Healthy.Name, rules.Symptoms[0].Name = "healthy", "bug"
 	start := time.Unix(1000, 0)
-	judging := New(rules, pace, start)
+	judging := New(rules, pace, start, start)
 	for second := 0; ; second++ {
 		now := start.Add(time.Duration(second) * time.Second)
 		decision, decided := judging.Observe(now, func(sign scenario.Sign) Reading {
@@ -24,6 +24,8 @@ func play(rules scenario.Judge, pace time.Duration, healthy, symptom string) str
 				return Reading{}
 			case 'e':
 				return Reading{Err: errors.New("no such key")}
+			case 'u':
+				return Reading{Err: errors.New("no such kind"), Unreadable: true}
 			default:
 				return Reading{True: true, Count: int64(mark)}
 			}
@@ -53,6 +55,8 @@ func TestDecisions(t *testing.T) {
 		{name: "a loop that stops is none", healthy: ".", symptom: "123", hold: 2, rising: "n", want: "its count stopped rising"},
 		{name: "no symptom is not health", healthy: ".", symptom: ".", want: "healthy: never true; bug: never true"},
 		{name: "errors are neither", healthy: "e", symptom: "e", want: "healthy: no such key"},
+		{name: "an unreadable symptom leaves health unproven", healthy: "1", symptom: "u", want: "bug cannot be evaluated: no such kind"},
+		{name: "a state that the control passed through is no symptom", healthy: "..1", symptom: "11.", pace: 2, want: "healthy at 2"},
 		{name: "both at once are neither", healthy: "1", symptom: "1", want: "both seen"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -147,20 +147,29 @@ func (s *Scenario) loadKnown() error {
 // so that a mistake shows now and not on the one version that reaches it.
 func (s *Scenario) rehearse() error {
 	for _, of := range s.variants {
-		roles := []string{of.name}
-		if s.HasControl() {
-			roles = append(roles, reports.ControlVariant)
-		}
 		for _, subfolder := range s.possibleFolders(of.name) {
-			for _, role := range roles {
-				b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, runs: func(w when) bool { return w.matchesVariant(role) }}
-				if _, err := b.script(); err != nil {
-					return err
-				}
+			if err := s.rehearseVariant(of, subfolder); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (s *Scenario) rehearseVariant(of variant, subfolder string) error {
+	build := func(role string) (*Script, error) {
+		b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, runs: func(w when) bool { return w.matchesVariant(role) }}
+		return b.script()
+	}
+	script, err := build(of.name)
+	if err != nil || !s.HasControl() {
+		return err
+	}
+	control, err := build(reports.ControlVariant)
+	if err == nil && control.Fingerprint() == script.Fingerprint() {
+		return s.atLine(0).Errorf("the variant %s is the same as the control, so it has no trigger; give one of them other values or steps", of.name)
+	}
+	return err
 }
 
 func (s *Scenario) possibleFolders(variant string) []string {

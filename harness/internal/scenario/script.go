@@ -26,6 +26,12 @@ type Script struct {
 	Judge          Judge
 }
 
+// Fingerprint is equal for scripts that install and do the same.
+func (s *Script) Fingerprint() string {
+	encoded, _ := json.Marshal(s) // A script is made from JSON values.
+	return string(encoded)
+}
+
 // Patched reports whether the script changes what a release installs.
 func (s *Script) Patched() bool {
 	for _, install := range s.Install {
@@ -40,8 +46,7 @@ var placeholderImage = regexp.MustCompile(`example\.invalid/[a-z0-9/-]+:[\w.-]+`
 
 // PlaceholderImages lists the images under example.invalid, which stand for any workload.
 func (s *Script) PlaceholderImages() []string {
-	steps, _ := json.Marshal(s.Steps) // Steps are made from JSON values.
-	images := placeholderImage.FindAllString(string(steps), -1)
+	images := placeholderImage.FindAllString(s.Fingerprint(), -1)
 	for _, content := range s.TerraformFiles {
 		images = append(images, placeholderImage.FindAllString(string(content), -1)...)
 	}

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -49,7 +51,7 @@ func (w *Workspace) Apply(ctx context.Context, targets []string) (Diagnostics, e
 	for _, target := range targets {
 		options = append(options, tfexec.Target(target))
 	}
-	return w.diagnose("apply", func(out io.Writer) error { return w.cli.ApplyJSON(ctx, out, options...) })
+	return w.diagnose("apply", targets, func(out io.Writer) error { return w.cli.ApplyJSON(ctx, out, options...) })
 }
 
 // Plan plans, and keeps the JSON plan beside the logs. The plan is meaningless if the diagnostics hold errors.
@@ -59,7 +61,7 @@ func (w *Workspace) Plan(ctx context.Context, targets []string) (Plan, Diagnosti
 		options = append(options, tfexec.Target(target))
 	}
 	changes := false
-	diagnostics, err := w.diagnose("plan", func(out io.Writer) (err error) {
+	diagnostics, err := w.diagnose("plan", targets, func(out io.Writer) (err error) {
 		changes, err = w.cli.PlanJSON(ctx, out, options...)
 		return err
 	})
@@ -99,14 +101,38 @@ func (w *Workspace) Import(ctx context.Context, address, id string) (Diagnostics
 	return Diagnostics{}, fmt.Errorf("terraform import: %w", err)
 }
 
-func (w *Workspace) diagnose(command string, run func(out io.Writer) error) (Diagnostics, error) {
+func (w *Workspace) diagnose(command string, targets []string, run func(out io.Writer) error) (Diagnostics, error) {
 	var output bytes.Buffer
 	err := run(io.MultiWriter(&output, w.log))
 	diagnostics := parseDiagnostics(output.Bytes())
 	if err != nil && (len(diagnostics.Errors) == 0 || !exitedWithError(err)) {
 		return diagnostics, fmt.Errorf("terraform %s: %w", command, err)
 	}
+	if err == nil {
+		diagnostics.Errors = append(diagnostics.Errors, idleTargets(output.Bytes(), targets)...)
+	}
 	return diagnostics, providerBreakdown(diagnostics)
+}
+
+// idleTargets complains of targets that match no resource. Terraform accepts them, does nothing, and plans nothing.
+func idleTargets(output []byte, targets []string) []string {
+	idle := slices.Clone(targets)
+	for line := range bytes.Lines(output) {
+		var message struct {
+			Hook, Change struct{ Resource struct{ Addr string } }
+		}
+		if json.Unmarshal(line, &message) != nil {
+			continue
+		}
+		address := cmp.Or(message.Hook.Resource.Addr, message.Change.Resource.Addr)
+		idle = slices.DeleteFunc(idle, func(target string) bool {
+			return address == target || strings.HasPrefix(address, target+".") || strings.HasPrefix(address, target+"[")
+		})
+	}
+	for i, target := range idle {
+		idle[i] = "the target " + target + " matches no resource"
+	}
+	return idle
 }
 
 func exitedWithError(err error) bool {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/kuberepro/kuberepro/internal/process"
 )
 
 // Setup is what a workspace needs.
@@ -64,8 +66,10 @@ func Open(setup Setup) (*Workspace, error) {
 	return w, nil
 }
 
-// Close releases the log.
-func (w *Workspace) Close() error { return w.log.Close() }
+// Close ends whatever Terraform started and left running, such as a provisioner's command.
+func (w *Workspace) Close() error {
+	return errors.Join(process.KillDescendants("TF_CLI_CONFIG_FILE="+w.path("cli.tfrc")), w.log.Close())
+}
 
 func (w *Workspace) path(parts ...string) string {
 	return filepath.Join(append([]string{w.setup.Dir}, parts...)...)

@@ -47,6 +47,12 @@ func parseAuditLine(line []byte) (Event, bool, error) {
 	if err := json.Unmarshal(entry.ResponseObject.Raw, &response); err != nil {
 		return Event{}, false, err
 	}
+	if event.Verb == "deletecollection" {
+		var list metav1.PartialObjectMetadataList
+		err := json.Unmarshal(entry.ResponseObject.Raw, &list)
+		event.members = list.Items
+		return event, true, err
+	}
 	if response.Kind == "Status" {
 		// A deletion that took effect at once answers with a Status.
 		var status metav1.Status

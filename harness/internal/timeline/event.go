@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const formatVersion = 1
@@ -46,6 +48,8 @@ type Event struct {
 	resourceVersion string
 	// stored is the object as a creation stored it.
 	stored json.RawMessage
+	// members are what a deletecollection deleted.
+	members []metav1.PartialObjectMetadata
 }
 
 func (e Event) accepted() bool { return e.Source == FromAudit && e.Code >= 200 && e.Code < 300 }

@@ -38,15 +38,25 @@ func (t *Timeline) Add(event Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if event.accepted() {
-		if t.objects == nil {
-			t.objects = map[Key]*history{}
-		}
-		if t.objects[event.Key] == nil {
-			t.objects[event.Key] = &history{deleted: map[string]bool{}, versions: map[string]bool{}}
-		}
-		t.objects[event.Key].record(&event)
+		t.historyOf(event.Key).record(&event)
 	}
+	for _, member := range event.members {
+		deletion := event
+		deletion.Verb, deletion.Name, deletion.UID = "delete", member.Name, string(member.UID)
+		t.historyOf(deletion.Key).record(&deletion)
+	}
+	event.members = nil
 	t.events = append(t.events, event)
+}
+
+func (t *Timeline) historyOf(key Key) *history {
+	if t.objects == nil {
+		t.objects = map[Key]*history{}
+	}
+	if t.objects[key] == nil {
+		t.objects[key] = &history{deleted: map[string]bool{}, versions: map[string]bool{}}
+	}
+	return t.objects[key]
 }
 
 func (h *history) record(event *Event) {
