@@ -16,7 +16,7 @@ selection = $(foreach name,$(subst $(comma), ,$(SCENARIO)),$(call quote,$(name))
 # After setup-kind has configured Podman, kind runs with no route out, on programs that were pulled first.
 ISOLATE ?= $(if $(filter kind,$(BACKEND)),$(wildcard /etc/containers/containers.conf.d/kuberepro.conf))
 
-.PHONY: help build e2e setup-kind test test-short suite lint
+.PHONY: help build e2e setup-kind test test-short test-kind suite lint
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-11s %s\n", $$1, $$2}' Makefile
@@ -36,6 +36,13 @@ test: ## Run the tests, some of them on real clusters
 
 test-short: ## Run the tests that need no cluster and no network
 	go test -short ./...
+
+test-kind: override BACKEND = kind
+test-kind: ## Run one scenario on kind, and the tests that need it
+	$(MAKE) e2e BACKEND=kind VERSION=packages SCENARIO=redis-loadbalancer-stall ARGS=--variant=fix-reverted OUT=$(call quote,$(OUT)/kind)
+	bin/kuberepro artifacts pull terraform-restart-policy --profile=packages
+	go test -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -ginkgo.label-filter=kind \
+		-engine "$$(docker ps >/dev/null 2>&1 && echo docker || echo podman)"
 
 suite: ## Run the matrix as Ginkgo specs: [LABELS=...]
 	go test -timeout 2h -count 1 ./suites/matrix -v -ginkgo.v -cells -ginkgo.label-filter=$(call quote,$(LABELS))

@@ -92,7 +92,7 @@ type Cell struct {
 type Artifact struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Source is conda, upstream, gomod or imported.
+	// Source is conda, upstream, gomod, imported, or local-image for a node image that was made on the machine.
 	Source string `json:"source"`
 	Origin string `json:"origin"`
 	Digest string `json:"digest"`

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxIndexBytes = 64 << 20
+	maxIndexBytes = 128 << 20
 	bodyAttempts  = 3
 )
 
@@ -124,6 +124,11 @@ func (d *downloader) verified(ctx context.Context, to, address, sumsAddress stri
 	if !found {
 		return fmt.Errorf("%s has no checksum for %s", withoutPassword(sumsAddress), name)
 	}
+	return d.checked(ctx, to, address, published, report)
+}
+
+// checked saves a file, and fails unless it has the given SHA-256.
+func (d *downloader) checked(ctx context.Context, to, address, published string, report func(string)) error {
 	if err := d.get(ctx, address, report, func(reply io.Reader) error { return writeFile(to, reply) }); err != nil {
 		return err
 	}

@@ -19,12 +19,14 @@ type upstream struct {
 	web                                   *downloader
 	kubernetes, etcd, hashicorp, openTofu string
 	openTofuIndex                         string
+	charted                               map[string]chartedRelease
 }
 
 func newUpstream(getenv func(string) string) upstream {
 	base := func(project, official string) string {
 		return strings.TrimRight(cmp.Or(getenv("KUBEREPRO_MIRROR_"+project), official), "/")
 	}
+	dockerHub := base("DOCKER_HUB", "docker.io")
 	return upstream{
 		web:           newDownloader(),
 		kubernetes:    base("KUBERNETES", "https://dl.k8s.io/release"),
@@ -32,6 +34,17 @@ func newUpstream(getenv func(string) string) upstream {
 		hashicorp:     base("HASHICORP", "https://releases.hashicorp.com"),
 		openTofu:      base("OPENTOFU", "https://github.com/opentofu/opentofu/releases/download"),
 		openTofuIndex: base("OPENTOFU", "https://get.opentofu.org/tofu") + "/api.json",
+		charted: map[string]chartedRelease{
+			Istio: {
+				repository: base("ISTIO_CHARTS", "https://istio-release.storage.googleapis.com/charts"),
+				image:      dockerHub + "/istio/pilot", binaryInImage: "/usr/local/bin/pilot-discovery",
+			},
+			KubeBlocks: {
+				repository: base("KUBEBLOCKS_CHARTS", "https://apecloud.github.io/helm-charts"),
+				image:      dockerHub + "/apecloud/kubeblocks", binaryInImage: "/manager",
+				downloads: base("KUBEBLOCKS", "https://github.com/apecloud/kubeblocks/releases/download"), crdsAsset: "kubeblocks_crds.yaml",
+			},
+		},
 	}
 }
 
@@ -46,6 +59,9 @@ func (u upstream) releases(ctx context.Context, program string, series version.V
 		var index struct{ Versions map[string]struct{} }
 		err := u.readIndex(ctx, u.hashicorp+"/"+layouts[program].binaries[0]+"/index.json", &index)
 		return version.ParseReleases(slices.Collect(maps.Keys(index.Versions))), err
+	case Istio, KubeBlocks:
+		_, releases, err := u.readChartIndex(ctx, program)
+		return releases, err
 	case OpenTofu:
 		var index struct{ Versions []struct{ ID string } }
 		err := u.readIndex(ctx, u.openTofuIndex, &index)
@@ -79,6 +95,8 @@ func (u upstream) fetch(ctx context.Context, job job) (string, error) {
 	switch job.program {
 	case Kubernetes, KubernetesNode, Kubectl:
 		return u.fetchKubernetes(ctx, job)
+	case Istio, KubeBlocks:
+		return u.fetchCharted(ctx, job)
 	case Etcd:
 		base := u.etcd + "/v" + release
 		archive, sums = fmt.Sprintf("%s/etcd-v%s-linux-%s.tar.gz", base, release, runtime.GOARCH), base+"/SHA256SUMS"

@@ -83,7 +83,7 @@ func newMirror(t *testing.T) (*mirror, map[string]string) {
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
 	env := map[string]string{"KUBEREPRO_CACHE": t.TempDir(), "KUBEREPRO_SOURCES": "upstream"}
-	for _, project := range []string{"kubernetes", "etcd", "hashicorp", "opentofu"} {
+	for _, project := range []string{"kubernetes", "etcd", "hashicorp", "opentofu", "istio_charts", "kubeblocks_charts", "kubeblocks"} {
 		env["KUBEREPRO_MIRROR_"+strings.ToUpper(project)] = strings.Replace(server.URL, "//", "//user:hunter2@", 1) + "/" + project + "/"
 	}
 	return m, env
