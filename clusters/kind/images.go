@@ -103,23 +103,23 @@ func (p programImage) write(to io.Writer) error {
 	if err := errors.Join(err, writeErr, files.Close()); err != nil {
 		return err
 	}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: p.paths[:1], User: p.user, Env: []string{"PATH=/usr/local/bin:/bin"}},
-	})
-	if err != nil {
-		return err
-	}
-	if image, err = mutate.AppendLayers(image, static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer)); err != nil {
-		return err
-	}
+	content := static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer)
 	tagged := map[name.Tag]v1.Image{}
 	for _, text := range p.names {
 		tag, err := name.NewTag(text)
 		if err != nil {
 			return fmt.Errorf("the image %s: %w", text, err)
 		}
-		tagged[tag] = image
+		// The label makes each name an image of its own. For an image with several names the
+		// kubelet reports any one, and an operator that compares it with the spec waits for ever.
+		config := v1.Config{Entrypoint: p.paths[:1], User: p.user, Env: []string{"PATH=/usr/local/bin:/bin"}, Labels: map[string]string{"name": text}}
+		image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: config})
+		if err != nil {
+			return err
+		}
+		if tagged[tag], err = mutate.AppendLayers(image, content); err != nil {
+			return err
+		}
 	}
 	return tarball.MultiWrite(tagged, to)
 }
