@@ -38,7 +38,8 @@ func (c *cluster) Check(ctx context.Context) error {
 	}
 	for _, pod := range pods.Items {
 		for _, container := range pod.Status.ContainerStatuses {
-			if container.RestartCount > 0 {
+			// On a busy machine the controller manager gives up on the starting API server, and its next try works.
+			if death := container.LastTerminationState.Terminated; death != nil && !c.usableSince.IsZero() && death.FinishedAt.After(c.usableSince) {
 				return fmt.Errorf("%s died and was restarted", container.Name)
 			}
 		}

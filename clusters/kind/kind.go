@@ -2,6 +2,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -61,6 +62,8 @@ type cluster struct {
 	provider     *kindcluster.Provider
 	admin        kubernetes.Interface
 	stopBalancer func()
+	// usableSince is zero while the cluster starts.
+	usableSince time.Time
 }
 
 func (c *cluster) Access() clusters.Access {
@@ -99,8 +102,8 @@ func (c *cluster) create(ctx context.Context) error {
 	for {
 		_ = c.remove(context.WithoutCancel(ctx)) // Stop deletes again, and reports.
 		select {
-		case <-created:
-			return context.Cause(ctx)
+		case err := <-created:
+			return cmp.Or(context.Cause(ctx), err)
 		case <-time.After(time.Second):
 		}
 	}
@@ -126,7 +129,9 @@ func (c *cluster) connect(context.Context) error {
 
 // awaitUsable replaces kind's own wait, which reports success when it times out.
 func (c *cluster) awaitUsable(ctx context.Context) error {
-	return await.Success(ctx, await.StartLimit, "the cluster to accept pods", c.Check)
+	err := await.Success(ctx, await.StartLimit, "the cluster to accept pods", c.Check)
+	c.usableSince = time.Now()
+	return err
 }
 
 func (c *cluster) Stop(ctx context.Context) error {

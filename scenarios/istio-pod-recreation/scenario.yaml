@@ -72,4 +72,4 @@ steps:
           so the Cluster stays ${{ object('Cluster', 'demo').status.phase }}
 
 known:
-- {when: {kubeblocks: ">=0.9.2 <=1.1.0-beta.5"}, outcome: reproduced}
+- {when: {kubeblocks: ">=0.9"}, outcome: reproduced}

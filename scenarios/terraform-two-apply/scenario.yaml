@@ -28,13 +28,8 @@ steps:
     run: import
     address: kubernetes_manifest.sidecar[0]
     id: apiVersion=apps/v1,kind=Deployment,namespace=${{ cell.namespace }},name=web
-- when: {variant: [patch-workaround, force-patch]}
-  terraform: {run: apply}
-# The annotation keeps a plan from ever being empty, so force-patch cannot be held to this.
-- when: {variant: [patch-workaround, control]}
-  terraform: {run: plan, name: before}
-- when: {variant: [patch-workaround, control]}
-  require:
+- terraform: {run: converge, name: before}
+- require:
     that: the plan is empty before the change
     cel: terraform('before').planEmpty
     within: 0s
