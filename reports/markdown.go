@@ -17,6 +17,7 @@ func markdownText(text string) string {
 
 func (r Results) markdown() string {
 	var out strings.Builder
+	r = r.markImports()
 	m := r.matrix()
 	fmt.Fprintf(&out, "# kuberepro matrix\n\n%s.\n", r.tally())
 	if len(m.common) > 0 {

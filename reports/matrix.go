@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const importedSource = "imported"
+
 // matrix arranges cells for reading: versions that never differ are stated once,
 // and scenarios that ran on the same choices of the others share a table.
 type matrix struct {
@@ -24,6 +26,28 @@ type row struct {
 	scenario, variant string
 	// entries has one text for each column.
 	entries []string
+}
+
+// markImports lends a skipped cell, which has no programs, the imports of the cells
+// on the same versions, so that it stands in their column.
+func (r Results) markImports() Results {
+	imports := map[[2]string]Artifact{}
+	for _, cell := range r.Cells {
+		for _, artifact := range cell.Artifacts {
+			if artifact.Source == importedSource {
+				imports[[2]string{artifact.Name, artifact.Version}] = artifact
+			}
+		}
+	}
+	r.Cells = slices.Clone(r.Cells)
+	for i, cell := range r.Cells {
+		for axis, release := range cell.Versions {
+			if artifact, imported := imports[[2]string{axis, release}]; imported && len(cell.Artifacts) == 0 {
+				r.Cells[i].Artifacts = append(r.Cells[i].Artifacts, artifact)
+			}
+		}
+	}
+	return r
 }
 
 func (r Results) matrix() matrix {
@@ -130,7 +154,7 @@ func (c Cell) coordinates() map[string]string {
 		labels[axis] = axis + " " + release
 	}
 	for _, artifact := range c.Artifacts {
-		if _, isAxis := c.Versions[artifact.Name]; isAxis && artifact.Source == "imported" {
+		if _, isAxis := c.Versions[artifact.Name]; isAxis && artifact.Source == importedSource {
 			labels[artifact.Name] += " (imported)"
 		}
 	}

@@ -87,3 +87,12 @@ func TestOtherFilesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestASkippedCellStaysInTheColumnOfItsImport(t *testing.T) {
+	ran, skipped := cell("a", Absent, Absent), cell("b", Skipped, "")
+	ran.Versions, skipped.Versions = map[string]string{"kubeblocks": "0.9.2"}, map[string]string{"kubeblocks": "0.9.2"}
+	ran.Artifacts = []Artifact{{Name: "kubeblocks", Version: "0.9.2", Source: "imported"}}
+	if text := (Results{Cells: []Cell{ran, skipped}}).Terminal(200); strings.Count(text, "kubeblocks 0.9.2") != 1 {
+		t.Error(text)
+	}
+}

@@ -14,6 +14,7 @@ const columnGap = 2
 // Terminal renders the matrix and the evidence as plain text, at most width columns wide where that is possible.
 func (r Results) Terminal(width int) string {
 	var out strings.Builder
+	r = r.markImports()
 	m := r.matrix()
 	if len(m.common) > 0 {
 		out.WriteString(wrap(m.common, ", ", "", width))
