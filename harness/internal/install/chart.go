@@ -51,9 +51,12 @@ func (j *job) render(r release) ([]*unstructured.Unstructured, error) {
 		return nil, err
 	}
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	_, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
 		return nil, err
+	}
+	if len(hooks) > 0 {
+		j.standIn("the chart " + r.chart + " without its Helm hooks")
 	}
 	documents := crdFiles(loaded)
 	for _, manifest := range manifests {

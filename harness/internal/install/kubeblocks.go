@@ -14,6 +14,7 @@ func installKubeBlocks(ctx context.Context, j *job) error {
 		"addonController": map[string]any{"enabled": false},
 		"dataProtection":  map[string]any{"enabled": false},
 	}}
+	j.standIn("kubeblocks without its add-on and backup controllers")
 	crds, err := j.separateCRDs()
 	if err != nil {
 		return err
