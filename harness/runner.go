@@ -33,7 +33,7 @@ type Options struct {
 	Resume bool
 	// Keep leaves the clusters of variants running until Close.
 	Keep bool
-	// Shuffle starts the cells in a random order, each still after its control.
+	// Shuffle starts the cells in a random order, though no variant before its control.
 	Shuffle bool
 	// Progress, if set, receives events one at a time.
 	Progress func(Event)
@@ -56,7 +56,7 @@ type Runner struct {
 	options  Options
 	out      *output
 	supplier *supplier
-	crds     install.CRDCache
+	crds     *install.CRDCache
 	started  time.Time
 	nextSave time.Time
 
@@ -84,6 +84,7 @@ func NewRunner(plan *Plan, options Options) (*Runner, error) {
 	}
 	r := &Runner{plan: plan, options: options, out: out, started: time.Now(), finished: map[string]reports.Cell{}}
 	r.supplier = &supplier{plan: plan, progress: r.progress, results: map[string]supplied{}}
+	r.crds = install.NewCRDCache(plan.store.Derived())
 	if earlier != nil && options.Resume {
 		r.finished, err = resumable(earlier.Cells, plan)
 	} else if earlier != nil && len(earlier.Cells) > 0 {

@@ -3,15 +3,11 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/kuberepro/kuberepro/harness/internal/artifact"
-	"github.com/kuberepro/kuberepro/harness/internal/cell"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -19,14 +15,6 @@ const (
 	orderWindow = 32
 	slowSave    = 500 * time.Millisecond
 )
-
-// task is a cell that still has to end.
-type task struct {
-	*plannedCell
-	supplies supplies
-	result   cell.Result
-	took     time.Duration
-}
 
 // prepare obtains every program before any cell starts, so that no compiler competes with a cell.
 func (r *Runner) prepare(ctx context.Context, wanted []*plannedCell) []*task {
@@ -73,72 +61,58 @@ func (r *Runner) save() error {
 	return err
 }
 
-// schedule starts each task once a place is free and its control has ended.
+// schedule starts each task once a place is free.
 func (r *Runner) schedule(ctx context.Context, waiting []*task) (saveErr error) {
-	ended := make(chan *task)
-	for running := 0; len(waiting) > 0 || running > 0; {
+	ended, running := make(chan *task), map[string]*ending{}
+	for len(waiting) > 0 || len(running) > 0 {
 		if ctx.Err() != nil {
 			waiting = nil
 		}
-		next := slices.IndexFunc(waiting, func(t *task) bool {
-			_, controlEnded := r.finished[t.Control]
-			return t.control == nil || controlEnded
-		})
-		if next < 0 || running == r.options.Parallel {
-			if running > 0 {
-				r.finish(<-ended)
-				running--
+		next, control := r.next(waiting, running)
+		if next < 0 || len(running) == r.options.Parallel {
+			if len(running) > 0 {
+				t := <-ended
+				// A variant that an interruption caught ahead of its control stays pending, like those that had not started.
+				if !t.calledOff || ctx.Err() == nil {
+					r.finish(t)
+				}
+				running[t.ID].set(r.finished[t.ID])
+				delete(running, t.ID)
 				saveErr = r.save()
 			}
 			continue
 		}
-		t, control := waiting[next], r.finished[waiting[next].Control]
+		t := waiting[next]
 		waiting = slices.Delete(waiting, next, next+1)
 		if t.result = t.withoutRunning(control); t.result.Outcome != "" {
 			r.finish(t)
 			continue
 		}
-		running++
+		running[t.ID] = newEnding()
 		go func() {
-			r.execute(ctx, t, time.Duration(control.PaceSeconds*float64(time.Second)))
+			r.execute(ctx, t, control)
 			ended <- t
 		}()
 	}
 	return saveErr
 }
 
-// withoutRunning returns the result of a cell that cannot run, or the zero value.
-func (t *task) withoutRunning(control reports.Cell) cell.Result {
-	_, unavailable := errors.AsType[*artifact.UnavailableError](t.supplies.err)
-	switch {
-	case t.skip != "":
-		return cell.Result{Outcome: reports.Skipped, Reason: t.skip}
-	case unavailable:
-		return cell.Result{Outcome: reports.Unavailable, Reason: t.supplies.err.Error()}
-	case t.supplies.err != nil:
-		return cell.Result{Outcome: reports.Error, Reason: t.supplies.err.Error()}
-	case control.Outcome == reports.Skipped:
-		return cell.Result{Outcome: reports.Skipped, Reason: "its control was skipped: " + control.Reason}
-	case t.control != nil && control.Outcome != reports.Absent:
-		firstLine, _, _ := strings.Cut(control.Reason, "\n")
-		return cell.Result{Outcome: reports.Inconclusive, Reason: fmt.Sprintf("not run, because its control ended as %s: %s", control.Outcome, firstLine)}
+// next prefers a task that can run to its end. Failing that, a variant may set up its cluster while its control runs.
+func (r *Runner) next(waiting []*task, running map[string]*ending) (at int, control *ending) {
+	for at, t := range waiting {
+		if t.control == nil {
+			return at, nil
+		}
+		if finished, found := r.finished[t.Control]; found {
+			control = newEnding()
+			control.set(finished)
+			return at, control
+		}
 	}
-	return cell.Result{}
-}
-
-func (r *Runner) execute(ctx context.Context, t *task, pace time.Duration) {
-	start := time.Now()
-	controlDir := ""
-	if t.control != nil {
-		controlDir = r.out.cellDir(t.Control)
+	if at = slices.IndexFunc(waiting, func(t *task) bool { return running[t.Control] != nil }); at >= 0 {
+		control = running[waiting[at].Control]
 	}
-	t.result = cell.Run(ctx, cell.Spec{
-		Title: t.source.Title, Requirement: t.source.Requirement, ScenarioFiles: t.source.Files(), ControlDir: controlDir,
-		Script: t.script, Backend: r.plan.backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, Pace: pace, CRDs: &r.crds,
-		EvidenceDir: r.out.cellDir(t.ID), Keep: r.options.Keep && !t.IsControl(),
-		Report: func(phase string) { r.progress(Event{Task: t.ID, Status: phase}) },
-	})
-	t.took = time.Since(start)
+	return at, control
 }
 
 // finish is the first place where an outcome meets the table of known behaviour.

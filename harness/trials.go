@@ -43,7 +43,7 @@ func (t *trials) start(ctx context.Context) (stop func() error, err error) {
 	}
 	t.limits, t.healthy = map[bool]time.Duration{}, map[string]bool{}
 	t.cluster, err = cell.Reuse(ctx, cell.Spec{
-		Script: t.cell.script, Backend: t.plan.backend, Programs: got.entries, NodeImage: got.nodeImage, CRDs: &install.CRDCache{},
+		Script: t.cell.script, Backend: t.plan.backend, Programs: got.entries, NodeImage: got.nodeImage, CRDs: install.NewCRDCache(t.plan.store.Derived()),
 		EvidenceDir: filepath.Join(logs.Path, "cell"), Report: func(phase string) { t.progress(Event{Task: "trial", Status: phase}) },
 	})
 	if err != nil {

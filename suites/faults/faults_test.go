@@ -2,6 +2,7 @@
 package faults_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -90,7 +91,7 @@ func runWith(ctx context.Context, f fault) reports.Results {
 func run(ctx context.Context, selection harness.Selection, options harness.Options) reports.Results {
 	plan, err := harness.NewPlan(ctx, selection)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	options.Out = ginkgo.GinkgoT().TempDir()
+	options.Out = cmp.Or(options.Out, ginkgo.GinkgoT().TempDir())
 	runner, err := harness.NewRunner(plan, options)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	ginkgo.DeferCleanup(runner.Close)

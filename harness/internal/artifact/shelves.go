@@ -111,7 +111,7 @@ func (s *Store) Prune(ctx context.Context, unusedSince time.Time) ([]Entry, erro
 			}
 		}
 	}
-	return pruned, nil
+	return pruned, s.Derived().Prune(unusedSince)
 }
 
 // The time of an entry's record is that of its last use.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/kuberepro/kuberepro/harness/internal/memo"
 	"github.com/kuberepro/kuberepro/internal/atomicfile"
 	"github.com/kuberepro/kuberepro/internal/version"
 )
@@ -146,6 +147,9 @@ func (s *Store) Offers(ctx context.Context, program string, release version.Vers
 
 // Dir is the cache's folder.
 func (s *Store) Dir() string { return s.dir }
+
+// Derived returns the shelf for what is worked out from the entries.
+func (s *Store) Derived() *memo.Shelf { return memo.Open(filepath.Join(s.dir, "derived")) }
 
 // Request names one exact version.
 type Request struct {

@@ -48,8 +48,9 @@ type Spec struct {
 	NodeImage clusters.NodeImage
 	// CRDs is shared by the cells of a run.
 	CRDs *install.CRDCache
-	// Pace is how long the control took to become healthy, or zero.
-	Pace time.Duration
+	// AwaitControl, if set, is called between the set-up and the first step.
+	// It returns how long the control took to become healthy, or why the steps must not run.
+	AwaitControl func(context.Context) (pace time.Duration, err error)
 	// EvidenceDir receives the timeline, logs and objects.
 	EvidenceDir string
 	// ControlDir holds the evidence of the control, if there is one.
@@ -73,6 +74,8 @@ type Result struct {
 	// Kubeconfig and Release are set when the cluster was kept.
 	Kubeconfig string
 	Release    func() error
+	// CleanUpErr is set when something of the cell may have been left behind.
+	CleanUpErr error
 }
 
 // undecided is an error that makes a cell inconclusive. Any other makes it an error.
@@ -104,6 +107,8 @@ type run struct {
 	evaluator      *condition.Evaluator
 	terraformSteps map[string]*terraformResult
 	firstStep      time.Time
+	// pace is how long the control took to become healthy, or zero.
+	pace time.Duration
 	// misnamed is set when the last expression named a kind or a namespace that the cluster does not have.
 	misnamed error
 	// unaudited is set when an expression was left open for lack of an audit log.
@@ -143,6 +148,7 @@ func Run(caller context.Context, spec Spec) Result {
 		r.watchSecrets,
 		r.installPrograms,
 		r.prepareTerraform,
+		r.awaitControl,
 		r.runSteps,
 		r.judge,
 	)
@@ -156,7 +162,8 @@ func Run(caller context.Context, spec Spec) Result {
 	if spec.Keep && r.cluster != nil && ctx.Err() == nil {
 		r.result.Kubeconfig, r.result.Release = r.cluster.Access().Kubeconfig, release
 	} else {
-		r.spoil("cleaning up", release())
+		r.result.CleanUpErr = release()
+		r.spoil("cleaning up", r.result.CleanUpErr)
 	}
 	// This comes last, because a cluster may write its logs as it stops.
 	r.spoil("saving the evidence", errors.Join(r.saveDetail(), r.savePlain(), r.saveSecrets()))

@@ -48,7 +48,7 @@ func (u *Reused) Close() error { return u.cleanUp(context.WithoutCancel(u.ctx)) 
 
 // Try runs a script for at most limit, and then removes what it made. An error means that the cluster is of no more use.
 func (u *Reused) Try(script *scenario.Script, pace, limit time.Duration) (_ Result, err error) {
-	u.Script, u.Pace, u.result = script, pace, Result{StandIns: u.result.StandIns}
+	u.Script, u.pace, u.result = script, pace, Result{StandIns: u.result.StandIns}
 	if u.evaluator, err = condition.New(script.Scope); err != nil {
 		return u.result, err
 	}

@@ -119,7 +119,7 @@ func (r *run) change(ctx context.Context, step scenario.Step, target scenario.Ta
 }
 
 func (r *run) require(ctx context.Context, requirement scenario.Requirement) error {
-	limit := judge.Patience(requirement.Within, r.Pace)
+	limit := judge.Patience(requirement.Within, r.pace)
 	deadline := time.Now().Add(limit)
 	for {
 		if err := r.look(ctx); err != nil {

@@ -19,7 +19,7 @@ func (r *run) judge(ctx context.Context) error {
 	if err := r.recorder.Sync(ctx); err != nil {
 		return err
 	}
-	judging := judge.New(r.Script.Judge, r.Pace, r.firstStep, time.Now())
+	judging := judge.New(r.Script.Judge, r.pace, r.firstStep, time.Now())
 	for {
 		// The time is taken first, so that a hold is over only if the sign was read after its end.
 		now := time.Now()

@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,78 +12,86 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/harness/internal/kube"
+	"github.com/kuberepro/kuberepro/harness/internal/memo"
 )
 
-// CRDCache saves each cell of a run from parsing and validating megabytes of CRDs again. The zero value is ready to use.
+// CRDCache saves each cell from parsing and validating megabytes of CRDs again.
 type CRDCache struct {
-	mu     sync.Mutex
-	parsed map[string][]*unstructured.Unstructured
-	// accepting is held while an API server takes in CRDs that other cells will want too.
-	accepting sync.Mutex
-	// accepted maps the hash of a CRD and its API server to what that server stored.
-	accepted sync.Map
+	shelf *memo.Shelf
+	// parsing and accepting are held during work whose result other cells will want too.
+	parsing, accepting sync.Mutex
 }
+
+// NewCRDCache keeps its results on a shelf.
+func NewCRDCache(shelf *memo.Shelf) *CRDCache { return &CRDCache{shelf: shelf} }
 
 // CRDRestorer is a cluster that can take a CRD without validating it again.
 type CRDRestorer interface {
 	RestoreCRD(ctx context.Context, name string, stored []byte) error
 }
 
-// load returns copies, so that nothing passes from one cell to another.
+// load decodes anew for each caller, so that nothing passes from one cell to another.
 func (c *CRDCache) load(dir string) ([]*unstructured.Unstructured, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.parsed[dir] == nil {
-		objects, err := readManifests(dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			dropDescriptions(object)
-		}
-		if c.parsed == nil {
-			c.parsed = map[string][]*unstructured.Unstructured{}
-		}
-		c.parsed[dir] = objects
-	}
-	copies := make([]*unstructured.Unstructured, len(c.parsed[dir]))
-	for i, object := range c.parsed[dir] {
-		copies[i] = object.DeepCopy()
-	}
-	return copies, nil
-}
-
-func readManifests(dir string) ([]*unstructured.Unstructured, error) {
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
 	var objects []*unstructured.Unstructured
 	for _, file := range files {
-		content, err := os.ReadFile(filepath.Join(dir, file.Name()))
-		if err != nil {
-			return nil, err
+		var list unstructured.UnstructuredList
+		encoded, err := c.asJSON(filepath.Join(dir, file.Name()))
+		if err == nil {
+			err = list.UnmarshalJSON(encoded)
 		}
-		found, err := decodeObjects(content)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name(), err)
 		}
-		objects = append(objects, found...)
+		for i := range list.Items {
+			objects = append(objects, &list.Items[i])
+		}
 	}
 	return objects, nil
 }
 
-// restoreCRDs sends each CRD through the API once in a run for each build and configuration of Kubernetes.
+// asJSON returns the objects of a YAML file as a List, without their descriptions.
+func (c *CRDCache) asJSON(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	key := memo.KeyOf("CRDs as JSON", content)
+	c.parsing.Lock()
+	defer c.parsing.Unlock()
+	if encoded, found := c.shelf.Get(key); found {
+		return encoded, nil
+	}
+	objects, err := decodeObjects(content)
+	if err != nil {
+		return nil, err
+	}
+	list := unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, object := range objects {
+		dropDescriptions(object)
+		list.Items = append(list.Items, *object)
+	}
+	encoded, err := list.MarshalJSON()
+	if err == nil {
+		c.shelf.Put(key, encoded)
+	}
+	return encoded, err
+}
+
+// restoreCRDs sends each CRD through the API once for each build and configuration of Kubernetes.
 func (j *job) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
-	j.standIn("CRDs that a run validates once, and then copies into each etcd")
-	keys := map[*unstructured.Unstructured][sha256.Size]byte{}
+	j.standIn("CRDs that are validated once, and then copied into each etcd")
+	keys := map[*unstructured.Unstructured]memo.Key{}
 	for _, crd := range crds {
 		encoded, _ := crd.MarshalJSON() // It was decoded from JSON.
-		keys[crd] = sha256.Sum256(append(encoded, j.APIServer...))
+		keys[crd] = memo.KeyOf("a CRD as stored", encoded, []byte(j.APIServer))
 	}
 	unseen := func() []*unstructured.Unstructured {
 		return slices.DeleteFunc(slices.Clone(crds), func(crd *unstructured.Unstructured) bool {
-			_, seen := j.CRDs.accepted.Load(keys[crd])
+			_, seen := j.CRDs.shelf.Get(keys[crd])
 			return seen
 		})
 	}
@@ -104,8 +111,8 @@ func (j *job) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured
 		}
 	}
 	for _, crd := range crds {
-		if stored, _ := j.CRDs.accepted.Load(keys[crd]); !slices.Contains(fresh, crd) {
-			if err := j.Restorer.RestoreCRD(ctx, crd.GetName(), stored.([]byte)); err != nil {
+		if stored, _ := j.CRDs.shelf.Get(keys[crd]); !slices.Contains(fresh, crd) {
+			if err := j.Restorer.RestoreCRD(ctx, crd.GetName(), stored); err != nil {
 				return fmt.Errorf("restoring the CRD %s: %w", crd.GetName(), err)
 			}
 		}
@@ -113,7 +120,7 @@ func (j *job) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured
 	return j.awaitServed(ctx, crds)
 }
 
-func (j *job) rememberCRD(ctx context.Context, name string, key [sha256.Size]byte) error {
+func (j *job) rememberCRD(ctx context.Context, name string, key memo.Key) error {
 	live, err := j.Client.At(kube.Ref{Resource: crdResource}).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -121,6 +128,8 @@ func (j *job) rememberCRD(ctx context.Context, name string, key [sha256.Size]byt
 	live.SetResourceVersion("")
 	live.SetManagedFields(nil)
 	stored, err := live.MarshalJSON()
-	j.CRDs.accepted.Store(key, stored)
+	if err == nil {
+		j.CRDs.shelf.Put(key, stored)
+	}
 	return err
 }

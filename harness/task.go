@@ -1,0 +1,123 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/kuberepro/kuberepro/harness/internal/artifact"
+	"github.com/kuberepro/kuberepro/harness/internal/cell"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// task is a cell that still has to end.
+type task struct {
+	*plannedCell
+	supplies supplies
+	result   cell.Result
+	took     time.Duration
+	// calledOff is set when the cell was set up for nothing, since its control was not healthy.
+	calledOff bool
+}
+
+// ending is how a cell ended. Its cell may be read once known is closed.
+type ending struct {
+	known chan struct{}
+	cell  reports.Cell
+}
+
+func newEnding() *ending { return &ending{known: make(chan struct{})} }
+
+func (e *ending) set(finished reports.Cell) {
+	e.cell = finished
+	close(e.known)
+}
+
+func (e *ending) isKnown() bool {
+	select {
+	case <-e.known:
+		return true
+	default:
+		return false
+	}
+}
+
+// withoutRunning returns the result of a cell that cannot run, or the zero value.
+func (t *task) withoutRunning(control *ending) cell.Result {
+	_, unavailable := errors.AsType[*artifact.UnavailableError](t.supplies.err)
+	switch {
+	case t.skip != "":
+		return cell.Result{Outcome: reports.Skipped, Reason: t.skip}
+	case unavailable:
+		return cell.Result{Outcome: reports.Unavailable, Reason: t.supplies.err.Error()}
+	case t.supplies.err != nil:
+		return cell.Result{Outcome: reports.Error, Reason: t.supplies.err.Error()}
+	case control == nil || !control.isKnown() || control.cell.Outcome == reports.Absent:
+		return cell.Result{}
+	case control.cell.Outcome == reports.Skipped:
+		return cell.Result{Outcome: reports.Skipped, Reason: "its control was skipped: " + control.cell.Reason}
+	}
+	firstLine, _, _ := strings.Cut(control.cell.Reason, "\n")
+	return cell.Result{Outcome: reports.Inconclusive, Reason: fmt.Sprintf("not run, because its control ended as %s: %s", control.cell.Outcome, firstLine)}
+}
+
+// execute runs a cell, whose control is nil if it has none. The time spent waiting for the control does not count as its own.
+func (r *Runner) execute(ctx context.Context, t *task, control *ending) {
+	spec := cell.Spec{
+		Title: t.source.Title, Requirement: t.source.Requirement, ScenarioFiles: t.source.Files(),
+		Script: t.script, Backend: r.plan.backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
+		EvidenceDir: r.out.cellDir(t.ID), Keep: r.options.Keep && !t.IsControl(),
+		Report: func(phase string) { r.progress(Event{Task: t.ID, Status: phase}) },
+	}
+	start, waited := time.Now(), time.Duration(0)
+	if control != nil {
+		spec.ControlDir = r.out.cellDir(t.Control)
+		spec.AwaitControl = func(ctx context.Context) (time.Duration, error) {
+			defer func(since time.Time) { waited = time.Since(since) }(time.Now())
+			return control.pace(ctx, spec.Report)
+		}
+	}
+	t.result = cell.Run(ctx, spec)
+	t.took = time.Since(start) - waited
+	if control != nil {
+		<-control.known
+		if instead := t.withoutRunning(control); instead.Outcome != "" {
+			t.callOff(instead, spec.EvidenceDir)
+		}
+	}
+}
+
+// pace waits for a control, and fails unless that was healthy.
+func (e *ending) pace(ctx context.Context, report func(string)) (time.Duration, error) {
+	if !e.isKnown() {
+		report("waiting for its control")
+	}
+	select {
+	case <-ctx.Done():
+		return 0, context.Cause(ctx)
+	case <-e.known:
+	}
+	if e.cell.Outcome != reports.Absent {
+		return 0, errors.New("its control was not healthy")
+	}
+	return time.Duration(e.cell.PaceSeconds * float64(time.Second)), nil
+}
+
+// callOff leaves a cell as if it had never started, unless something of it could not be removed.
+func (t *task) callOff(instead cell.Result, evidenceDir string) {
+	failure := t.result.CleanUpErr
+	if t.result.Release != nil {
+		failure = t.result.Release()
+	}
+	if failure == nil {
+		failure = os.RemoveAll(evidenceDir)
+	}
+	if failure != nil {
+		t.result = cell.Result{Outcome: reports.Error, Reason: fmt.Sprintf("cleaning up failed: %v (the cell was %s)", failure, instead.Reason)}
+		return
+	}
+	t.result, t.took, t.calledOff = instead, 0, true
+}
