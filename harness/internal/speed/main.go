@@ -42,7 +42,7 @@ func main() {
 	flag.StringVar(&b.binary, "kuberepro", "bin/kuberepro", "the binary to measure")
 	flag.StringVar(&b.tools, "tools", "bin", "the folder that holds kwokctl, kwok and chainsaw")
 	flag.StringVar(&b.dir, "out", "out/bench", "the folder for the results of the runs")
-	only := flag.String("only", "memory,latency,start,chainsaw,matrix", "the measures to take")
+	only := flag.String("only", "memory,latency,start,chainsaw,matrix,bugs", "the measures to take")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	runtimelog.SetLogger(logr.Discard())
@@ -60,7 +60,7 @@ func main() {
 
 func (b *bench) measure(ctx context.Context, names []string) (failures error) {
 	measures := map[string]func(context.Context) error{
-		"start": b.startUp, "chainsaw": b.chainsaw, "matrix": b.matrix, "latency": b.latency, "memory": b.memory,
+		"start": b.startUp, "chainsaw": b.chainsaw, "matrix": b.matrix, "bugs": b.bugs, "latency": b.latency, "memory": b.memory,
 	}
 	for _, path := range []*string{&b.binary, &b.tools, &b.dir} {
 		*path, _ = filepath.Abs(*path) // At worst it stays as it is.

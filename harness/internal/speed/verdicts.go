@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"github.com/kuberepro/kuberepro/clusters/kind"
 	"github.com/kuberepro/kuberepro/harness/internal/timeline"
 	"github.com/kuberepro/kuberepro/internal/process"
-	"github.com/kuberepro/kuberepro/reports"
 )
 
 // chainsaw asks the question of job-suspended-zero, with its control, on one kind cluster.
@@ -45,38 +43,48 @@ func (b *bench) chainsaw(ctx context.Context) error {
 	return err
 }
 
-// matrix takes kind's time for each bug from its matrix, which leaves out the start of a command and so favours kind.
 func (b *bench) matrix(ctx context.Context) error {
 	_, own, err := b.run(ctx, "matrix")
 	if err != nil {
 		return err
 	}
-	onKind, rival, err := b.run(ctx, "kind", "--backend=kind", "--parallel=1")
-	if err != nil {
-		return err
+	_, rival, err := b.run(ctx, "matrix-on-kind", "--backend=kind", "--parallel=1")
+	if err == nil {
+		b.compare("the packages matrix", own, "kind, in turn,", rival, 10)
 	}
-	b.compare("the packages matrix", own, "kind, in turn,", rival, 10)
-	for _, bug := range [][2]string{{"istio-pod-recreation", "classic"}, {"terraform-two-apply", "patch-workaround"}, {"redis-loadbalancer-stall", "fix-reverted"}} {
-		results, own, err := b.run(ctx, bug[0], bug[0], "--variant="+bug[1], "--with=provider-kubernetes=2.27.0")
-		rival = 0
-		for _, cell := range results.Cells {
-			twin := onKind.Cells[slices.IndexFunc(onKind.Cells, func(c reports.Cell) bool {
-				return c.Scenario == cell.Scenario && c.Variant == bug[1] && maps.Equal(c.Versions, cell.Versions)
-			})]
-			if cell.IsControl() {
-				twin = onKind.Cells[slices.IndexFunc(onKind.Cells, func(c reports.Cell) bool { return c.ID == twin.Control })]
-			}
-			here, first := b.timelineOf(bug[0], cell)
-			there, second := b.timelineOf("kind", twin)
-			own, rival = own-inTerraform(here), rival+time.Duration(twin.Seconds*float64(time.Second))-inTerraform(there)
-			err = errors.Join(err, first, second)
-		}
+	return err
+}
+
+// bugs gives the same command to both backends.
+func (b *bench) bugs(ctx context.Context) error {
+	for _, bug := range []struct{ scenario, variant string }{
+		{"istio-pod-recreation", "classic"}, {"terraform-two-apply", "patch-workaround"}, {"redis-loadbalancer-stall", "fix-reverted"},
+	} {
+		args := []string{bug.scenario, "--variant=" + bug.variant, "--with=provider-kubernetes=2.27.0"}
+		own, err := b.runOutsideTerraform(ctx, bug.scenario, args...)
 		if err != nil {
 			return err
 		}
-		b.compare("one verdict: "+bug[0], own, "kind", rival, 5)
+		rival, err := b.runOutsideTerraform(ctx, bug.scenario+"-on-kind", append(args, "--backend=kind")...)
+		if err != nil {
+			return err
+		}
+		b.compare("one verdict: "+bug.scenario, own, "kind", rival, 5)
 	}
 	return nil
+}
+
+func (b *bench) runOutsideTerraform(ctx context.Context, name string, args ...string) (time.Duration, error) {
+	results, took, err := b.run(ctx, name, args...)
+	for _, cell := range results.Cells {
+		events, failure := b.timelineOf(name, cell)
+		// A variant's terraform init overlaps its control, and so adds nothing to the time.
+		if !cell.IsControl() {
+			events, _ = timeline.Scenario(events)
+		}
+		took, err = took-inTerraform(events), errors.Join(err, failure)
+	}
+	return took, err
 }
 
 func inTerraform(events []timeline.Event) (total time.Duration) {
