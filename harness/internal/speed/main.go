@@ -42,7 +42,7 @@ func main() {
 	flag.StringVar(&b.binary, "kuberepro", "bin/kuberepro", "the binary to measure")
 	flag.StringVar(&b.tools, "tools", "bin", "the folder that holds kwokctl, kwok and chainsaw")
 	flag.StringVar(&b.dir, "out", "out/bench", "the folder for the results of the runs")
-	only := flag.String("only", "memory,latency,start,chainsaw,matrix,bugs", "the measures to take")
+	only := flag.String("only", "memory,latency,start,chainsaw,bugs,matrix", "the measures to take")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	runtimelog.SetLogger(logr.Discard())
@@ -70,7 +70,8 @@ func (b *bench) measure(ctx context.Context, names []string) (failures error) {
 			return suggest.Unknown("measure", name, slices.Collect(maps.Keys(measures)))
 		}
 		if err := cmp.Or(os.MkdirAll(b.dir, 0o755), measures[name](ctx)); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
+			log.Printf("%s: %v", name, err)
+			failures = errors.Join(failures, errors.New(name+" was not measured"))
 		}
 	}
 	return failures

@@ -28,10 +28,10 @@ func (b *bench) chainsaw(ctx context.Context) error {
 	}
 	rival, err := timeUse(ctx, spec, viaBackend(kind.New()), func(ctx context.Context, spec clusters.Spec, _ *rest.Config) error {
 		output, err := process.Output(ctx, dir, []string{"KUBECONFIG=" + filepath.Join(spec.Dir, "admin.kubeconfig")}, filepath.Join(b.tools, "chainsaw"), "test", "--skip-delete")
-		if err == nil && !bytes.Contains(output, []byte("Passed  tests 1")) {
-			err = errors.New("it ran no test")
+		if err != nil || !bytes.Contains(output, []byte("Passed  tests 1")) {
+			return errors.Join(fmt.Errorf("its test did not pass:\n%s", output), err)
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
