@@ -4,26 +4,25 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
 	"strings"
 )
 
-const (
-	tailLines = 12
-	tailBytes = 4096
-)
-
 // Output runs one of the user's tools to its end, in dir, with the user's environment plus env.
 // It returns the standard output even when the tool fails.
 func Output(ctx context.Context, dir string, env []string, path string, args ...string) ([]byte, error) {
+	return Follow(ctx, dir, env, func(string) {}, path, args...)
+}
+
+// Follow is Output that also passes on each line of the standard error as it comes.
+func Follow(ctx context.Context, dir string, env []string, onLine func(string), path string, args ...string) ([]byte, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
+	stderr := followed{onLine: onLine}
 	command := exec.CommandContext(ctx, path, args...)
 	command.Dir = dir
 	command.Env = append(command.Environ(), env...)
@@ -34,55 +33,28 @@ func Output(ctx context.Context, dir string, env []string, path string, args ...
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return stdout.Bytes(), fmt.Errorf("%s: %w\n%s", commandLine(command), err, LastLines(stderr.String()))
+		return stdout.Bytes(), fmt.Errorf("%s: %w\n%s", commandLine(command), err, LastLines(string(stderr.text)))
 	}
 	return stdout.Bytes(), nil
 }
 
-var promptLine = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(prompt) + `/.*\n`)
-
-// ReadLog returns what a server wrote each time that it was started, without the command lines.
-func ReadLog(path string) (starts [][]byte, err error) {
-	content, err := os.ReadFile(path)
-	for _, part := range promptLine.Split(string(content), -1) {
-		starts = append(starts, []byte(part))
-	}
-	return starts, err
+// followed keeps what is written to it, and tells of each line once that is whole.
+type followed struct {
+	onLine func(string)
+	text   []byte
+	told   int
 }
 
-// LogTail returns the last lines of a log, or why it cannot.
-func LogTail(path string) string {
-	end, _, err := readEnd(path)
-	if err != nil {
-		return err.Error()
+func (f *followed) Write(more []byte) (int, error) {
+	f.text = append(f.text, more...)
+	for {
+		line, _, whole := bytes.Cut(f.text[f.told:], []byte("\n"))
+		if !whole {
+			return len(more), nil
+		}
+		f.told += len(line) + 1
+		f.onLine(string(line))
 	}
-	return LastLines(end)
-}
-
-// WholeLinesAtEnd returns the last lines of a log that fit in a few kilobytes. It cuts no line, since half a secret would escape redaction.
-func WholeLinesAtEnd(path string) string {
-	end, cut, _ := readEnd(path)
-	if cut {
-		_, end, _ = strings.Cut(end, "\n")
-	}
-	return strings.TrimSpace(strings.ToValidUTF8(end, ""))
-}
-
-func readEnd(path string) (end string, cut bool, err error) {
-	log, err := os.Open(path)
-	if err != nil {
-		return "", false, err
-	}
-	defer func() { _ = log.Close() }()
-	start, _ := log.Seek(-tailBytes, io.SeekEnd) // A shorter log is read from its start.
-	content, err := io.ReadAll(log)
-	return string(content), start > 0, err
-}
-
-// LastLines returns the end of a program's output.
-func LastLines(text string) string {
-	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(text, "")), "\n")
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -41,7 +41,6 @@ func (d declaredModule) fetch(ctx context.Context, job job) (string, error) {
 			return "", fmt.Errorf("module.files: %w", err)
 		}
 	}
-	job.report(compiling)
 	return d.Module + "@v" + job.version.String(), markGoRefusal(compileAsDependency(ctx, job, d.Module, path.Join(d.Module, d.Command)))
 }
 

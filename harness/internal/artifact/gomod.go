@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/process"
 	"github.com/kuberepro/kuberepro/internal/version"
@@ -33,11 +32,6 @@ var goModules = map[string]goModule{
 // outsideModules is a folder in which no module of the user's can affect a command.
 const outsideModules = "/"
 
-const (
-	trimPaths, stripSymbols = "-trimpath", "-ldflags=-s -w"
-	compiling               = "compiling, once; on two cores it takes 2 to 5 minutes"
-)
-
 var goRefusal = regexp.MustCompile(`403 Forbidden|404 Not Found|410 Gone|unknown revision`)
 
 // gomod compiles a published module version with the user's Go, and so through the user's proxy.
@@ -46,11 +40,15 @@ type gomod struct{}
 func (gomod) name() string { return "gomod" }
 
 func runGo(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
+	return followGo(ctx, dir, env, func(string) {}, args...)
+}
+
+func followGo(ctx context.Context, dir string, env []string, onLine func(string), args ...string) ([]byte, error) {
 	path, err := exec.LookPath("go")
 	if err != nil {
 		return nil, errors.New("go is not on the PATH")
 	}
-	return process.Output(ctx, dir, append(env, "GOWORK=off", "GO111MODULE=on"), path, args...)
+	return process.Follow(ctx, dir, append(env, "GOWORK=off", "GO111MODULE=on"), onLine, path, args...)
 }
 
 func (gomod) releases(ctx context.Context, _ Platform, program string, _ version.Version) ([]version.Version, error) {
@@ -90,12 +88,11 @@ func (gomod) fetch(ctx context.Context, job job) (string, error) {
 			return "", err
 		}
 	}
-	job.report(compiling)
 	at := "@v" + job.version.String()
 	if module.command == "" {
 		err = compileAsDependency(ctx, job, module.path, module.path)
 	} else {
-		err = goInstall(ctx, job, job.goEnvironment(), []string{"install", trimPaths, stripSymbols, module.path + "/" + module.command + at})
+		err = goInstall(ctx, job, module.path+"/"+module.command+at)
 	}
 	return module.path + at, markGoRefusal(err)
 }
@@ -113,40 +110,6 @@ func obtainModule(ctx context.Context, job job, module string) (dir string, err 
 	}
 	job.report("downloading " + module)
 	return downloadModule(ctx, module+"@v"+job.version.String())
-}
-
-func (j job) goEnvironment() []string {
-	return []string{"GOOS=" + j.platform.OS, "GOARCH=" + j.platform.Arch, "GOTMPDIR=" + j.scratch, "CGO_ENABLED=0"}
-}
-
-// compileAsDependency also builds what go install refuses: a module such as etcd, whose go.mod replaces others.
-func compileAsDependency(ctx context.Context, job job, module, command string) error {
-	// Without a go line, Go would fetch the go.mod of every version of every dependency.
-	requirement := fmt.Sprintf("module build\n\ngo 1.21\n\nrequire %s v%s\n", module, job.version)
-	if err := writeFile(filepath.Join(job.scratch, "module", "go.mod"), strings.NewReader(requirement)); err != nil {
-		return err
-	}
-	output := binaryPath(job.dir, layoutOf(job.program).binaries[0])
-	_, err := runGo(ctx, filepath.Join(job.scratch, "module"), job.goEnvironment(), "build", "-mod=mod", "-o", output, trimPaths, stripSymbols, command)
-	return err
-}
-
-// goInstall goes through a GOPATH of its own, because go install refuses GOBIN when it builds for another platform.
-func goInstall(ctx context.Context, job job, env, args []string) error {
-	modules, err := runGo(ctx, outsideModules, nil, "env", "GOMODCACHE")
-	if err != nil {
-		return err
-	}
-	binary := layoutOf(job.program).binaries[0]
-	if job.platform == hostPlatform() {
-		_, err = runGo(ctx, outsideModules, append(env, "GOBIN="+filepath.Join(job.dir, "bin")), args...)
-		return err
-	}
-	env = append(env, "GOBIN=", "GOPATH="+job.scratch, "GOMODCACHE="+strings.TrimSpace(string(modules)))
-	if _, err := runGo(ctx, outsideModules, env, args...); err != nil {
-		return err
-	}
-	return copyFile(binaryPath(job.dir, binary), filepath.Join(job.scratch, "bin", job.platform.OS+"_"+job.platform.Arch, binary))
 }
 
 func downloadModule(ctx context.Context, moduleAtVersion string) (dir string, err error) {

@@ -1,0 +1,59 @@
+package process
+
+import (
+	"io"
+	"os"
+	"regexp"
+	"strings"
+)
+
+const (
+	tailLines = 12
+	tailBytes = 4096
+)
+
+var promptLine = regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(prompt) + `/.*\n`)
+
+// ReadLog returns what a server wrote each time that it was started, without the command lines.
+func ReadLog(path string) (starts [][]byte, err error) {
+	content, err := os.ReadFile(path)
+	for _, part := range promptLine.Split(string(content), -1) {
+		starts = append(starts, []byte(part))
+	}
+	return starts, err
+}
+
+// LogTail returns the last lines of a log, or why it cannot.
+func LogTail(path string) string {
+	end, _, err := readEnd(path)
+	if err != nil {
+		return err.Error()
+	}
+	return LastLines(end)
+}
+
+// WholeLinesAtEnd returns the last lines of a log that fit in a few kilobytes. It cuts no line, since half a secret would escape redaction.
+func WholeLinesAtEnd(path string) string {
+	end, cut, _ := readEnd(path)
+	if cut {
+		_, end, _ = strings.Cut(end, "\n")
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(end, ""))
+}
+
+func readEnd(path string) (end string, cut bool, err error) {
+	log, err := os.Open(path)
+	if err != nil {
+		return "", false, err
+	}
+	defer func() { _ = log.Close() }()
+	start, _ := log.Seek(-tailBytes, io.SeekEnd) // A shorter log is read from its start.
+	content, err := io.ReadAll(log)
+	return string(content), start > 0, err
+}
+
+// LastLines returns the end of a program's output.
+func LastLines(text string) string {
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(text, "")), "\n")
+	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
