@@ -39,8 +39,7 @@ func goInstall(ctx context.Context, job job, command string) error {
 // compile runs go build or go install twice. The first only downloads, and counts the packages that Go's cache lacks.
 func (j job) compile(ctx context.Context, dir string, env []string, verb string, args ...string) error {
 	env = append(env, "GOOS="+j.platform.OS, "GOARCH="+j.platform.Arch, "GOTMPDIR="+j.scratch, "CGO_ENABLED=0")
-	// The linker drops the debugging information, so the compiler need not make it.
-	args = append([]string{"-trimpath", "-ldflags=-s -w", "-gcflags=all=-dwarf=false"}, args...)
+	args = append([]string{"-trimpath", "-ldflags=-s -w"}, args...)
 
 	j.report("downloading its dependencies")
 	progress := compilation{report: j.report}
