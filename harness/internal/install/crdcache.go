@@ -1,15 +1,18 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/kuberepro/kuberepro/harness/internal/kube"
 	"github.com/kuberepro/kuberepro/harness/internal/memo"
@@ -87,7 +90,7 @@ func (j *job) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured
 	keys := map[*unstructured.Unstructured]memo.Key{}
 	for _, crd := range crds {
 		encoded, _ := crd.MarshalJSON() // It was decoded from JSON.
-		keys[crd] = memo.KeyOf("a CRD as stored", encoded, []byte(j.APIServer))
+		keys[crd] = memo.KeyOf("a CRD as stored, without its identity", encoded, []byte(j.APIServer))
 	}
 	unseen := func() []*unstructured.Unstructured {
 		return slices.DeleteFunc(slices.Clone(crds), func(crd *unstructured.Unstructured) bool {
@@ -112,7 +115,7 @@ func (j *job) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured
 	}
 	for _, crd := range crds {
 		if stored, _ := j.CRDs.shelf.Get(keys[crd]); !slices.Contains(fresh, crd) {
-			if err := j.Restorer.RestoreCRD(ctx, crd.GetName(), stored); err != nil {
+			if err := j.Restorer.RestoreCRD(ctx, crd.GetName(), withIdentity(stored)); err != nil {
 				return fmt.Errorf("restoring the CRD %s: %w", crd.GetName(), err)
 			}
 		}
@@ -126,10 +129,18 @@ func (j *job) rememberCRD(ctx context.Context, name string, key memo.Key) error 
 		return err
 	}
 	live.SetResourceVersion("")
-	live.SetManagedFields(nil)
+	live.SetUID("")
+	live.SetCreationTimestamp(metav1.Time{})
 	stored, err := live.MarshalJSON()
 	if err == nil {
 		j.CRDs.shelf.Put(key, stored)
 	}
 	return err
+}
+
+// withIdentity makes a stored CRD this cluster's own, without decoding it. Its keys are sorted, so the first metadata is the CRD's.
+func withIdentity(stored []byte) []byte {
+	const opening = `"metadata":{`
+	identity := fmt.Appendf(nil, `%s"uid":%q,"creationTimestamp":%q,`, opening, uuid.NewUUID(), time.Now().UTC().Format(time.RFC3339))
+	return bytes.Replace(stored, []byte(opening), identity, 1)
 }
