@@ -97,7 +97,8 @@ func (r *Runner) schedule(ctx context.Context, waiting []*task) (saveErr error) 
 	return saveErr
 }
 
-// next prefers a task that can run to its end. Failing that, a variant may set up its cluster while its control runs.
+// next prefers a task that can run to its end. Failing that, a variant may set up its cluster while its control runs,
+// unless it reads logs, which would grow in the meantime.
 func (r *Runner) next(waiting []*task, running map[string]*ending) (at int, control *ending) {
 	for at, t := range waiting {
 		if t.control == nil {
@@ -109,7 +110,7 @@ func (r *Runner) next(waiting []*task, running map[string]*ending) (at int, cont
 			return at, control
 		}
 	}
-	if at = slices.IndexFunc(waiting, func(t *task) bool { return running[t.Control] != nil }); at >= 0 {
+	if at = slices.IndexFunc(waiting, func(t *task) bool { return running[t.Control] != nil && !t.script.ReadsLogs() }); at >= 0 {
 		control = running[waiting[at].Control]
 	}
 	return at, control

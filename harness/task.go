@@ -64,7 +64,7 @@ func (t *task) withoutRunning(control *ending) cell.Result {
 	return cell.Result{Outcome: reports.Inconclusive, Reason: fmt.Sprintf("not run, because its control ended as %s: %s", control.cell.Outcome, firstLine)}
 }
 
-// execute runs a cell, whose control is nil if it has none. The time spent waiting for the control does not count as its own.
+// execute runs a cell, whose control is nil if it has none.
 func (r *Runner) execute(ctx context.Context, t *task, control *ending) {
 	spec := cell.Spec{
 		Title: t.source.Title, Requirement: t.source.Requirement, ScenarioFiles: t.source.Files(),
@@ -72,21 +72,34 @@ func (r *Runner) execute(ctx context.Context, t *task, control *ending) {
 		EvidenceDir: r.out.cellDir(t.ID), Keep: r.options.Keep && !t.IsControl(),
 		Report: func(phase string) { r.progress(Event{Task: t.ID, Status: phase}) },
 	}
-	start, waited := time.Now(), time.Duration(0)
-	if control != nil {
+	start := time.Now()
+	if control == nil {
+		t.result = cell.Run(ctx, spec)
+	} else {
 		spec.ControlDir = r.out.cellDir(t.Control)
-		spec.AwaitControl = func(ctx context.Context) (time.Duration, error) {
-			defer func(since time.Time) { waited = time.Since(since) }(time.Now())
-			return control.pace(ctx, spec.Report)
-		}
+		t.runVariant(ctx, spec, control)
 	}
+	if !t.calledOff {
+		t.took = time.Since(start)
+	}
+}
+
+// runVariant ends no sooner than the control, which decides whether the variant's result counts.
+func (t *task) runVariant(ctx context.Context, spec cell.Spec, control *ending) {
+	spec.AwaitControl = func(ctx context.Context) (time.Duration, error) { return control.pace(ctx, spec.Report) }
 	t.result = cell.Run(ctx, spec)
-	t.took = time.Since(start) - waited
-	if control != nil {
-		<-control.known
-		if instead := t.withoutRunning(control); instead.Outcome != "" {
-			t.callOff(instead, spec.EvidenceDir)
+	if !control.isKnown() && ctx.Err() == nil {
+		firstLine, _, _ := strings.Cut(t.result.Reason, "\n")
+		spec.Report("stopped before its control has ended: " + firstLine)
+	}
+	<-control.known
+	if instead := t.withoutRunning(control); instead.Outcome != "" {
+		if t.calledOff = t.discard(spec.EvidenceDir); t.calledOff {
+			t.result = instead
 		}
+	} else if t.result.Aged && t.result.Outcome != reports.Error && t.discard(spec.EvidenceDir) {
+		spec.Report("starting again, because what it read had changed during the wait")
+		t.result = cell.Run(ctx, spec)
 	}
 }
 
@@ -106,8 +119,8 @@ func (e *ending) pace(ctx context.Context, report func(string)) (time.Duration, 
 	return time.Duration(e.cell.PaceSeconds * float64(time.Second)), nil
 }
 
-// callOff leaves a cell as if it had never started, unless something of it could not be removed.
-func (t *task) callOff(instead cell.Result, evidenceDir string) {
+// discard leaves a cell as if it had never started. If something of it cannot be removed, that becomes its result.
+func (t *task) discard(evidenceDir string) (done bool) {
 	failure := t.result.CleanUpErr
 	if t.result.Release != nil {
 		failure = t.result.Release()
@@ -116,8 +129,7 @@ func (t *task) callOff(instead cell.Result, evidenceDir string) {
 		failure = os.RemoveAll(evidenceDir)
 	}
 	if failure != nil {
-		t.result = cell.Result{Outcome: reports.Error, Reason: fmt.Sprintf("cleaning up failed: %v (the cell was %s)", failure, instead.Reason)}
-		return
+		t.result = cell.Result{Outcome: reports.Error, Reason: fmt.Sprint("cleaning up failed: ", failure)}
 	}
-	t.result, t.took, t.calledOff = instead, 0, true
+	return failure == nil
 }

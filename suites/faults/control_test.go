@@ -9,6 +9,10 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kuberepro/kuberepro/harness"
 	"github.com/kuberepro/kuberepro/reports"
@@ -29,12 +33,26 @@ steps:
     symptoms: {odd: "values.name == 'odd' && exists('Namespace', 'default')"}
 `
 
+// idle has no trigger, so only something that sets its variant apart from its control can give the symptom.
+const idle = `
+apiVersion: kuberepro/v1alpha1
+kind: Scenario
+name: idle
+title: Nothing happens
+values: {name: odd}
+control: {values: {name: even}}
+steps:
+- judge:
+    healthy: {cel: "exists('Namespace', 'default')", hold: 4s}
+    symptoms: {odd: "values.name == 'odd' && %s"}
+`
+
 const waiting = "waiting for its control"
 
 // runPaired returns what the variant said that it was doing, with a mark where the control ended.
-func runPaired(ctx context.Context, namespace, within string, onWaiting func()) (results reports.Results, phases []string, folders []os.DirEntry) {
+func runPaired(ctx context.Context, scenario string, onWaiting func()) (results reports.Results, phases []string, folders []os.DirEntry) {
 	out := ginkgo.GinkgoT().TempDir()
-	results = run(ctx, harness.Selection{Scenarios: []string{folderWith(fmt.Sprintf(paired, namespace, within))}, Profile: "packages"}, harness.Options{
+	results = run(ctx, harness.Selection{Scenarios: []string{folderWith(scenario)}, Profile: "packages"}, harness.Options{
 		Out: out, Parallel: 2, Progress: func(event harness.Event) {
 			switch isControl := strings.Contains(event.Task, "control"); {
 			case isControl && event.Done:
@@ -55,23 +73,45 @@ func runPaired(ctx context.Context, namespace, within string, onWaiting func()) 
 
 var _ = ginkgo.Describe("a variant that is set up while its control runs", func() {
 	ginkgo.It("takes no step until the control is healthy", func(ctx ginkgo.SpecContext) {
-		results, phases, _ := runPaired(ctx, "default", "1m", func() {})
+		results, phases, _ := runPaired(ctx, fmt.Sprintf(paired, "default", "1m"), func() {})
 		gomega.Expect(phases).To(gomega.Equal([]string{"starting the cluster", waiting, "the control ended", "judging"}))
 		gomega.Expect(results.Cells[1].Outcome).To(gomega.Equal(reports.Reproduced), results.Cells[1].Reason)
 	})
 
 	ginkgo.It("is called off when the control is not", func(ctx ginkgo.SpecContext) {
-		results, phases, folders := runPaired(ctx, "never", "4s", func() {})
+		results, phases, folders := runPaired(ctx, fmt.Sprintf(paired, "never", "4s"), func() {})
 		gomega.Expect(phases).To(gomega.Equal([]string{"starting the cluster", waiting, "the control ended"}))
 		gomega.Expect(results.Cells[1].Outcome).To(gomega.Equal(reports.Inconclusive))
 		gomega.Expect(results.Cells[1].Reason).To(gomega.HavePrefix("not run, because its control ended as inconclusive"))
 		gomega.Expect(folders).To(gomega.HaveLen(1))
 	})
 
+	ginkgo.It("is run again if it read what was written during the wait", func(ctx ginkgo.SpecContext) {
+		temporary := ginkgo.GinkgoT().TempDir()
+		ginkgo.GinkgoT().Setenv("TMPDIR", temporary)
+		results, phases, _ := runPaired(ctx, fmt.Sprintf(idle, "size(creations('Namespace', 'stray')) > 0"), func() {
+			kubeconfigs, _ := filepath.Glob(temporary + "/*/admin.kubeconfig")
+			for _, kubeconfig := range kubeconfigs {
+				// The control's cluster may not answer yet, and need not.
+				if config, err := clientcmd.BuildConfigFromFlags("", kubeconfig); err == nil {
+					stray := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "stray"}}
+					_, _ = kubernetes.NewForConfigOrDie(config).CoreV1().Namespaces().Create(ctx, stray, metav1.CreateOptions{})
+				}
+			}
+		})
+		gomega.Expect(phases).To(gomega.ContainElement(gomega.HavePrefix("starting again")))
+		gomega.Expect(results.Cells[1].Outcome).To(gomega.Equal(reports.Absent), results.Cells[1].Reason)
+	})
+
+	ginkgo.It("is not one that reads logs", func(ctx ginkgo.SpecContext) {
+		_, phases, _ := runPaired(ctx, fmt.Sprintf(idle, "size(logLines('kube-scheduler', '')) > 0"), func() {})
+		gomega.Expect(phases).To(gomega.Equal([]string{"the control ended", "starting the cluster", "judging"}))
+	})
+
 	ginkgo.It("stays pending when the run is interrupted", func(ctx ginkgo.SpecContext) {
 		interruptible, interrupt := context.WithCancel(ctx)
 		defer interrupt()
-		results, _, folders := runPaired(interruptible, "never", "10m", interrupt)
+		results, _, folders := runPaired(interruptible, fmt.Sprintf(paired, "never", "10m"), interrupt)
 		gomega.Expect(results.Cells).To(gomega.HaveLen(1))
 		gomega.Expect(results.Pending).To(gomega.HaveLen(1))
 		gomega.Expect(folders).To(gomega.HaveLen(1))

@@ -70,6 +70,8 @@ type Result struct {
 	Reported map[string]string
 	// Pace is the time from the first step until the deciding sign appeared.
 	Pace time.Duration
+	// Aged is set when the wait for the control may have changed the outcome.
+	Aged bool
 
 	// Kubeconfig and Release are set when the cluster was kept.
 	Kubeconfig string
@@ -106,6 +108,7 @@ type run struct {
 	polling        bool
 	evaluator      *condition.Evaluator
 	terraformSteps map[string]*terraformResult
+	waitBegan      time.Time
 	firstStep      time.Time
 	// pace is how long the control took to become healthy, or zero.
 	pace time.Duration
@@ -153,6 +156,7 @@ func Run(caller context.Context, spec Spec) Result {
 		r.judge,
 	)
 	r.conclude(ctx, err)
+	r.result.Aged = r.agedInWait()
 
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingLimit)
 	defer cancel()

@@ -170,13 +170,6 @@ func (r *run) initTerraform(ctx context.Context) error {
 	return errors.Join(r.confirmVersion(r.terraformCLI().Name, answers.CLI), r.confirmVersion(artifact.Provider, answers.Provider))
 }
 
-func (r *run) awaitControl(ctx context.Context) (err error) {
-	if r.AwaitControl != nil {
-		r.pace, err = r.AwaitControl(ctx)
-	}
-	return err
-}
-
 func (r *run) announce(phase string) {
 	r.Report(phase)
 	r.recorder.Step(phase)

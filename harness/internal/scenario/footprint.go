@@ -65,6 +65,9 @@ func (s *Script) HistoryKinds() []string {
 	return distinct(kinds)
 }
 
+// ReadsLogs reports whether a condition asks for a program's log, or for its crash.
+func (s *Script) ReadsLogs() bool { return programCall.MatchString(s.Fingerprint()) }
+
 // Creates names the objects of the manifests, and the resources of the Terraform files.
 func (s *Script) Creates() []string {
 	var names []string
@@ -93,7 +96,7 @@ func (s *Script) NeedsOwnCluster() string {
 			return "it upgrades " + axis
 		}
 	}
-	if programCall.MatchString(s.Fingerprint()) {
+	if s.ReadsLogs() {
 		return "it reads a program's log"
 	}
 	if slices.ContainsFunc(s.PlaceholderImages(), placeholder.Ends) {
