@@ -93,13 +93,7 @@ func (c *cluster) create(ctx context.Context) error {
 		go c.introduceNodes(creating)
 	}
 	created := make(chan error, 1)
-	go func() {
-		created <- c.provider.Create(c.name,
-			kindcluster.CreateWithV1Alpha4Config(c.config()),
-			kindcluster.CreateWithKubeconfigPath(c.Access().Kubeconfig), // Otherwise it writes to the user's own.
-			kindcluster.CreateWithRetain(true),
-		)
-	}()
+	go func() { created <- c.provision() }()
 	select {
 	case err := <-created:
 		return withOutput(err)
@@ -114,6 +108,21 @@ func (c *cluster) create(ctx context.Context) error {
 		case <-time.After(time.Second):
 		}
 	}
+}
+
+// provision tries again when Podman's network could not be made. Clusters that start together on a new machine,
+// in this run or another, all try to make it, and kind fails those that come second.
+func (c *cluster) provision() error {
+	options := []kindcluster.CreateOption{
+		kindcluster.CreateWithV1Alpha4Config(c.config()),
+		kindcluster.CreateWithKubeconfigPath(c.Access().Kubeconfig), // Otherwise it writes to the user's own.
+		kindcluster.CreateWithRetain(true),
+	}
+	err := c.provider.Create(c.name, options...)
+	if err != nil && strings.Contains(err.Error(), "failed to ensure podman network") {
+		return c.provider.Create(c.name, options...)
+	}
+	return err
 }
 
 // withOutput adds what a failed command printed, which kind leaves out of its message.
