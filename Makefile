@@ -92,9 +92,10 @@ bin/kwokctl:
 bin/chainsaw:
 	hack/build-chainsaw "$(CURDIR)/$@"
 
+# Unless it is limited, minimizing one new input takes up the whole run.
 fuzz: ## Fuzz each parser: [FUZZTIME=30s]
 	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
-		go test "$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),30s) || exit; done
+		go test "$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),30s) -fuzzminimizetime 10x || exit; done
 
 dist: ## Write release archives for Linux and macOS, with checksums, to dist/
 	hack/dist dist
