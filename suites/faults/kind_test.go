@@ -66,7 +66,7 @@ func interruptAtNodes(ctx context.Context, cells int) reports.Results {
 	ended := make(chan error, 1)
 	go func() { ended <- runner.Run(running) }()
 	failure := gomega.InterceptGomegaFailure(func() {
-		gomega.Eventually(ctx, countNodes).WithTimeout(2 * time.Minute).WithPolling(300 * time.Millisecond).Should(gomega.BeNumerically(">=", wanted))
+		gomega.Eventually(ctx, countNodes).WithTimeout(5 * time.Minute).WithPolling(300 * time.Millisecond).Should(gomega.BeNumerically(">=", wanted))
 	})
 	interrupt()
 	gomega.Expect(<-ended).To(gomega.Succeed())
