@@ -46,6 +46,10 @@ type Spec struct {
 	Namespace string
 	// Simulation applies where nodes are simulated.
 	Simulation Simulation
+	// Loopback keeps the addresses of simulated pods on loopback, since an operator on this machine may dial them.
+	Loopback bool
+	// Confined is set for someone else's input, which must not act outside the cluster.
+	Confined bool
 	// OnFailure is called, from any goroutine, when a part of the cluster dies.
 	OnFailure func(error)
 }

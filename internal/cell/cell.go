@@ -64,6 +64,8 @@ type Spec struct {
 	OnJudged func(Judged) error
 	// Report is told what the cell is doing.
 	Report func(phase string)
+	// Confined is set for someone else's input that the user has not consented to.
+	Confined bool
 	// Keep leaves the cluster running until Result.Release is called.
 	Keep bool
 	// Guest, if set, gets the cluster in place of the script's steps and judge.

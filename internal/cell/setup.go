@@ -82,6 +82,7 @@ func (r *run) startCluster(ctx context.Context) (err error) {
 	r.cluster, err = backend.Start(ctx, clusters.Spec{
 		NodeImage: r.NodeImage, Versions: versions, Binaries: binaries, Dir: r.dir, LogDir: r.logs, Simulation: r.Script.Simulation, OnFailure: r.fail,
 		Nodes: r.Script.Cluster.Nodes, FeatureGates: r.Script.Cluster.FeatureGates, Namespace: r.Script.Scope.Namespace,
+		Loopback: r.runsProcess(), Confined: r.Confined,
 	})
 	if err != nil {
 		return fmt.Errorf("starting the cluster: %w", err)
@@ -97,6 +98,13 @@ func (r *run) startCluster(ctx context.Context) (err error) {
 	}
 	r.stack = r.newStack()
 	return r.stack.ConfirmKubernetes()
+}
+
+// runsProcess reports whether an operator may run as a process of this machine, outside any sandbox.
+func (r *run) runsProcess() bool {
+	return !r.Confined && slices.ContainsFunc(r.Script.Programs.Among(r.Script.Axes, program.Operator), func(axis string) bool {
+		return operator.NeedsPods(r.Script.Programs[axis]) == ""
+	})
 }
 
 // firstPrograms holds the release of each on which the cell starts.

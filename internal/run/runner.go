@@ -42,6 +42,8 @@ type Options struct {
 	Keep bool
 	// Shuffle starts the cells in a random order, though no variant before its control.
 	Shuffle bool
+	// Confined is set for someone else's input that the user has not consented to.
+	Confined bool
 	// Progress, if set, receives events one at a time.
 	Progress func(Event)
 	// Guest, if set, makes what uses each cluster in place of its scenario.

@@ -50,7 +50,7 @@ func (t *task) Run(ctx context.Context, pace schedule.Pace) {
 		Title: planned.Source.Title, Requirement: planned.Source.Requirement, ScenarioFiles: planned.Source.Files(),
 		Script: planned.Script, Backend: r.plan.Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
 		EvidenceDir: r.out.CellDir(planned.ID), Keep: r.options.Keep && !planned.IsControl(),
-		IsControl: planned.IsControl(), Doubts: planned.Doubts,
+		IsControl: planned.IsControl(), Doubts: planned.Doubts, Confined: r.options.Confined,
 		Report: func(phase string) { r.progress(Event{Task: planned.ID, Status: phase}) },
 	}
 	if r.OnJudged != nil {
