@@ -45,7 +45,7 @@ func (r *run) evidenceOf(ctx context.Context, judging *judge.Judge, decision jud
 	return r.word(ctx, said)
 }
 
-// word redacts the values at once, since nobody chose to show them, and results.json is not redacted later.
+// word redacts the values at once, since it shortens them, and a part of a secret would not be found later.
 func (r *run) word(ctx context.Context, said statement) string {
 	if len(said.facts) == 0 {
 		return said.sentence
@@ -53,7 +53,14 @@ func (r *run) word(ctx context.Context, said statement) string {
 	r.collectSecrets(ctx)
 	r.secrets.mu.Lock()
 	defer r.secrets.mu.Unlock()
-	return said.sentence + ": " + said.facts.Sentence(r.secrets.known.CleanValue)
+	known := r.secrets.known
+	known.LearnScenario(r.ScenarioFiles)
+	// One fact may name a password that another shows bare.
+	said.facts.Sentence(func(text string) string {
+		known.Learn("", []byte(text))
+		return text
+	})
+	return said.sentence + ": " + said.facts.Sentence(known.CleanValue)
 }
 
 // complaints quotes the objects that the signs read, which often know why nothing happens.

@@ -52,7 +52,7 @@ func (o *output) close() error {
 
 // runCell runs a cell in a folder that holds no earlier evidence, and records what it wrote there.
 func (o *output) runCell(ctx context.Context, id string, spec cell.Spec, standbys *Standbys) cell.Result {
-	if err := o.ClearCell(id); err != nil {
+	if err := o.BeginCell(id); err != nil {
 		return stoppedBy(fmt.Errorf("clearing the cell's folder failed: %w", err))
 	}
 	if standbys != nil {

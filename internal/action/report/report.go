@@ -59,7 +59,14 @@ func (j *Job) Run(inputs []string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	if err := j.lock(out); err != nil {
+	// The terminal, and the results that stay in their folder, are redacted as those of a run are.
+	redaction := j.Redaction
+	redaction.KeepIdentity = true
+	local, err := run.NewCleaner(redaction, false)
+	if err == nil {
+		err = j.lock(out)
+	}
+	if err != nil {
 		return Report{}, err
 	}
 	if err := j.checkFolder(run.Results, inPlace); err != nil {
@@ -70,11 +77,11 @@ func (j *Job) Run(inputs []string) (Report, error) {
 		return Report{}, err
 	}
 	if inPlace {
-		err = j.folder.Update(outdir.Reports(run.Results), func() error { return errors.Join(own.Write(out), run.WritePage(out, cleaner)) })
+		err = j.folder.Update(outdir.Reports(run.Results), func() error { return errors.Join(local.Results(own).Write(out), run.WritePage(out, cleaner)) })
 	} else {
 		err = j.folder.Replace(func(dir string) error { return errors.Join(run.WriteReports(dir, cleaner), writeChanges(dir, changes)) })
 	}
-	return Report{out, run.Results, changes}, err
+	return Report{out, local.Results(run.Results), changes}, err
 }
 
 func (j *Job) lock(out string) (err error) {

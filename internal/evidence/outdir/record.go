@@ -135,9 +135,11 @@ func (f *Folder) dropRecord() error {
 	return nil
 }
 
-// RecordCell notes what a cell has written since ClearCell.
+// RecordCell notes what a cell has written since BeginCell.
 func (f *Folder) RecordCell(id string) error {
-	return f.addToRecord(map[string]digests{id: survey(f.Dir, id)})
+	files := survey(f.Dir, id)
+	f.makePrivate(id, files)
+	return f.addToRecord(map[string]digests{id: files})
 }
 
 // own returns the files of a cell, or of top, that kuberepro wrote and nobody has changed.

@@ -196,7 +196,15 @@ func (f *Folder) takePart(from, part string, files digests) error {
 	if part == top {
 		names = slices.DeleteFunc(slices.Clone(topFiles), func(name string) bool { return files[name] == "" })
 	} else if len(files) > 0 {
+		// The folder keeps its mode, which guards raw evidence.
+		info, err := os.Stat(pathIn(from, part, ""))
+		if err != nil {
+			return err
+		}
 		if err := f.makeWay(part); err != nil {
+			return err
+		}
+		if err := f.makeCellDir(part, info.Mode().Perm()); err != nil {
 			return err
 		}
 	}

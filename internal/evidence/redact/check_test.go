@@ -87,10 +87,11 @@ func TestTheSavedListHoldsOnlyWhatTheFilesDo(t *testing.T) {
 	}
 	g.Expect(live.Save(dir, "it was wombat33")).To(gomega.Succeed())
 
+	// The value in the reason keeps the placeholder that it has there.
 	later, _ := New()
 	g.Expect(later.Load(dir)).To(gomega.BeTrue())
 	g.Expect(later.Clean("wombat11 wombat22 wombat33 two folded words reporting " + padded.encode("reporting"))).To(gomega.Equal(
-		"redacted-secret-data-1 wombat22 redacted-secret-data-2 redacted-secret-data-3 reporting " + padded.encode("redacted-secret-data-4")))
+		"redacted-secret-data-2 wombat22 redacted-secret-data-1 redacted-secret-data-3 reporting " + padded.encode("redacted-secret-data-4")))
 }
 
 // The first release listed every line of a Secret, and etcd's name for its cluster.

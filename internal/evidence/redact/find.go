@@ -204,6 +204,10 @@ func (f *finder) inEscapedStrings(text string) (hits []hit) {
 
 func (f *finder) inBase64(text string) (hits []hit) {
 	for at, inner := range encodedTexts(text) {
+		if isBasicLogin(text[:at.start], inner.text) {
+			hits = append(hits, encodedHit(at, inner.encoding, inner.text, token, certain))
+			continue
+		}
 		inner.hits = slices.Concat(f.inValue(inner.text), f.known.find(inner.text))
 		if len(inner.hits) > 0 {
 			hits = append(hits, hit{span: at, encoded: &inner})

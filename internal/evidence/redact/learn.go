@@ -2,10 +2,12 @@ package redact
 
 import (
 	"html"
+	"maps"
 	"net/url"
 	"os"
 	"os/user"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,6 +25,29 @@ func (r *Redactor) LearnIdentity() {
 
 // Learn looks for secrets in a file. Its name, which may be empty, is its path from a cell's folder.
 func (r *Redactor) Learn(name string, content []byte) { r.learn("", name, string(content)) }
+
+// LearnScenario looks for secrets in the files of a scenario, which are named by their paths from its folder.
+func (r *Redactor) LearnScenario(files map[string][]byte) {
+	r.learnVariables("", files)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		r.Learn("scenario/"+name, Text(files[name]))
+	}
+}
+
+// learnVariables finds the variables that hold secrets. One file says that a variable does, and another gives its value, which may be a variable again.
+func (r *Redactor) learnVariables(dir string, scenario map[string][]byte) {
+	known := variables{}
+	r.variables[dir] = known
+	for range maxNesting {
+		before := maps.Clone(known)
+		for _, name := range slices.Sorted(maps.Keys(scenario)) {
+			r.finderFor(dir).inFile("scenario/"+name, string(Text(scenario[name])))
+		}
+		if maps.Equal(before, known) {
+			return
+		}
+	}
+}
 
 func (r *Redactor) learn(dir, name, text string) {
 	f := r.finderFor(dir)

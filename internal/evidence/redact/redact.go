@@ -43,8 +43,10 @@ type Redactor struct {
 	// forms is built when it is first needed, from kinds.
 	forms        *forms
 	placeholders map[string]string
-	counts       map[string]Count
-	numbers      int
+	// taken has the placeholders, and replaced the values that have been counted.
+	taken, replaced set
+	counts          map[string]Count
+	numbers         int
 	// inPlace has the kind of each value that was replaced only where it stood.
 	inPlace map[string]string
 }
@@ -59,7 +61,7 @@ type Count struct {
 func New(patterns ...string) (*Redactor, error) {
 	r := &Redactor{
 		kinds: map[string]string{}, vocabulary: vocabulary{}, variables: map[string]variables{},
-		placeholders: map[string]string{}, counts: map[string]Count{}, inPlace: map[string]string{},
+		placeholders: map[string]string{}, taken: set{}, replaced: set{}, counts: map[string]Count{}, inPlace: map[string]string{},
 	}
 	for _, pattern := range patterns {
 		compiled, err := regexp.Compile(pattern)
@@ -151,8 +153,12 @@ func (r *Redactor) placeholder(h hit) string {
 	count := r.counts[kind]
 	count.Places++
 	if r.placeholders[value] == "" {
+		r.placeholders[value] = r.newPlaceholder(kind, value, count.Values+1)
+		r.taken[r.placeholders[value]] = true
+	}
+	if !r.replaced[value] {
+		r.replaced[value] = true
 		count.Values++
-		r.placeholders[value] = r.newPlaceholder(kind, value, count.Values)
 		if !r.goesEverywhere(kind, value) {
 			r.inPlace[value] = kind
 		}
@@ -171,10 +177,13 @@ func (r *Redactor) newPlaceholder(kind, value string, index int) string {
 	case only(value, isDigit):
 		for {
 			r.numbers++
-			if number := fmt.Sprintf("1%0*d", min(len(value), 18)-1, r.numbers); number != value && r.kinds[number] == "" {
+			if number := fmt.Sprintf("1%0*d", min(len(value), 18)-1, r.numbers); number != value && r.kinds[number] == "" && !r.taken[number] {
 				return number
 			}
 		}
+	}
+	for r.taken[fmt.Sprint(prefix, kind, "-", index)] {
+		index++
 	}
 	return fmt.Sprint(prefix, kind, "-", index)
 }

@@ -51,6 +51,7 @@ func formatRules() []rule {
 		define(token, `(?i)\bauthorization["']?[:= ]\s*\[?["']?(?:bearer|basic|token|apikey)[ \t]+([^\s"'\\,;]{4,})`, "authorization"),
 		define(token, `\b[Bb]earer[ \t]+([\w.~+/=-]*[\dA-Z_.-][\w.~+/=-]{6,}|[\w.~+/=-]{6,}\d[\w.~+/=-]*|[a-z]{16,})`, "bearer"),
 		define(token, `(?i)\bcookie["']?:[ \t]*["']?[\w.-]+=([^\s"';]{8,})`, "cookie"),
+		suspect(`(?i)\b(?:authorization|cookie)["']?[: ][ \t]*["']?([^\n"']*[^\s"';])`, "authorization", "cookie"),
 		define(password, `\w:([^\s"':]+)@(?:tcp|unix)\(|jdbc:oracle:\w+:\w+/([^\s"'@]+)@`, "@tcp(", "@unix(", "jdbc:oracle"),
 		define(password, `(?i)\bidentified\s+(?:with\s+\w+\s+)?(?:by|as)\s+(?:password\s+)?(?:`+quotedValue+`|([^\s"';]+))`, "identified"),
 		define(password, `(?m)\blogin\s+\S+\s+password\s+(\S+)|\bauth-pass[ \t]+\S+[ \t]+(\S+)`, "login", "auth-pass"),

@@ -34,6 +34,8 @@ type saved struct {
 	Value []byte `json:"value"`
 	// InPlace is set for a Secret's value that is also an ordinary word or a name.
 	InPlace bool `json:"inPlace,omitempty"`
+	// Placeholder is set if the cell's reason has one for the value, so that a bundle can use the same.
+	Placeholder string `json:"placeholder,omitempty"`
 }
 
 // Text returns a file's content as UTF-8, so that nothing hides in UTF-16.
@@ -94,21 +96,15 @@ func eachText(dir string, visit func(name string, text []byte)) error {
 
 // LearnFolder looks for secrets in each file of a cell's folder.
 func (r *Redactor) LearnFolder(dir string) error {
-	// One file says that a variable is secret, and another gives its value, which may be a variable again.
-	known := variables{}
-	r.variables[dir] = known
-	for range maxNesting {
-		before := maps.Clone(known)
-		err := EachFile(filepath.Join(dir, "scenario"), func(name string, content []byte) error {
-			r.finderFor(dir).inFile("scenario/"+name, string(Text(content)))
-			return nil
-		})
-		if err != nil {
-			return err
-		} else if maps.Equal(before, known) {
-			break
-		}
+	scenario := map[string][]byte{}
+	err := EachFile(filepath.Join(dir, "scenario"), func(name string, content []byte) error {
+		scenario[name] = content
+		return nil
+	})
+	if err != nil {
+		return err
 	}
+	r.learnVariables(dir, scenario)
 	return eachText(dir, func(name string, text []byte) { r.learn(dir, name, string(text)) })
 }
 
@@ -134,11 +130,12 @@ func (r *Redactor) Save(dir, reason string) error {
 			eachValue(f.inFile(name, string(text)), note)
 		}
 	})
+	r.Clean(reason)
 	file := savedFile{FormatVersion: formatVersion}
 	for _, value := range slices.Sorted(maps.Keys(occurs)) {
 		kind := cmp.Or(r.kinds[value], occurs[value])
 		if everywhere := r.goesEverywhere(kind, value); everywhere || kind == SecretData {
-			file.Secrets = append(file.Secrets, saved{kind, []byte(value), !everywhere})
+			file.Secrets = append(file.Secrets, saved{kind, []byte(value), !everywhere, r.placeholders[trim(value)]})
 		}
 	}
 	encoded, encodeErr := json.Marshal(file)
@@ -160,6 +157,9 @@ func (r *Redactor) Load(dir string) (bool, error) {
 	}
 	for _, secret := range file.Secrets {
 		r.add(secret.Kind, string(secret.Value))
+		if value := trim(string(secret.Value)); secret.Placeholder != "" && r.placeholders[value] == "" && !r.taken[secret.Placeholder] {
+			r.placeholders[value], r.taken[secret.Placeholder] = secret.Placeholder, true
+		}
 		if secret.InPlace {
 			r.vocabulary.add(trim(string(secret.Value)), false)
 		}

@@ -30,6 +30,9 @@ func (f *finder) take(text string, at span, kind string, l level) []hit {
 		f.noteWord(value, false)
 		return nil
 	}
+	if l == weak && strings.Contains(value, " ") {
+		return shifted(f.inCredentials(value), at.start)
+	}
 	if !l.accepts(value, f.inScenario) {
 		return nil
 	}

@@ -1,14 +1,14 @@
 package redact
 
-import (
-	"cmp"
-	"strings"
-)
+import "cmp"
 
-// CleanValue is Clean for a value that stands alone. One that a Secret holds goes whole, however short or ordinary it is.
+// CleanValue is Clean for a value that stands alone. A password, or one that a Secret holds, goes whole however short it is.
 func (r *Redactor) CleanValue(value string) string {
-	if kind := cmp.Or(r.kinds[value], r.kinds[strings.TrimSpace(value)]); kind == SecretData || kind == Sensitive {
+	switch kind := cmp.Or(r.kinds[value], r.kinds[trim(value)]); {
+	case kind == SecretData || kind == Sensitive:
 		return prefix + kind
+	case kind == password && !r.isCommon(trim(value)):
+		return r.placeholder(hit{kind: kind, value: value})
 	}
 	return r.Clean(value)
 }
