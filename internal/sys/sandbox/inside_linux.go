@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 	"time"
@@ -36,9 +37,12 @@ func serve() {
 	syscall.CloseOnExec(controlDescriptor)
 	requests := bufio.NewReader(os.NewFile(controlDescriptor, "control"))
 	line, _ := requests.ReadBytes('\n')
+	terminate := make(chan os.Signal, 1)
+	signal.Notify(terminate, syscall.SIGTERM)
 	command, listener, err := begin(line)
 	answer(listener, err)
 	if command != nil {
+		go func() { _ = command.Signal(<-terminate) }() // It may have ended.
 		go func() {
 			state, _ := command.Wait() // It is this process's child.
 			os.Exit(exitCode(state))

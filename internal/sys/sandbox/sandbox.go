@@ -49,6 +49,11 @@ type Sandbox struct {
 	asking  sync.Mutex
 }
 
+// Terminate sends SIGTERM to the command.
+func (s *Sandbox) Terminate() {
+	_ = s.init.Signal(syscall.SIGTERM) // It may have ended.
+}
+
 // Stop kills the sandbox, and waits for its end.
 func (s *Sandbox) Stop() {
 	_ = s.init.Kill() // It may have ended.
