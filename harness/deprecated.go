@@ -9,6 +9,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/action/doctor"
 	"github.com/kuberepro/kuberepro/internal/action/replay"
 	"github.com/kuberepro/kuberepro/internal/action/shrink"
+	"github.com/kuberepro/kuberepro/internal/action/trust"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/run"
@@ -114,11 +115,12 @@ type Replay struct {
 //
 // Deprecated: Run `kuberepro replay`.
 func NewReplay(ctx context.Context, dir string, selection Selection) (*Replay, error) {
-	again, err := replay.New(ctx, dir, plan.Selection(selection))
+	var risks []string
+	again, err := replay.New(ctx, dir, plan.Selection(selection), &trust.Gate{Yes: true, Show: func(list string) { risks = append(risks, list) }})
 	if err != nil {
 		return nil, err
 	}
-	return &Replay{&Plan{plan: again.Plan}, again.Of, again.Risks}, nil
+	return &Replay{&Plan{plan: again.Plan}, again.Of, risks}, nil
 }
 
 // Shrunk is what Plan.Shrink came to.

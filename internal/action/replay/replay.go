@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/action/trust"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
@@ -27,41 +28,23 @@ type Replay struct {
 	*plan.Plan
 	// Of maps the ID of each earlier cell that is replayed to the IDs of the cells that take its place.
 	Of map[string][]string
-	// Risks says what would run that is not built into kuberepro, and can run code.
-	Risks []string
+	// Confined is the option with which it must be run.
+	Confined bool
 
+	gate *trust.Gate
 	// builds holds the values of --build for each axis.
 	builds map[string][]string
 }
 
-func riskOf(c *plan.Cell) string {
-	if builtIn, err := library.BuiltIn(c.Scenario); c.Script == nil || err == nil && builtIn.Digest == c.ScenarioDigest {
-		return ""
-	}
-	switch {
-	case len(c.Script.TerraformFiles) > 0:
-		return c.Scenario + " holds Terraform files"
-	case len(c.Script.Install) > 0 || slices.ContainsFunc(c.Script.Axes, func(axis string) bool { return !c.Script.Programs[axis].BuiltIn }):
-		return c.Scenario + " installs programs of its own choice, or changes their charts"
-	case c.Backend != "embedded":
-		return c.Scenario + " starts containers"
-	case len(c.Script.Simulation.Stages) > 0:
-		return c.Scenario + " holds templates for the simulated node"
-	case len(c.Script.Programs.Among(c.Script.Axes, program.Tool)) > 0:
-		return c.Scenario + " gives its own arguments and files to kubectl or helm"
-	}
-	return ""
-}
-
 // Open plans the replay of a bundle, and also returns the results in it.
-func Open(ctx context.Context, file string, selection plan.Selection) (*Replay, reports.Results, error) {
+func Open(ctx context.Context, file string, selection plan.Selection, gate *trust.Gate) (*Replay, reports.Results, error) {
 	dir, earlier, err := bundle.Open(file)
 	if err != nil {
 		return nil, earlier, err
 	}
 	defer func() { _ = dir.Remove() }()
-	replay, err := New(ctx, dir.Path, selection)
-	if err != nil {
+	replay, err := New(ctx, dir.Path, selection, gate)
+	if err != nil && !errors.Is(err, trust.ErrNoConsent) {
 		err = fmt.Errorf("%s: %s", file, strings.ReplaceAll(err.Error(), dir.Path+"/", ""))
 	}
 	return replay, earlier, err
@@ -69,7 +52,7 @@ func Open(ctx context.Context, file string, selection plan.Selection) (*Replay, 
 
 // New plans every cell that ran in the results in dir, from the copy of the scenario that is kept with it.
 // Of the selection it takes With and Build, which replace versions, and Backend.
-func New(ctx context.Context, dir string, selection plan.Selection) (*Replay, error) {
+func New(ctx context.Context, dir string, selection plan.Selection, gate *trust.Gate) (*Replay, error) {
 	results, err := reports.Read(dir)
 	if err != nil {
 		return nil, err
@@ -78,7 +61,7 @@ func New(ctx context.Context, dir string, selection plan.Selection) (*Replay, er
 	if err != nil {
 		return nil, err
 	}
-	replay := &Replay{Of: map[string][]string{}, builds: map[string][]string{}}
+	replay := &Replay{gate: gate, Of: map[string][]string{}, builds: map[string][]string{}}
 	for _, build := range selection.Build {
 		axis, _, _ := strings.Cut(build, "=")
 		replay.builds[axis] = append(replay.builds[axis], build)
@@ -104,6 +87,7 @@ func New(ctx context.Context, dir string, selection plan.Selection) (*Replay, er
 			return nil, fmt.Errorf("--with %s: no cell of these results uses it; they use %s", axis, strings.Join(slices.Sorted(maps.Keys(replay.Cells[0].Versions)), ", "))
 		}
 	}
+	replay.Confined = gate.Admit(replay.Plan)
 	return replay, nil
 }
 
@@ -130,6 +114,9 @@ func scenarioOf(cell reports.Cell, dir string) (*scenario.Scenario, error) {
 
 func (r *Replay) planAgain(ctx context.Context, cell reports.Cell, dir, backend string, swaps map[string][]string) error {
 	s, err := scenarioOf(cell, dir)
+	if err == nil {
+		err = r.gate.Programs(s)
+	}
 	if err != nil {
 		return err
 	}
@@ -188,9 +175,6 @@ func (r *Replay) add(earlier reports.Cell, again *plan.Plan) {
 		if !slices.ContainsFunc(r.Cells, func(other *plan.Cell) bool { return other.ID == cell.ID }) {
 			cell.Position = len(r.Cells) + 1
 			r.Cells = append(r.Cells, cell)
-		}
-		if risk := riskOf(cell); risk != "" && !slices.Contains(r.Risks, risk) {
-			r.Risks = append(r.Risks, risk)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"github.com/kuberepro/kuberepro/internal/action/trust"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -37,7 +38,7 @@ func stored(t *testing.T, scenarios ...string) string {
 
 func TestEachCellKeepsTheProgramsThatItsScenarioDefines(t *testing.T) {
 	g := gomega.NewWithT(t)
-	again, err := New(t.Context(), stored(t, "terraform-restart-policy", "kuberay-sidecar", "helm-provider-chart-version"), plan.Selection{})
+	again, err := New(t.Context(), stored(t, "terraform-restart-policy", "kuberay-sidecar", "helm-provider-chart-version"), plan.Selection{}, &trust.Gate{})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	sources := map[string]string{}
 	for _, cell := range again.Cells {
@@ -47,17 +48,17 @@ func TestEachCellKeepsTheProgramsThatItsScenarioDefines(t *testing.T) {
 	}
 	g.Expect(sources).To(gomega.HaveKeyWithValue("kuberay", gomega.ContainSubstring("ray-project/kuberay")))
 	g.Expect(sources).To(gomega.HaveKeyWithValue("provider-local", "terraform-provider-local"))
-	g.Expect(again.Risks).To(gomega.BeEmpty())
+	g.Expect(again.Confined).To(gomega.BeFalse())
 }
 
 func TestAVersionCanBeSwappedForWhatFillsItsPlace(t *testing.T) {
 	g := gomega.NewWithT(t)
 	dir := stored(t, "terraform-restart-policy")
-	again, err := New(t.Context(), dir, plan.Selection{With: []string{"opentofu=1.9.1"}})
+	again, err := New(t.Context(), dir, plan.Selection{With: []string{"opentofu=1.9.1"}}, &trust.Gate{})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(again.Cells[1].Versions).To(gomega.Equal(map[string]string{"kubernetes": "1.32.3", "opentofu": "1.9.1", "provider-kubernetes": "2.27.0"}))
 
-	_, err = New(t.Context(), dir, plan.Selection{With: []string{"istio=1.25.2"}})
+	_, err = New(t.Context(), dir, plan.Selection{With: []string{"istio=1.25.2"}}, &trust.Gate{})
 	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("no cell of these results uses it")))
 }
 
