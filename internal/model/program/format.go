@@ -117,9 +117,10 @@ type imageFormat struct {
 }
 
 type addOnsFormat struct {
-	Image         text  `yaml:"image"`
-	Charts        texts `yaml:"charts"`
-	ReleasePrefix text  `yaml:"releasePrefix"`
+	Image         text                          `yaml:"image"`
+	Charts        texts                         `yaml:"charts"`
+	ReleasePrefix text                          `yaml:"releasePrefix"`
+	Stages        yamlfile.Entries[[]yaml.Node] `yaml:"stages"`
 }
 
 type processFormat struct {

@@ -56,7 +56,9 @@ type Definition struct {
 	// ProviderSource is the address by which Terraform knows a provider, such as hashicorp/helm.
 	ProviderSource string
 	// AddOns is the program that holds this one's add-on charts, and goes by its version. It is nil if there are none.
-	AddOns   *Definition
+	AddOns *Definition
+	// Stages maps each add-on chart to the kwok Stages, as JSON, that play what its pods would do. Only add-ons have it.
+	Stages   map[string][][]byte
 	supports []support
 }
 

@@ -84,7 +84,7 @@ func (r reader) definition() (*Definition, error) {
 			Installation: Installation{Release: r.AddOns.ReleasePrefix.Value},
 		}
 	}
-	return d, nil
+	return d, r.readStages(d.AddOns)
 }
 
 func settings(entries yamlfile.Entries[text]) (list []string) {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/kuberepro/kuberepro/internal/model/program"
 )
 
 const (
@@ -72,6 +75,7 @@ func (b *builder) buildSimulation() (err error) {
 	if err != nil {
 		return err
 	}
+	b.made.Simulation.Stages = addOnStages(b.Programs, b.made.Install)
 	for _, name := range slices.Concat(common.Stages, own.Stages) {
 		stages, err := b.manifests(name)
 		if err != nil {
@@ -91,7 +95,22 @@ func (b *builder) buildSimulation() (err error) {
 	return nil
 }
 
-// StageNames names the scenario's own stages as stand-ins.
+// addOnStages returns the stages that the definitions give for the add-ons which are installed.
+func addOnStages(programs program.Catalog, installs map[string]Install) (stages [][]byte) {
+	for _, axis := range slices.Sorted(maps.Keys(installs)) {
+		for _, addOn := range installs[axis].AddOns {
+			stages = append(stages, programs[axis].AddOns.Stages[addOn]...)
+		}
+	}
+	return stages
+}
+
+// OwnStages returns the stages that the scenario itself brings, without those of its add-ons.
+func (s *Script) OwnStages() [][]byte {
+	return s.Simulation.Stages[len(addOnStages(s.Programs, s.Install)):]
+}
+
+// StageNames names the stages of the scenario and of its add-ons as stand-ins.
 func (s *Script) StageNames() []string {
 	var names []string
 	for _, encoded := range s.Simulation.Stages {

@@ -46,8 +46,9 @@ type fileFormat struct {
 }
 
 type draftFormat struct {
-	Reported yamlfile.Texts `yaml:"reported"`
-	Gaps     yamlfile.Texts `yaml:"gaps"`
+	Reported  yamlfile.Texts `yaml:"reported"`
+	Confirmed yamlfile.Texts `yaml:"confirmed"`
+	Gaps      yamlfile.Texts `yaml:"gaps"`
 }
 
 type folderFormat struct {
