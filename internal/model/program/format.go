@@ -41,23 +41,26 @@ type Format struct {
 	Image       imageFormat    `yaml:"image"`
 	AddOns      addOnsFormat   `yaml:"addOns"`
 
-	Release        text                               `yaml:"release"`
-	Namespace      text                               `yaml:"namespace"`
-	Deployment     text                               `yaml:"deployment"`
-	Container      text                               `yaml:"container"`
-	Deployments    yamlfile.Entries[deploymentFormat] `yaml:"deployments"`
-	Paths          texts                              `yaml:"paths"`
-	Dockerfile     dockerfileFormat                   `yaml:"dockerfile"`
-	CertManager    bool                               `yaml:"certManager"`
-	Values         yaml.Node                          `yaml:"values"`
-	StandIns       texts                              `yaml:"standIns"`
-	Webhook        text                               `yaml:"webhook"`
-	Mesh           bool                               `yaml:"mesh"`
-	Detect         text                               `yaml:"detect"`
-	EveryNamespace texts                              `yaml:"everyNamespace"`
-	Process        *processFormat                     `yaml:"process"`
-	Pod            podFormat                          `yaml:"pod"`
-	Supports       yamlfile.Entries[text]             `yaml:"supports"`
+	Release     text                               `yaml:"release"`
+	Namespace   text                               `yaml:"namespace"`
+	Deployment  text                               `yaml:"deployment"`
+	Container   text                               `yaml:"container"`
+	Deployments yamlfile.Entries[deploymentFormat] `yaml:"deployments"`
+	Paths       texts                              `yaml:"paths"`
+	Dockerfile  dockerfileFormat                   `yaml:"dockerfile"`
+	CertManager bool                               `yaml:"certManager"`
+	Values      yaml.Node                          `yaml:"values"`
+	StandIns    texts                              `yaml:"standIns"`
+	Webhook     text                               `yaml:"webhook"`
+	Mesh        bool                               `yaml:"mesh"`
+	Simulate    struct {
+		Assume AssumptionsFormat `yaml:"assume"`
+	} `yaml:"simulate"`
+	Detect         text                   `yaml:"detect"`
+	EveryNamespace texts                  `yaml:"everyNamespace"`
+	Process        *processFormat         `yaml:"process"`
+	Pod            podFormat              `yaml:"pod"`
+	Supports       yamlfile.Entries[text] `yaml:"supports"`
 }
 
 type dockerfileFormat struct {

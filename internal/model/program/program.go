@@ -149,6 +149,8 @@ type Installation struct {
 	// Paths are further places where its image has the executable.
 	Paths      []string
 	Dockerfile Dockerfile
+	// Assumptions name the containers that it adds to other pods, and that are taken to start and stay up.
+	Assumptions []Assumption
 	// CertManager is set for an operator that needs cert-manager, though its manifests may not show that.
 	CertManager bool
 	// Files are a chart or manifests from beside the definition, in place of the release's.

@@ -167,6 +167,9 @@ func (r reader) readInstallation(d *Definition) (err error) {
 		Dockerfile: Dockerfile{r.Dockerfile.Entrypoint.Values(), r.Dockerfile.Cmd.Values(), settings(r.Dockerfile.Env)},
 		Paths:      r.Paths.Values(), CertManager: r.CertManager, Pod: Pod{StandIns: map[string]string{}},
 	}
+	if d.Assumptions, err = r.readAssumptions(r.Simulate.Assume); err != nil {
+		return err
+	}
 	for _, entry := range r.Deployments {
 		further := Deployment{Name: entry.Key.Value, Container: entry.Value.Container.Value, Executable: d.Executables[0]}
 		if entry.Value.hasExecutable() {

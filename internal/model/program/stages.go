@@ -13,7 +13,7 @@ func (r reader) readStages(addOns *Definition) error {
 	for _, entry := range r.AddOns.Stages {
 		chart := entry.Key.Value
 		if charts := r.AddOns.Charts.Values(); addOns == nil || !slices.Contains(charts, chart) {
-			return yamlfile.Place{File: r.file, Line: entry.Key.Line}.Errorf("%w", suggest.Unknown("add-on", chart, charts))
+			return r.at(entry.Key).Errorf("%w", suggest.Unknown("add-on", chart, charts))
 		}
 		if addOns.Stages == nil {
 			addOns.Stages = map[string][][]byte{}

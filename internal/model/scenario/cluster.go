@@ -75,6 +75,9 @@ func (b *builder) buildSimulation() (err error) {
 	if err != nil {
 		return err
 	}
+	if b.made.Assumptions, err = slices.Concat(common.Assume, own.Assume).Read(b.atLine(0).File); err != nil {
+		return err
+	}
 	b.made.Simulation.Stages = addOnStages(b.Programs, b.made.Install)
 	for _, name := range slices.Concat(common.Stages, own.Stages) {
 		stages, err := b.manifests(name)

@@ -78,8 +78,9 @@ type clusterFormat struct {
 }
 
 type simulateFormat struct {
-	PodStartDelay text           `yaml:"podStartDelay"`
-	Stages        yamlfile.Texts `yaml:"stages"`
+	PodStartDelay text                      `yaml:"podStartDelay"`
+	Stages        yamlfile.Texts            `yaml:"stages"`
+	Assume        program.AssumptionsFormat `yaml:"assume"`
 }
 
 type terraformFormat struct {

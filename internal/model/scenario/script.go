@@ -32,6 +32,8 @@ type Script struct {
 	StandIns   []string
 	Cluster    Cluster
 	Simulation clusters.Simulation
+	// Assumptions are those that the scenario states under simulate.assume.
+	Assumptions []program.Assumption `json:",omitempty"`
 	// TerraformFiles maps paths in the working folder to their content.
 	TerraformFiles map[string][]byte
 	Steps          []Step
