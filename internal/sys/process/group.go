@@ -94,6 +94,8 @@ func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error
 	started <- nil
 
 	_ = command.Wait() // ProcessState says how it ended.
+	// End what the server has started now, while the group's id cannot have gone to another process.
+	_ = killGroup(command.Process)
 	g.mu.Lock()
 	expected := running.dismissed
 	g.mu.Unlock()
@@ -161,7 +163,7 @@ func (g *Group) stop(chosen func(*child) bool) error {
 	for _, running := range slices.Backward(children) {
 		select {
 		case <-running.exited:
-			continue // Its id may belong to another process by now.
+			continue // Its group ended with it.
 		default:
 		}
 		if err := killGroup(running.process); err != nil {

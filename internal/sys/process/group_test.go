@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,5 +57,20 @@ func TestStopEndsAFrozenServerAndIsNoFailure(t *testing.T) {
 	}
 	if syscall.Kill(pid, 0) == nil {
 		t.Error("the server lives on")
+	}
+}
+
+func TestTheChildrenOfAServerEndWithIt(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	// The child holds the pipe open for as long as it lives.
+	_, failures := startShell(t, `exec 3>"`+pipe+`"; (sleep 20; echo alive >&3) & exit 2`)
+	if written, err := os.ReadFile(pipe); err != nil || len(written) > 0 {
+		t.Errorf("the child wrote %q (%v)", written, err)
+	}
+	if err := <-failures; !strings.Contains(err.Error(), "exit status 2") {
+		t.Error(err)
 	}
 }
