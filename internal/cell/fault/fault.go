@@ -2,6 +2,7 @@
 package fault
 
 import (
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -55,6 +56,8 @@ type Fault struct {
 	Skip int
 
 	struck chan struct{}
+	// turn guards Skip.
+	turn sync.Mutex
 }
 
 // Struck is closed when it has. The fault must have been armed.

@@ -109,24 +109,14 @@ func (p *Proxy) remove(f *Fault) (wasArmed bool) {
 	return wasArmed
 }
 
-// due returns the fault that is meant for a write, or nil. If the write is one that a fault skips, it returns that in skipping.
-func (p *Proxy) due(write Write) (due, skipping *Fault) {
+// due returns the fault that is armed for a write, or nil.
+func (p *Proxy) due(write Write) *Fault {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	at := slices.IndexFunc(p.armed, func(f *Fault) bool { return f.At.covers(write) })
-	switch {
-	case at < 0:
-		return nil, nil
-	case p.armed[at].Skip > 0:
-		return nil, p.armed[at]
+	if at := slices.IndexFunc(p.armed, func(f *Fault) bool { return f.At.covers(write) }); at >= 0 {
+		return p.armed[at]
 	}
-	return p.armed[at], nil
-}
-
-func (p *Proxy) skip(f *Fault) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	f.Skip--
+	return nil
 }
 
 // strike reports whether the fault was still armed.
@@ -172,32 +162,52 @@ func (p *Proxy) ServeHTTP(to http.ResponseWriter, r *http.Request) {
 			return nil
 		}
 	case r.Method != http.MethodGet:
-		forwarder.ModifyResponse = p.beforeWrite(r, info) //nolint:bodyclose // The forwarder closes it.
+		p.serveWrite(to, r, info, &forwarder)
+		return
 	}
 	forwarder.ServeHTTP(to, r)
 }
 
-// beforeWrite returns what looks at the answer, and withholds it by failing.
-func (p *Proxy) beforeWrite(r *http.Request, info *request.RequestInfo) func(*http.Response) error {
+// serveWrite passes on the writes that a fault skips one at a time, since only an answer shows whether one counts.
+func (p *Proxy) serveWrite(to http.ResponseWriter, r *http.Request, info *request.RequestInfo, forwarder *httputil.ReverseProxy) {
 	write := Write{info.Verb, schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}, info.Subresource, info.Namespace, info.Name}
 	if write.Verb == "create" && write.Name == "" {
 		write.Name = nameIn(r)
 	}
-	f, skipping := p.due(write)
-	switch {
-	case f == nil:
-	case f.Kind == Lag:
+	f := p.due(write)
+	if f == nil {
+		forwarder.ServeHTTP(to, r)
+		return
+	}
+	f.turn.Lock()
+	if f.Skip > 0 {
+		defer f.turn.Unlock()
+		forwarder.ModifyResponse = func(response *http.Response) error {
+			if response.StatusCode < http.StatusMultipleChoices {
+				f.Skip--
+			}
+			return nil
+		}
+	} else {
+		f.turn.Unlock()
+		p.freeze(r.Context())                                                        // Another write may have been struck during the wait.
+		forwarder.ModifyResponse = p.disturb(r.Context(), f, write, info.APIVersion) //nolint:bodyclose // The forwarder closes it.
+	}
+	forwarder.ServeHTTP(to, r)
+}
+
+// disturb does what comes before the write. It returns what looks at the answer, and withholds it by failing.
+func (p *Proxy) disturb(ctx context.Context, f *Fault, write Write, version string) func(*http.Response) error {
+	switch f.Kind {
+	case Lag:
 		p.strike(f)
-	case f.Kind == Conflict:
+	case Conflict:
 		// If this fails there is no conflict, and the fault stays armed.
-		_ = Touch(r.Context(), p.admin.Resource(write.Resource.WithVersion(info.APIVersion)).Namespace(write.Namespace), write.Name)
+		_ = Touch(ctx, p.admin.Resource(write.Resource.WithVersion(version)).Namespace(write.Namespace), write.Name)
 	}
 	return func(response *http.Response) error {
 		accepted := response.StatusCode < http.StatusMultipleChoices
 		switch {
-		case skipping != nil && accepted:
-			p.skip(skipping)
-		case f == nil:
 		case f.Kind == Conflict && response.StatusCode == http.StatusConflict:
 			p.strike(f)
 		case (f.Kind == Crash || f.Kind == LostReply) && accepted && p.strike(f):

@@ -25,6 +25,8 @@ type rig struct {
 	writes  atomic.Int32
 	patched atomic.Bool
 	events  chan string
+	// delay is how long a write takes, so that two are under way at once.
+	delay atomic.Int64
 }
 
 func newRig(t *testing.T) *rig {
@@ -37,6 +39,7 @@ func newRig(t *testing.T) *rig {
 			to.WriteHeader(http.StatusConflict)
 		case request.Method != http.MethodGet:
 			r.writes.Add(1)
+			time.Sleep(time.Duration(r.delay.Load()))
 		case request.URL.Query().Has("watch"):
 			_ = http.NewResponseController(to).Flush()
 			_, _ = fmt.Fprintln(to, <-r.events)
@@ -125,4 +128,16 @@ func TestALaggingWatchLosesNothing(t *testing.T) {
 	r.events <- "added"
 	g.Expect(bufio.NewReader(watch.Body).ReadString('\n')).To(gomega.Equal("added\n"))
 	g.Expect(time.Since(began)).To(gomega.BeNumerically(">=", LagTime))
+}
+
+func TestConcurrentWritesAreSkippedOneAtATime(t *testing.T) {
+	g, r := gomega.NewWithT(t), newRig(t)
+	r.delay.Store(int64(100 * time.Millisecond))
+	f, client := r.arm(LostReply, "create", "", 1), r.operator()
+	codes := make(chan int)
+	for _, name := range []string{"a", "b"} {
+		go func() { codes <- r.send(t.Context(), client, http.MethodPost, things, name) }()
+	}
+	g.Expect([]int{<-codes, <-codes}).To(gomega.ConsistOf(200, 0))
+	g.Expect(r.Disarm(f)).To(gomega.BeTrue())
 }
