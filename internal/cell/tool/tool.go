@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -89,14 +90,19 @@ func (t Tool) log(command *scenario.Command, ended process.Ended) error {
 	return errors.Join(err, log.Close())
 }
 
-var warningLine = regexp.MustCompile(`(?mi)^warning: (.+)$`)
+// warningLine matches the plain form, and the form of slog, in which Helm 4 gives a message and then its attributes.
+var warningLine = regexp.MustCompile(`(?m)^(?:(?i:warning): (.+)|level=WARN msg=("(?:[^"\\]|\\.)*"|\S+)(.*))$`)
 
 // withOwnWarnings adds to the server's warnings those that the tool gave by itself.
 func withOwnWarnings(fromServer []string, stderr string) []string {
 	all := append([]string{}, fromServer...)
 	for _, match := range warningLine.FindAllStringSubmatch(stderr, -1) {
-		if !slices.Contains(all, match[1]) {
-			all = append(all, match[1])
+		message := match[2]
+		if unquoted, err := strconv.Unquote(message); err == nil {
+			message = unquoted
+		}
+		if text := match[1] + message + match[3]; !slices.Contains(all, text) {
+			all = append(all, text)
 		}
 	}
 	return all
