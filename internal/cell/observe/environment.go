@@ -131,22 +131,16 @@ func (e *environment) History(kind, name string) (timeline.History, error) {
 
 func (e *environment) Rejected(kind string, where condition.Where) ([]timeline.Rejection, error) {
 	ref, err := e.ref(kind, where.Namespace+"/")
-	resource := ref.Resource.GroupResource().String()
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case timeline.IsChatter(resource):
-		return nil, fmt.Errorf("the timeline keeps no writes to %s", resource)
 	}
+	resource := ref.Resource.GroupResource().String()
 	if where.Namespace != condition.AllNamespaces {
 		return e.Rejections(resource, ref.Namespace), nil
 	}
 	var all []timeline.Rejection
-	done := map[string]bool{}
-	for _, event := range e.Events() {
-		if event.Resource == resource && !done[event.Namespace] {
-			all, done[event.Namespace] = append(all, e.Rejections(resource, event.Namespace)...), true
-		}
+	for _, namespace := range e.RefusedIn(resource) {
+		all = append(all, e.Rejections(resource, namespace)...)
 	}
 	return all, nil
 }

@@ -102,6 +102,8 @@ func (r *Recorder) CatchUp() error {
 			r.markers[event.Name] = true
 		} else if !timeline.IsChatter(event.Resource) && !isProbe(event) {
 			r.record(event)
+		} else if timeline.IsChatter(event.Resource) && r.NoteRefusal(event) {
+			r.signal()
 		}
 	})
 }

@@ -37,3 +37,17 @@ func TestTheTimelineGetsWritesButNeitherMarkersNorChatter(t *testing.T) {
 		t.Errorf("a log with a gap gave %v", err)
 	}
 }
+
+func TestARefusedEventIsARejectionAndStaysOutOfTheTimeline(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "audit.log")
+	if err := os.WriteFile(log, []byte(auditLine("create", "events", "web.1", 403)+auditLine("create", "events", "web.2", 201)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	o := observe(t, log)
+	if err := o.CatchUp(); err != nil {
+		t.Fatal(err)
+	}
+	if got := o.Rejections("events", "default"); len(got) != 1 || got[0].Name != "web.1" || len(o.Events()) > 0 {
+		t.Errorf("the rejections are %+v, and the timeline has %d events", got, len(o.Events()))
+	}
+}

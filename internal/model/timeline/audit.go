@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"hash/fnv"
 	"maps"
@@ -72,7 +73,8 @@ func parseAuditLine(line []byte) (Event, bool, error) {
 	if err := json.Unmarshal(line, &entry); err != nil {
 		return Event{}, false, err
 	}
-	if entry.ObjectRef == nil || entry.ResponseStatus == nil || entry.Stage != auditv1.StageResponseComplete || isDryRun(entry) {
+	ended := entry.Stage == auditv1.StageResponseComplete || entry.Stage == auditv1.StagePanic
+	if entry.ObjectRef == nil || entry.ResponseStatus == nil || !ended || isDryRun(entry) {
 		return Event{}, false, nil
 	}
 	target := entry.ObjectRef
@@ -80,7 +82,8 @@ func parseAuditLine(line []byte) (Event, bool, error) {
 		Time: entry.RequestReceivedTimestamp.Time, Source: FromAudit, Verb: entry.Verb,
 		Key:         Key{schema.GroupResource{Group: target.APIGroup, Resource: target.Resource}.String(), target.Namespace, target.Name},
 		Subresource: target.Subresource, Actor: entry.User.Username, Code: entry.ResponseStatus.Code,
-		Manager: fieldManager(entry), MutatedBy: mutatingWebhooks(entry.Annotations), written: &written{},
+		Manager: fieldManager(entry), MutatedBy: mutatingWebhooks(entry.Annotations),
+		written: &written{harnessTry: query(entry).Get("fieldManager") == FieldManager},
 	}
 	if event.Resource == "namespaces" {
 		event.Namespace = "" // The log puts a Namespace inside itself.
@@ -126,17 +129,19 @@ func isDryRun(entry auditv1.Event) bool {
 	if deletes && entry.RequestObject != nil && json.Unmarshal(entry.RequestObject.Raw, &body) == nil && len(body.DryRun)+len(body.DeleteOptions.DryRun) > 0 {
 		return true
 	}
-	parsed, err := url.ParseRequestURI(entry.RequestURI)
-	return err == nil && parsed.Query().Has("dryRun")
+	return query(entry).Has("dryRun")
+}
+
+func query(entry auditv1.Event) url.Values {
+	_, text, _ := strings.Cut(entry.RequestURI, "?")
+	values, _ := url.ParseQuery(text) // The API server also skips what is malformed.
+	return values
 }
 
 // fieldManager follows the API server, which takes the start of the user agent when a request names none.
 func fieldManager(entry auditv1.Event) string {
-	if parsed, err := url.ParseRequestURI(entry.RequestURI); err == nil && parsed.Query().Get("fieldManager") != "" {
-		return parsed.Query().Get("fieldManager")
-	}
 	agent, _, _ := strings.Cut(entry.UserAgent, "/")
-	return agent
+	return cmp.Or(query(entry).Get("fieldManager"), agent)
 }
 
 func mutatingWebhooks(annotations map[string]string) []string {

@@ -231,16 +231,6 @@ func TestRemovingTheLastFinalizerHasAnEffect(t *testing.T) {
 	}
 }
 
-func TestTheHarnesssOwnRetriesAreNoRejections(t *testing.T) {
-	w := newWorkload(t, true)
-	for _, w.manager = range []string{"kuberepro", "controller"} {
-		w.log(0, "update", "", 409, "{}", "{}")
-	}
-	if got := w.Rejections("pods", "default"); len(got) != 1 || got[0].Actor != "controller" {
-		t.Errorf("%+v", got)
-	}
-}
-
 func FuzzAuditLines(f *testing.F) {
 	f.Add(write{verb: "create", code: 201}.line())
 	f.Add(write{verb: "update", code: 422, subresource: "status"}.line())

@@ -80,6 +80,8 @@ type written struct {
 	succeeded bool
 	// finalized marks a write that returned an object which is being deleted and waits for nothing more.
 	finalized bool
+	// harnessTry marks a request that names the harness as its field manager. Evictions and deletions name none.
+	harnessTry bool
 	// body is the object as a creation stored it, or as a rejected request had it.
 	body json.RawMessage
 	// members are what a deletecollection deleted.

@@ -2,10 +2,11 @@ package timeline
 
 import (
 	"encoding/json"
+	"net/http"
 	"slices"
 )
 
-// maxRejections bounds what a controller that retries for ever can make the timeline keep of one kind.
+// maxRejections is the length from which a refusal replaces the oldest that it repeats, since a controller may retry for ever.
 const maxRejections = 500
 
 // Rejection is a write that the API server turned down.
@@ -20,20 +21,47 @@ type Rejection struct {
 	Object json.RawMessage `json:"object,omitempty"`
 }
 
-func (t *Timeline) reject(event Event) {
+func (r Rejection) repeats(other Rejection) bool {
+	return r.Code == other.Code && r.Name == other.Name && r.Verb == other.Verb && r.Subresource == other.Subresource && r.Actor == other.Actor && r.Message == other.Message
+}
+
+// NoteRefusal records a write for Rejections alone, if it was refused. It leaves out the harness's own tries at
+// writing an object: one that is refused either ends the cell, or is followed by one that works.
+func (t *Timeline) NoteRefusal(event Event) (refused bool) {
+	if event.Source != FromAudit || event.Code < http.StatusBadRequest || event.harnessTry {
+		return false
+	}
+	refusal := Rejection{event.Name, event.Verb, event.Subresource, ShortActor(event.Actor), event.Code, event.Note, event.body}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.rejections == nil {
 		t.rejections = map[Key][]Rejection{}
 	}
 	kind := Key{Resource: event.Resource, Namespace: event.Namespace}
 	kept := t.rejections[kind]
-	t.rejections[kind] = append(kept[max(0, len(kept)+1-maxRejections):], Rejection{
-		event.Name, event.Verb, event.Subresource, ShortActor(event.Actor), event.Code, event.Note, event.body,
-	})
+	if oldest := slices.IndexFunc(kept, refusal.repeats); oldest >= 0 && len(kept) >= maxRejections {
+		kept = slices.Delete(kept, oldest, oldest+1)
+	}
+	t.rejections[kind] = append(kept, refusal)
+	return true
 }
 
-// Rejections returns the latest rejected writes to a resource in a namespace, oldest first.
+// Rejections returns the refused writes to a resource in a namespace, oldest first.
 func (t *Timeline) Rejections(resource, namespace string) []Rejection {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.rejections[Key{Resource: resource, Namespace: namespace}])
+}
+
+// RefusedIn lists the namespaces in which a write to a resource was refused.
+func (t *Timeline) RefusedIn(resource string) (namespaces []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for kind := range t.rejections {
+		if kind.Resource == resource {
+			namespaces = append(namespaces, kind.Namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	return namespaces
 }

@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -50,12 +49,13 @@ type history struct {
 
 // Add records an event.
 func (t *Timeline) Add(event Event) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.share(&event)
 	if event.written == nil {
 		event.written = &written{}
 	}
+	t.NoteRefusal(event)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.share(&event)
 	if event.accepted() {
 		t.record(&event)
 	}
@@ -63,10 +63,6 @@ func (t *Timeline) Add(event Event) {
 		deletion := event
 		deletion.Verb, deletion.Name, deletion.UID = "delete", member.Name, string(member.UID)
 		t.record(&deletion)
-	}
-	// A step that is refused ends the cell, so any other refusal of the harness was followed by a try that worked.
-	if event.Source == FromAudit && event.Code >= http.StatusBadRequest && !event.ByHarness() {
-		t.reject(event)
 	}
 	event.written = nil
 	t.events = append(t.events, &event)
