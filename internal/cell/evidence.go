@@ -18,11 +18,16 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// brokenClusterLimit bounds the reading of objects from a cluster that may not answer.
-const brokenClusterLimit = 3 * time.Second
+const (
+	// listLimit bounds the reading of one kind, so that one that cannot be listed leaves time for the others.
+	listLimit = 10 * time.Second
+	// brokenClusterLimit bounds the reading of all objects from a cluster that may not answer.
+	brokenClusterLimit = 3 * time.Second
+)
 
 const timelineFile = "timeline.jsonl"
 
+// saveEvidence saves what needs the cluster. What cannot be saved is named in the reason, and changes no outcome.
 func (r *run) saveEvidence(ctx context.Context) error {
 	if r.observer == nil {
 		return nil
@@ -32,27 +37,30 @@ func (r *run) saveEvidence(ctx context.Context) error {
 	if err == nil {
 		err = errors.Join(r.observer.Write(file), file.Close())
 	}
+	r.result.NoteUnsaved(timelineFile, err)
 	if !clusterWorks {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, brokenClusterLimit)
 		defer cancel()
 	}
 	// On a broken cluster, the cell's own error says more.
-	if failure := r.saveObjects(ctx); clusterWorks {
-		err = errors.Join(err, failure)
+	if err := r.saveObjects(ctx); clusterWorks {
+		r.result.NoteUnsaved("some objects", err)
 	}
+	r.result.NoteUnsaved("the configuration of the mesh", r.stack.SaveMesh(ctx, r.EvidenceDir))
 	r.collectSecrets(ctx)
 	r.explain(ctx)
-	return errors.Join(err, r.stack.SaveMesh(ctx, r.EvidenceDir))
+	return nil
 }
 
-// saveLast needs no cluster.
+// saveLast needs no cluster. It fails only without the list of secrets, since nothing could then be redacted.
 func (r *run) saveLast(context.Context) error {
-	err := errors.Join(r.saveDetail(), r.savePlain())
+	r.result.NoteUnsaved("the details for the page", r.saveDetail())
+	r.result.NoteUnsaved("the plain commands", r.savePlain())
 	if r.observer != nil && r.result.Release == nil {
 		r.observer.Forget() // The search for secrets needs the memory.
 	}
-	return errors.Join(err, r.saveSecrets())
+	return r.saveSecrets()
 }
 
 // saveObjects writes the final state of everything that was written from the first step on. Secrets stay out.
@@ -71,12 +79,13 @@ func (r *run) saveObjects(ctx context.Context) error {
 			names[collection][event.Name] = true
 		}
 	}
+	var failures []error
 	for collection, written := range names {
 		if err := r.saveCollection(ctx, dir, collection, written); err != nil {
-			return fmt.Errorf("%s: %w", collection.Resource, err)
+			failures = append(failures, fmt.Errorf("%s: %w", collection.Resource, err))
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func (r *run) saveCollection(ctx context.Context, dir string, collection timeline.Key, names map[string]bool) error {
@@ -86,6 +95,8 @@ func (r *run) saveCollection(ctx context.Context, dir string, collection timelin
 	} else if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, listLimit)
+	defer cancel()
 	list, err := r.client.At(ref).List(ctx, metav1.ListOptions{})
 	if apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) {
 		return nil

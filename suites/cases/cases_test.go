@@ -66,16 +66,11 @@ func TestLintNamesWhatNeedsNoCluster(t *testing.T) {
 	}
 }
 
-func TestOutcomes(t *testing.T) {
+func run(t *testing.T, selection harness.Selection) []reports.Cell {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("it starts real clusters")
 	}
-	wanted := slices.DeleteFunc(expectations(t), func(e expectation) bool { return e.variant == "lint" })
-	selection := harness.Selection{Profile: "packages", With: []string{"provider-kubernetes=3.0.1"}}
-	for _, e := range wanted {
-		selection.Scenarios = append(selection.Scenarios, "./"+e.folder)
-	}
-	selection.Scenarios = slices.Compact(selection.Scenarios)
 	plan, err := harness.NewPlan(t.Context(), selection)
 	if err != nil {
 		t.Fatal(err)
@@ -87,7 +82,24 @@ func TestOutcomes(t *testing.T) {
 	if err := errors.Join(runner.Run(t.Context()), runner.Close()); err != nil {
 		t.Fatal(err)
 	}
-	cells := runner.Results().Cells
+	return runner.Results().Cells
+}
+
+func TestABugThatBreaksTheSavingOfEvidenceKeepsItsVerdict(t *testing.T) {
+	cells := run(t, harness.Selection{Scenarios: []string{"./testdata/evidence-cannot-be-saved"}, Profile: "packages", With: []string{"kubernetes=1.30.3"}})
+	if cell := cells[len(cells)-1]; cell.Outcome != reports.Reproduced || !strings.Contains(cell.Reason, "some objects could not be saved: trays") {
+		t.Errorf("it is %s: %s", cell.Outcome, cell.Reason)
+	}
+}
+
+func TestOutcomes(t *testing.T) {
+	wanted := slices.DeleteFunc(expectations(t), func(e expectation) bool { return e.variant == "lint" })
+	selection := harness.Selection{Profile: "packages", With: []string{"provider-kubernetes=3.0.1"}}
+	for _, e := range wanted {
+		selection.Scenarios = append(selection.Scenarios, "./"+e.folder)
+	}
+	selection.Scenarios = slices.Compact(selection.Scenarios)
+	cells := run(t, selection)
 	for _, e := range wanted {
 		at := slices.IndexFunc(cells, func(c reports.Cell) bool { return c.Scenario == filepath.Base(e.folder) && c.Variant == e.variant })
 		if at < 0 {

@@ -91,6 +91,18 @@ func (o *Observation) MarkError(activity string, err error) {
 	}
 }
 
+// NoteUnsaved adds to the reason that a part of the evidence is missing, if err is set. The outcome stays as it is.
+func (o *Observation) NoteUnsaved(part string, err error) {
+	if err == nil {
+		return
+	}
+	note := fmt.Sprintf(" (%s could not be saved: %s)", part, strings.ReplaceAll(err.Error(), "\n", "; "))
+	o.Evidence += note
+	if o.Err != nil {
+		o.Err = fmt.Errorf("%w%s", o.Err, note)
+	}
+}
+
 // OfControl is the observation of a control, whose symptom is no verdict.
 func (o Observation) OfControl() Observation {
 	if o.Is(reports.Reproduced) {

@@ -65,3 +65,14 @@ func TestOnlyAHealthyControlLetsItsVariantsBeJudged(t *testing.T) {
 		}
 	}
 }
+
+func TestUnsavedEvidenceIsNotedAndChangesNoOutcome(t *testing.T) {
+	for _, seen := range []Observation{{Symptom: "loop", Evidence: "seen"}, {Healthy: true, Evidence: "seen"}, {Err: Undecided(io.ErrNoProgress)}, {Err: Skipped(io.ErrNoProgress)}} {
+		want, _, before := seen.Outcome()
+		seen.NoteUnsaved("the timeline", nil)
+		seen.NoteUnsaved("some objects", io.EOF)
+		if got, _, reason := seen.Outcome(); got != want || reason != before+" (some objects could not be saved: EOF)" {
+			t.Errorf("%s became %s: %s", want, got, reason)
+		}
+	}
+}
