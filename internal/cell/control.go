@@ -3,6 +3,7 @@ package cell
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -40,16 +41,24 @@ func (r *run) saveTrace(ctx context.Context, objects []doubt.Object) error {
 	return os.WriteFile(filepath.Join(r.EvidenceDir, traceFile), encoded, 0o644)
 }
 
-// trace gives the zero value for no control, and for one of an earlier release, which left none.
-func (c *Control) trace() (left trace) {
+// trace gives the zero value for no control, and for one of a search, which has no folder.
+func (c *Control) trace() (trace, error) {
 	if c == nil || c.Dir == "" {
-		return trace{}
+		return trace{}, nil
 	}
-	encoded, _ := os.ReadFile(filepath.Join(c.Dir, traceFile))
-	if json.Unmarshal(encoded, &left) != nil || left.FormatVersion != traceVersion {
-		return trace{}
+	var left trace
+	path := filepath.Join(c.Dir, traceFile)
+	encoded, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(encoded, &left) != nil || left.FormatVersion != traceVersion {
+		return trace{}, fmt.Errorf("%s is missing or damaged; run again with --resume, which repeats the control", path)
 	}
-	return left
+	return left, nil
+}
+
+// Usable reports whether a control that has ended left what its variants are judged against.
+func (c *Control) Usable() bool {
+	_, err := c.trace()
+	return err == nil
 }
 
 // Control is how a variant learns of its control, which may still be running.

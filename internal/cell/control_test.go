@@ -27,13 +27,13 @@ func TestAVariantReadsTheTraceThatItsControlLeft(t *testing.T) {
 	}
 	// The time to live outlasts the judge, so it is left out.
 	want := trace{FormatVersion: 1, Steps: []int{0, 2}, Symptoms: []string{"gone"}, Objects: objects, Timers: []timer{{"activeDeadlineSeconds", 5}}}
-	if got := (&Control{Dir: control.EvidenceDir}).trace(); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v; want %+v", got, want)
+	if got, err := (&Control{Dir: control.EvidenceDir}).trace(); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }
 
-func TestATraceThatCannotBeReadWholeVouchesForNothing(t *testing.T) {
-	controls := map[string]*Control{"no control": nil, "no folder": {}, "no file": {Dir: t.TempDir()}}
+func TestATraceThatCannotBeReadWholeIsAnError(t *testing.T) {
+	controls := map[string]*Control{"no file": {Dir: t.TempDir()}}
 	for name, content := range map[string]string{
 		"cut short":      `{"formatVersion": 1, "steps": [0`,
 		"a wrong type":   `{"formatVersion": 1, "steps": [0], "symptoms": 3}`,
@@ -45,8 +45,8 @@ func TestATraceThatCannotBeReadWholeVouchesForNothing(t *testing.T) {
 		}
 	}
 	for name, control := range controls {
-		if got := control.trace(); !reflect.DeepEqual(got, trace{}) {
-			t.Errorf("%s: got %+v", name, got)
+		if _, err := control.trace(); err == nil || control.Usable() {
+			t.Errorf("%s: it was read", name)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kuberepro/kuberepro/internal/model/doubt"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
@@ -81,21 +80,23 @@ func (r *run) earnAbsent(ctx context.Context, findings doubt.Findings) error {
 		if seen.Unsure {
 			reasons = append(reasons, fmt.Sprintf("the symptom %s showed for an instant, and the control may have passed through that unseen; give it a hold", seen.Symptom))
 		}
+		if seen.Outlasted {
+			reasons = append(reasons, fmt.Sprintf("the symptom %s outlasted its hold and went after %s, and the control passes through it too; give it a longer hold", seen.Symptom, brief(seen.Longest)))
+		}
 		findings.Notes = append(findings.Notes, fmt.Sprintf("the symptom %s was seen for %s on the way", seen.Symptom, brief(seen.Longest)))
 	}
 	if len(reasons) > 0 {
 		return outcome.Undecided(errors.New("the healthy condition was true, but that proves nothing: " + strings.Join(reasons, "; ")))
 	}
-	waiting := time.Now()
 	err := r.outwaitTimers(ctx)
-	r.result.Evidence += " (" + strings.Join(append(findings.Notes, r.watched(time.Since(waiting))), "; ") + ")"
+	r.result.Evidence += " (" + strings.Join(append(findings.Notes, r.watched()), "; ") + ")"
 	return err
 }
 
 // watched says how long a symptom had in which to show.
-func (r *run) watched(forTimers time.Duration) string {
+func (r *run) watched() string {
 	since := cmp.Or(r.observer.LastAction, r.hearing.began)
-	return fmt.Sprintf("watched for %.1fs from the start of the last step", (r.hearing.looked.Sub(since) + forTimers).Seconds())
+	return fmt.Sprintf("watched for %.1fs from the start of the last step", r.hearing.looked.Sub(since).Seconds())
 }
 
 func (r *run) evaluate(ctx context.Context) doubt.Evaluate {

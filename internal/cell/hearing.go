@@ -33,14 +33,14 @@ type hearing struct {
 	// said holds the sentence of each sign from when it was last true.
 	said      map[signKey]statement
 	explainer *condition.Explainer
-	// looked is the time of the last look.
+	// backlog holds the looks from while the control ran that next has yet to give.
+	backlog []look
+	// looked is the time of the last look that next gave.
 	looked time.Time
 
 	// failures holds why each sign could not be evaluated at the deciding look.
 	failures  map[string]error
 	sightings []judge.Sighting
-	// lateSymptom names one that came after healthy behaviour had been seen, while the control still ran.
-	lateSymptom string
 }
 
 // look is one look with what the judge does not need.
@@ -50,6 +50,8 @@ type look struct {
 	said map[signKey]statement
 	// unaudited is set when a sign was left open for lack of an audit log.
 	unaudited error
+	// state holds what was read, for the checks that follow a decision. It is nil where healthy behaviour cannot settle.
+	state condition.Environment
 }
 
 func (h *hearing) signs() []scenario.Sign {
@@ -80,84 +82,93 @@ func (r *run) judge(ctx context.Context) error {
 	h.early = len(h.fresh) > 0
 	h.explainer = condition.NewExplainer(h.observer.Evaluator)
 	h.said = map[signKey]statement{}
-	kept, err := h.watchBeside(ctx, r.Control)
-	if err != nil {
+	if err := h.watchBeside(ctx, r.Control); err != nil {
 		return err
 	}
-	judging := h.newJudge()
-	defer func() { h.sightings = judging.Sightings() }()
-	for i, earlier := range kept {
-		if done, err := r.weigh(ctx, judging, earlier); done || err != nil {
-			h.noteLate(kept[i+1:])
-			return err
-		}
+	if err := r.steps.CheckWaits(h.pace); err != nil {
+		return err
 	}
-	for {
-		now, err := h.look(ctx, false)
+	judging := h.newJudge(r.IsControl)
+	defer func() { h.sightings = judging.Sightings() }()
+	for by := h.began; ; by = judging.NextLook() {
+		now, err := h.next(ctx, by)
 		if err != nil {
 			return err
 		}
 		if done, err := r.weigh(ctx, judging, now); done || err != nil {
 			return err
 		}
-		if err := r.observer.AwaitChange(ctx, judging.NextLook()); err != nil {
-			return err
-		}
 	}
 }
 
-// watchBeside keeps every look until the control has ended, since nothing can be decided before.
-func (h *hearing) watchBeside(ctx context.Context, control *Control) (kept []look, _ error) {
-	healthySince := time.Now()
-	for {
-		if pace, known := control.pace(); known {
-			h.pace = pace
-			h.control = control.trace()
-			return kept, nil
+// next gives the oldest look of the backlog, or else a new one after a change, and at the latest at a time.
+// Whatever decides an outcome reads the looks through it, so it sees the same whether or not the control ran meanwhile.
+func (h *hearing) next(ctx context.Context, by time.Time) (now look, err error) {
+	if len(h.backlog) > 0 {
+		now, h.backlog = h.backlog[0], h.backlog[1:]
+	} else if err = h.observer.AwaitChange(ctx, by); err == nil {
+		now, err = h.look(ctx, false)
+	}
+	h.looked = now.Time
+	return now, err
+}
+
+// watchBeside fills the backlog until the control has ended, since nothing can be decided before.
+func (h *hearing) watchBeside(ctx context.Context, control *Control) (err error) {
+	healthySince, events := time.Now(), 0
+	pace, known := control.pace()
+	for by := h.began; !known; by = time.Now().Add(observe.PollTime) {
+		if err := h.observer.AwaitChange(ctx, by); err != nil {
+			return err
 		}
 		now, err := h.look(ctx, true)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if !now.Readings[0].True {
 			healthySince = now.Time
 		}
 		// The judge will ask about this moment when it is past, and only if healthy behaviour has met its hold.
+		held := now.Readings[0].True && now.Time.Sub(healthySince) >= h.script.Judge.Healthy.Hold
 		awaited := ""
-		if now.Awaited != nil && now.Readings[0].True && now.Time.Sub(healthySince) >= h.script.Judge.Healthy.Hold {
+		if held && now.Awaited != nil {
 			awaited = now.Awaited()
 		}
 		now.Awaited = func() string { return awaited }
-		kept = append(kept, now)
-		if err := h.observer.AwaitChange(ctx, time.Now().Add(observe.PollTime)); err != nil {
-			return nil, err
+		before := events
+		events = len(h.observer.Events())
+		if !held || awaited != "" {
+			now.state = nil
+		} else if last := len(h.backlog) - 1; last >= 0 && events == before && h.backlog[last].state != nil {
+			now.state = h.backlog[last].state // Nothing has changed, and one copy saves memory.
 		}
+		h.backlog = append(h.backlog, now)
+		pace, known = control.pace()
 	}
+	h.pace = pace
+	h.control, err = control.trace()
+	return err
 }
 
-// newJudge lets a fresh symptom count even if it goes again, where the control took the last steps too and never showed it.
-func (h *hearing) newJudge() *judge.Judge {
-	judging := judge.New(h.script.Judge, h.pace, h.observer.FirstStep, h.began)
-	for _, step := range h.script.Steps[max(0, h.script.LastAction()):] {
-		if !slices.Contains(h.control.Steps, step.Index) {
-			return judging
-		}
+// newJudge tells the judge which symptoms the control shows. One that it never showed counts even if it goes again,
+// provided that it is fresh and that the control took the last steps too.
+func (h *hearing) newJudge(isControl bool) *judge.Judge {
+	var started time.Time
+	if h.readsCluster {
+		started = h.observer.FirstStep
 	}
-	for _, symptom := range h.fresh {
-		if !slices.Contains(h.control.Symptoms, symptom) {
-			judging.Tell(symptom)
+	judging := judge.New(h.script.Judge, h.pace, started, h.began)
+	lastSteps := h.script.Steps[max(0, h.script.LastAction()):]
+	sameSteps := !slices.ContainsFunc(lastSteps, func(step scenario.Step) bool { return !slices.Contains(h.control.Steps, step.Index) })
+	for _, symptom := range h.script.Judge.Symptoms {
+		switch {
+		case h.readsCluster && isControl || slices.Contains(h.control.Symptoms, symptom.Name):
+			judging.Share(symptom.Name)
+		case sameSteps && slices.Contains(h.fresh, symptom.Name):
+			judging.Tell(symptom.Name)
 		}
 	}
 	return judging
-}
-
-func (h *hearing) noteLate(later []look) {
-	for _, next := range later {
-		if at := slices.IndexFunc(next.Readings[1:], func(reading judge.Reading) bool { return reading.True }); at >= 0 {
-			h.lateSymptom = h.script.Judge.Symptoms[at].Name
-			return
-		}
-	}
 }
 
 // look reads every sign. For a look that is kept, it also words each that is true.
@@ -165,11 +176,12 @@ func (h *hearing) look(ctx context.Context, kept bool) (look, error) {
 	h.early = h.early && h.observer.Awaited(ctx, false) != ""
 	// The time is taken first, so that a hold is over only if the sign was read after its end.
 	now := look{Look: judge.Look{Time: time.Now()}, said: map[signKey]statement{}}
-	h.looked = now.Time
 	if h.readsCluster {
 		now.Awaited = func() string { return h.observer.Awaited(ctx, time.Since(h.began) < judge.AnswerTime) }
 	}
-	if err := h.observer.Look(ctx); err != nil {
+	now.state = h.observer.Environment(ctx)
+	h.observer.Evaluator.Observe(now.state)
+	if err := h.observer.CatchUp(); err != nil {
 		return now, err
 	}
 	for i, sign := range h.signs() {
@@ -212,6 +224,9 @@ func (r *run) weigh(ctx context.Context, judging *judge.Judge, now look) (done b
 	decision, decided := judging.Weigh(now.Look)
 	switch {
 	case decided:
+		if now.state != nil {
+			h.observer.Evaluator.Observe(now.state)
+		}
 		r.observer.Step(now.Time, "saw "+decision.Sign.Name, timeline.Decided)
 		r.result.Pace = decision.Since.Sub(r.observer.FirstStep)
 		r.result.Healthy = decision.Healthy

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/cell/judge"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
@@ -45,43 +46,26 @@ func (r *run) longestTimer() (longest timer) {
 	return longest
 }
 
-// outwaitTimers is for healthy behaviour that was seen before a timer ran out, or before the control had ended.
-// A symptom that comes then may be the bug or a timer's proper effect, so it gives no verdict.
-func (r *run) outwaitTimers(ctx context.Context) (err error) {
-	longest := r.longestTimer()
+// outwaitTimers is for healthy behaviour that was seen before a timer ran out.
+// A symptom that comes then may be the bug or the timer's proper effect, so it gives no verdict.
+func (r *run) outwaitTimers(ctx context.Context) error {
+	h, longest := &r.hearing, r.longestTimer()
 	length := time.Duration(longest.Seconds) * time.Second
 	// A time to live begins only when its Job has ended, for which the pace allows.
-	end := r.observer.LastAction.Add(length + r.hearing.pace + timerSlack)
-	late := r.hearing.lateSymptom
-	if late == "" && length > 0 && time.Now().Before(end) {
-		r.Report("waiting for " + longest.Field + " to run out")
-		late, err = r.awaitSymptom(ctx, end)
+	end := r.observer.LastAction.Add(length + h.pace + timerSlack)
+	if length == 0 || !h.looked.Before(end) {
+		return nil
 	}
-	place := r.Script.Judge.Healthy.Place
-	switch {
-	case late == "":
-		return err
-	case length == 0:
-		return outcome.Undecided(place.Errorf("healthy was true, and the symptom %s came afterwards; give healthy a hold that outlasts that", late))
-	}
-	return outcome.Undecided(place.Errorf("healthy was true before %s had run out, and the symptom %s came afterwards; "+
-		"give healthy a hold of more than %s if that is the bug, and otherwise give the judge a shorter within", longest.Field, late, length))
-}
-
-// awaitSymptom returns the first that is true before the end, or "".
-func (r *run) awaitSymptom(ctx context.Context, end time.Time) (string, error) {
-	for time.Now().Before(end) {
-		if err := r.observer.AwaitChange(ctx, end); err != nil {
-			return "", err
+	r.Report("waiting for " + longest.Field + " to run out")
+	for h.looked.Before(end) {
+		now, err := h.next(ctx, end)
+		if err != nil {
+			return err
 		}
-		if err := r.observer.Look(ctx); err != nil {
-			return "", err
-		}
-		for _, sign := range r.Script.Judge.Symptoms {
-			if r.observer.Holds(ctx, sign.CEL) {
-				return sign.Name, nil
-			}
+		if at := slices.IndexFunc(now.Readings[1:], func(reading judge.Reading) bool { return reading.True }); at >= 0 {
+			return outcome.Undecided(r.Script.Judge.Healthy.Place.Errorf("healthy was true before %s had run out, and the symptom %s came afterwards; "+
+				"give healthy a hold of more than %s if that is the bug, and otherwise give the judge a shorter within", longest.Field, r.Script.Judge.Symptoms[at].Name, length))
 		}
 	}
-	return "", nil
+	return nil
 }

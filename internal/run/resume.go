@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/sys/stamp"
 	"github.com/kuberepro/kuberepro/reports"
@@ -38,6 +39,16 @@ func resumable(earlier []reports.Cell, p *plan.Plan) (map[string]reports.Cell, e
 		}
 	}
 	return finished, nil
+}
+
+// repeatUnusableControls forgets each healthy control whose record is missing or damaged, if a variant still needs it.
+func (r *Runner) repeatUnusableControls() {
+	for _, planned := range r.plan.Cells {
+		_, done := r.finished[planned.ID]
+		if control := (cell.Control{Dir: r.out.CellDir(planned.Control)}); !done && r.finished[planned.Control].Outcome == reports.Absent && !control.Usable() {
+			delete(r.finished, planned.Control)
+		}
+	}
 }
 
 func versionsText(cell reports.Cell) string {

@@ -20,6 +20,8 @@ const (
 const (
 	// AnswerTime is how long a cluster is given to come to rest after the last step.
 	AnswerTime = 10 * time.Second
+	// passingTime is how much longer than the control a variant may take to pass through the same state.
+	passingTime = 10 * time.Second
 	// askAgain is how often it is asked whether it has.
 	askAgain = 100 * time.Millisecond
 )
@@ -43,7 +45,9 @@ type Judge struct {
 	Awaited func() string
 
 	// signs[0] is the healthy one.
-	signs    []track
+	signs []track
+	// paced is when the control would have been healthy, but no earlier than the start of judging.
+	paced    time.Time
 	deadline time.Time
 	// answerBy is the earliest deadline once healthy behaviour has had to wait.
 	answerBy time.Time
@@ -76,7 +80,7 @@ type Decision struct {
 // Patience stretches a time limit by the pace, which is how long the control took to become healthy.
 func Patience(limit, pace time.Duration) time.Duration { return max(limit, patiencePerPace*pace) }
 
-// New starts judging a cell that took its first step at started.
+// New starts judging a cell that took its first step at started. That is the zero time if no condition can change.
 func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judge {
 	j := &Judge{}
 	stretched := time.Duration(holdPerPace * float64(pace))
@@ -89,10 +93,12 @@ func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judg
 		longest = max(longest, sign.Hold)
 		j.signs = append(j.signs, track{Sign: sign, sighting: sighting{ownHold: own}})
 	}
-	// Until the control would have been healthy, a symptom may be a state that every run passes through.
+	// Until the control would have been healthy, a symptom may yet come, or be a state that every run passes through.
+	j.signs[0].notBefore = started.Add(pace)
 	for i := range j.signs[1:] {
 		j.signs[i+1].notBefore = started.Add(stretched)
 	}
+	j.paced = latest(now, started.Add(pace))
 	j.deadline = now.Add(Patience(rules.Within, pace) + longest)
 	j.answerBy = now.Add(AnswerTime + time.Second + longest)
 	return j
@@ -119,8 +125,8 @@ func (j *Judge) Observe(now time.Time, read func(scenario.Sign) Reading) (Decisi
 	if healthy && j.Awaited != nil {
 		j.awaited = j.Awaited()
 	}
-	if j.awaited != "" && j.answerBy.After(j.deadline) {
-		j.deadline = j.answerBy
+	if j.awaited != "" {
+		j.deadline = latest(j.deadline, j.answerBy)
 	}
 	return Decision{Sign: j.signs[0].Sign, Healthy: true, Since: j.signs[0].since}, healthy && j.awaited == ""
 }
@@ -146,12 +152,9 @@ func (t *track) advance(now time.Time, opposed bool) (settled bool) {
 	return t.Rising == "" || t.last.Count > *t.countAfterHold
 }
 
-func (t *track) holdEnd() time.Time {
-	if end := t.since.Add(t.Hold); end.After(t.notBefore) {
-		return end
-	}
-	return t.notBefore
-}
+func (t *track) holdEnd() time.Time { return latest(t.since.Add(t.Hold), t.notBefore) }
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // Expired reports whether it is time to give up.
 func (j *Judge) Expired(now time.Time) bool { return !now.Before(j.deadline) }

@@ -11,12 +11,15 @@ import (
 )
 
 // play reads one character of each series a second: "." is false, "e" an error, "u" unreadable, and a digit true with that count.
-func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, telling bool, awaitedUntil int) string {
+func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, telling, shared bool, awaitedUntil int) string {
 	rules.Healthy.Name, rules.Symptoms[0].Name = "healthy", "bug"
 	start := time.Unix(1000, 0)
 	judging := New(rules, pace, start, start)
 	if telling {
 		judging.Tell("bug")
+	}
+	if shared {
+		judging.Share("bug")
 	}
 	for second := 0; ; second++ {
 		judging.Awaited = func() string { return map[bool]string{true: "the pod is starting"}[second < awaitedUntil] }
@@ -50,10 +53,20 @@ func TestDecisions(t *testing.T) {
 		name, healthy, symptom string
 		hold, pace             time.Duration
 		rising, want           string
-		telling                bool
+		telling, shared        bool
 		awaitedUntil           int
 	}{
-		{name: "no hold ends at once", healthy: "..1", symptom: ".", pace: 4, want: "healthy at 2"},
+		{name: "no hold ends at once", healthy: "..1", symptom: ".", pace: 1, want: "healthy at 2"},
+		{name: "health counts no sooner than the control's did", healthy: "..1", symptom: ".", pace: 4, want: "healthy at 4"},
+		{name: "so a symptom that comes by then is seen", healthy: "111.", symptom: "...1", pace: 4, want: "bug at 6"},
+		{name: "a state of the control counts ten seconds after its pace", healthy: ".", symptom: "1", hold: 3, pace: 2, shared: true, want: "bug at 12"},
+		{name: "even if that is past the deadline", healthy: ".", symptom: "1", hold: 1, pace: 2, shared: true, want: "bug at 12"},
+		{name: "if it goes before, it has outlasted its hold", healthy: "......1", symptom: "111111.", hold: 3, pace: 2, shared: true, want: "healthy at 9 after [{bug 6s false true}]"},
+		{name: "and that is the same at a slower pace", healthy: "......1", symptom: "111111.", hold: 3, pace: 6, shared: true, want: "healthy at 15 after [{bug 6s false true}]"},
+		{name: "unless it was shorter", healthy: "..1", symptom: "11.", hold: 3, pace: 2, shared: true, want: "healthy at 5 after [{bug 2s false false}]"},
+		{name: "a slow control may pass through a symptom", healthy: ".....1", symptom: "11111.", hold: 3, shared: true, want: "healthy at 8"},
+		{name: "but not through one with no hold", healthy: ".....1", symptom: "11111.", shared: true, want: "bug at 0"},
+		{name: "nor through a loop", healthy: ".", symptom: "123334", hold: 2, rising: "n", shared: true, want: "bug at 5"},
 		{name: "a hold is waited out", healthy: ".", symptom: ".1", hold: 3, want: "bug at 4"},
 		{name: "a gap restarts the hold", healthy: ".", symptom: "111.1", hold: 3, want: "bug at 7"},
 		{name: "an error restarts the hold", healthy: "11e1", symptom: ".", hold: 3, want: "healthy at 6"},
@@ -69,17 +82,17 @@ func TestDecisions(t *testing.T) {
 		{name: "health waits for the cluster", healthy: "1", symptom: ".", awaitedUntil: 3, want: "healthy at 3"},
 		{name: "so that an old status does not pass", healthy: "11.", symptom: "..1", awaitedUntil: 3, want: "bug at 2"},
 		{name: "a cluster that never answers gives no verdict", healthy: "1", symptom: ".", awaitedUntil: 99, want: "since the pod is starting"},
-		{name: "a symptom that goes counts if the control lacks it", healthy: "..1", symptom: "11.", pace: 9, telling: true, want: "bug at 2"},
-		{name: "also while health is left over", healthy: "1", symptom: "11.", pace: 9, telling: true, want: "bug at 2"},
+		{name: "a symptom that goes counts if the control lacks it", healthy: "..1", symptom: "11.", pace: 2, telling: true, want: "bug at 2"},
+		{name: "also while health is left over", healthy: "1", symptom: "11.", pace: 2, telling: true, want: "bug at 2"},
 		{name: "and when health never comes", healthy: ".", symptom: "11.", pace: 2, telling: true, want: "bug at 10"},
-		{name: "but not before its own hold", healthy: "..1", symptom: "11.", hold: 2, pace: 1, telling: true, want: "healthy at 4 after [{bug 2s false}]"},
-		{name: "nor if it is a loop that stops", healthy: "..1", symptom: "12.", pace: 9, rising: "n", telling: true, want: "healthy at 2"},
-		{name: "one look at it leaves a doubt", healthy: ".1", symptom: "1.", pace: 9, telling: true, want: "healthy at 1 after [{bug 1s true}]"},
+		{name: "but not before its own hold", healthy: "..1", symptom: "11.", hold: 2, pace: 1, telling: true, want: "healthy at 4 after [{bug 2s false false}]"},
+		{name: "nor if it is a loop that stops", healthy: "..1", symptom: "12.", pace: 9, rising: "n", telling: true, want: "healthy at 9"},
+		{name: "one look at it leaves a doubt", healthy: ".1", symptom: "1.", pace: 9, telling: true, want: "healthy at 9 after [{bug 1s true false}]"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			hold := test.hold * time.Second
 			rules := scenario.Judge{Within: 10 * time.Second, Healthy: scenario.Sign{Hold: hold}, Symptoms: []scenario.Sign{{Hold: hold, Rising: test.rising}}}
-			if got := play(rules, test.pace*time.Second, test.healthy, test.symptom, test.telling, test.awaitedUntil); !strings.Contains(got, test.want) {
+			if got := play(rules, test.pace*time.Second, test.healthy, test.symptom, test.telling, test.shared, test.awaitedUntil); !strings.Contains(got, test.want) {
 				t.Errorf("got %q; want %q", got, test.want)
 			}
 		})

@@ -7,7 +7,7 @@ import (
 )
 
 // Look is every sign at one moment. A variant that runs beside its control keeps its looks,
-// and shows them to a judge once the control's pace is known. So its verdict does not depend on which of the two ran first.
+// and shows them to a judge once the control's pace is known. Those after the decision play no part in it.
 type Look struct {
 	Time time.Time
 	// Readings has healthy behaviour first, and then the symptoms in their order.

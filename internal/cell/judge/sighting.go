@@ -9,6 +9,8 @@ const glimpse = 150 * time.Millisecond
 type sighting struct {
 	// telling is set for a symptom that counts even if it goes again.
 	telling bool
+	// shared is set for one with a hold that the control shows too.
+	shared  bool
 	ownHold time.Duration
 	ever    bool
 	// began is when the present stretch of being true did, and answered whether the controllers had caught up during it.
@@ -47,6 +49,18 @@ func (j *Judge) Tell(symptom string) {
 	}
 }
 
+// Share gives a symptom that the control shows too more time in which to go away, so that the load of the machine
+// does not decide whether it counts. It leaves a loop as it is, and a symptom with no hold.
+func (j *Judge) Share(symptom string) {
+	for i := range j.signs[1:] {
+		if sign := &j.signs[i+1]; sign.Name == symptom && sign.Rising == "" && sign.Hold > 0 {
+			sign.shared = true
+			sign.notBefore = latest(sign.notBefore, j.paced.Add(passingTime))
+			j.deadline = latest(j.deadline, sign.notBefore)
+		}
+	}
+}
+
 func (j *Judge) passed() (Decision, bool) {
 	for _, sign := range j.signs[1:] {
 		if sign.telling && sign.met() && !sign.last.True {
@@ -62,13 +76,18 @@ type Sighting struct {
 	Longest time.Duration
 	// Unsure is set when it would have counted, had it lasted long enough to be sure that the control lacks it.
 	Unsure bool
+	// Outlasted is set when it lasted for its own hold, and did not count only because the control shows it too.
+	Outlasted bool
 }
 
 // Sightings lists the symptoms that have been seen.
 func (j *Judge) Sightings() (seen []Sighting) {
 	for _, sign := range j.signs[1:] {
 		if sign.ever {
-			seen = append(seen, Sighting{sign.Name, sign.longest, sign.telling && sign.ownHold == 0 && sign.answered && !sign.met()})
+			seen = append(seen, Sighting{
+				Symptom: sign.Name, Longest: sign.longest,
+				Unsure: sign.telling && sign.ownHold == 0 && sign.answered && !sign.met(), Outlasted: sign.shared && sign.met(),
+			})
 		}
 	}
 	return seen

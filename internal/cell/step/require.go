@@ -41,9 +41,27 @@ type requirement scenario.Requirement
 // Sends gives the condition, since to wait or not between two steps can be the trigger of a race.
 func (r requirement) Sends() any { return r.CEL }
 
+// longWait is a wait for a precondition that went past its own limit.
+type longWait struct {
+	requirement
+	// lastFalse is how far into the wait the precondition was last seen to be false.
+	lastFalse time.Duration
+}
+
+// CheckWaits fails for a precondition that held only because the cell went on waiting while its control ran.
+func (c *Cell) CheckWaits(pace time.Duration) error {
+	for _, wait := range c.longWaits {
+		if limit := judge.Patience(wait.Within, pace); wait.lastFalse >= limit {
+			return outcome.Undecided(fmt.Errorf("%s, at %s", wait.failure(limit), wait.Place))
+		}
+	}
+	return nil
+}
+
 // take gives up no sooner than the control has ended, whose pace stretches the wait.
 func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 	c.Plain.Comment("Wait until " + r.That + ".")
+	var lastFalse time.Duration
 	for began := time.Now(); ; {
 		if err := c.Observer.Look(ctx); err != nil {
 			return err
@@ -54,6 +72,9 @@ func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 		until := began.Add(limit)
 		switch {
 		case holds:
+			if lastFalse >= r.Within {
+				c.longWaits = append(c.longWaits, longWait{r, lastFalse})
+			}
 			return nil
 		case errors.Is(obstacle, timeline.ErrNoAuditLog):
 			return outcome.Skipped(fmt.Errorf("cannot tell whether %s: %w", r.That, obstacle))
@@ -65,14 +86,19 @@ func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 		default:
 			return r.giveUp(ctx, c, limit, obstacle)
 		}
+		lastFalse = time.Since(began)
 		if err := c.Observer.AwaitChange(ctx, until); err != nil {
 			return err
 		}
 	}
 }
 
+func (r requirement) failure(limit time.Duration) string {
+	return fmt.Sprintf("a precondition did not hold within %s: %s", limit.Round(time.Second), r.That)
+}
+
 func (r requirement) giveUp(ctx context.Context, c *Cell, limit time.Duration, obstacle error) error {
-	reason := fmt.Sprintf("a precondition did not hold within %s: %s", limit.Round(time.Second), r.That)
+	reason := r.failure(limit)
 	if obstacle != nil {
 		reason += " (" + obstacle.Error() + ")"
 	}

@@ -1,8 +1,11 @@
 package step
 
 import (
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/kuberepro/kuberepro/internal/model/outcome"
 )
 
 func TestRequireWaitsAMinuteUnlessItIsToldOtherwise(t *testing.T) {
@@ -26,4 +29,14 @@ func TestRequireRefusesWhatIsNoCondition(t *testing.T) {
 		"require: {that: a, cel: 'true', within: soon}":  `"soon" is not a duration`,
 		"require: {that: a, cel: 'true', within: '-1s'}": `"-1s" is not a duration`,
 	})
+}
+
+func TestALongWaitBesideTheControlIsHeldToTheSameLimit(t *testing.T) {
+	c := &Cell{longWaits: []longWait{{requirement{That: "it is ready", Within: 5 * time.Second}, 12 * time.Second}}}
+	if err := c.CheckWaits(3 * time.Second); err != nil {
+		t.Errorf("within five times the pace: %v", err)
+	}
+	if err := c.CheckWaits(2 * time.Second); !outcome.IsUndecided(err) || !strings.Contains(err.Error(), "did not hold within 10s: it is ready") {
+		t.Errorf("beyond it: %v", err)
+	}
 }

@@ -46,8 +46,9 @@ type Cell struct {
 	// Plans receives the Terraform plans that followed an apply.
 	Plans []explain.Plan
 
-	applied  applied
-	madeUIDs []types.UID
+	applied   applied
+	madeUIDs  []types.UID
+	longWaits []longWait
 	// awaitFault is set while a fault is armed.
 	awaitFault func(context.Context) error
 }
