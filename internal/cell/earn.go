@@ -104,14 +104,11 @@ func (r *run) evaluate(ctx context.Context) doubt.Evaluate {
 }
 
 func (r *run) checkDraft() error {
-	draft := r.Script.Draft
-	if draft == nil || r.IsControl || slices.Contains(draft.Reported, r.result.Symptom) {
+	if r.Script.Draft == nil || r.IsControl {
 		return nil
 	}
-	reason := "no symptom was seen, but the scenario is a draft, whose checks were guessed and may miss the bug"
-	if r.result.Is(reports.Reproduced) {
-		reason = fmt.Sprintf("%s; but the scenario is a draft, and %s is not a symptom that the report describes", r.result.Evidence, r.result.Symptom)
+	if err := r.Script.Draft.Withhold(r.result.Symptom, r.result.Evidence); err != nil {
+		return outcome.Undecided(err)
 	}
-	const mend = "write what the bug is under judge, and remove draft"
-	return outcome.Undecided(errors.New(strings.Join(slices.Concat([]string{reason}, draft.Gaps, []string{mend}), "; ")))
+	return nil
 }
