@@ -102,6 +102,11 @@ type Cell struct {
 
 	// StandIns name everything in the cell that was not the real, unmodified thing.
 	StandIns []string `json:"standIns"`
+	// Assumptions list what the simulated node did not play, and NotRun says in sentences what did not really run.
+	Assumptions []Assumption `json:"assumptions,omitempty"`
+	NotRun      []string     `json:"notRun,omitempty"`
+	// RealNode says why the cell needs a real node. On the backend kind, that is why --backend auto moved it there.
+	RealNode string `json:"realNode,omitempty"`
 	// Required is set when the cell was expected to be healthy as a requirement, and not from what is known.
 	Required bool `json:"required,omitempty"`
 	// Patched is set when the scenario changed a program, so that the verdict is not about the release as published.
@@ -166,9 +171,9 @@ func (c *Cell) Expect(expected Outcome) {
 	}
 }
 
-// lacksAnswer reports whether the cell should have given an answer and did not.
+// lacksAnswer reports whether the cell should have given an answer and did not. A requirement that was skipped has not been met.
 func (c Cell) lacksAnswer() bool {
-	return c.Outcome == Inconclusive || c.Outcome == Error || c.Outcome == Unavailable && !c.Optional
+	return c.Outcome == Inconclusive || c.Outcome == Error || c.Outcome == Unavailable && !c.Optional || c.Outcome == Skipped && c.Required
 }
 
 // The exit codes of a run.

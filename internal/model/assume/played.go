@@ -1,0 +1,99 @@
+package assume
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kuberepro/kuberepro/internal/model/placeholder"
+)
+
+// This file lists the fields that the simulated node plays, or that change nothing for a container that does nothing.
+// Any other field is assumed, also one that Kubernetes has yet to add.
+
+var (
+	playedOfPod = []string{
+		"containers", "initContainers", "restartPolicy", "readinessGates", "activeDeadlineSeconds", "terminationGracePeriodSeconds",
+		"serviceAccount", "serviceAccountName", "automountServiceAccountToken", "enableServiceLinks", "imagePullSecrets", "dnsPolicy", "hostname", "subdomain",
+		"schedulerName", "schedulingGates", "priority", "priorityClassName", "preemptionPolicy", "tolerations", "affinity", "nodeSelector", "topologySpreadConstraints",
+	}
+	playedOfContainer = []string{
+		"name", "ports", "env", "envFrom", "volumeMounts", "imagePullPolicy", "resizePolicy", "terminationMessagePath", "terminationMessagePolicy",
+	}
+	playedOfMount  = []string{"name", "mountPath", "readOnly", "subPath"}
+	playedOfVolume = []string{"name", "configMap", "secret", "projected", "downwardAPI", "emptyDir", "persistentVolumeClaim", "ephemeral"}
+	// notASource holds the fields of a PersistentVolume that no kubelet mounts.
+	notASource = []string{"accessModes", "capacity", "claimRef", "nodeAffinity", "persistentVolumeReclaimPolicy", "storageClassName", "volumeMode"}
+	// offByDefault holds the switches that some clients send though they are off.
+	offByDefault = []string{"hostNetwork", "hostPID", "hostIPC", "shareProcessNamespace", "setHostnameAsFQDN", "stdin", "stdinOnce", "tty"}
+)
+
+// others returns the fields that are set, and not among the names.
+func others(fields map[string]any, names ...string) map[string]any {
+	rest := without(fields, names...)
+	maps.DeleteFunc(rest, func(name string, value any) bool {
+		return value == false && slices.Contains(offByDefault, name) || slices.Contains([]string{"<nil>", "", "[]", "map[]"}, fmt.Sprint(value))
+	})
+	return rest
+}
+
+// podFields returns the assumed fields of a pod's spec, under their names in results.
+func (c Cluster) podFields(pod Pod) map[string]any {
+	assumed := others(pod.Spec, playedOfPod...)
+	// A kubelet checks for itself whether a pod fits, which matters only where no scheduler has.
+	if pod.Bound || len(others(map[string]any{"a": pod.Spec["affinity"], "s": pod.Spec["nodeSelector"]})) == 0 && !hasRequests(pod) {
+		delete(assumed, "nodeName")
+	}
+	var sources []any
+	for _, volume := range objects(pod.Spec["volumes"]) {
+		source := without(volume, playedOfVolume...)
+		if claim := text(object(volume["persistentVolumeClaim"])["claimName"]); claim != "" && c.Volume != nil {
+			source = without(c.Volume(pod.Namespace, claim), notASource...)
+		}
+		if kind := text(object(source["hostPath"])["type"]); kind == "" || kind == "DirectoryOrCreate" {
+			delete(source, "hostPath") // Such a path is always there.
+		}
+		if len(source) > 0 {
+			sources = append(sources, source)
+		}
+	}
+	assumed["volumes"] = sources
+	if pod.Resized {
+		assumed["resize"] = true
+	}
+	named := map[string]any{}
+	for name, value := range others(assumed) {
+		named[podPrefix+name] = value
+	}
+	return named
+}
+
+func hasRequests(pod Pod) bool {
+	return slices.ContainsFunc(objects(pod.Spec["containers"]), func(spec map[string]any) bool { return len(object(spec["resources"])) > 0 })
+}
+
+// containerFields returns the assumed fields of one container.
+func containerFields(spec map[string]any) map[string]any {
+	assumed := others(spec, playedOfContainer...)
+	if placeholder.Is(text(spec["image"])) {
+		delete(assumed, "image")
+	}
+	if spec["restartPolicy"] == "Always" {
+		delete(assumed, "restartPolicy")
+	}
+	delete(assumed, "resources")
+	for name, value := range others(object(spec["resources"]), "requests") {
+		// A limit of zero is no limit.
+		if name != "limits" || slices.ContainsFunc(slices.Collect(maps.Values(object(value))), func(limit any) bool { return fmt.Sprint(limit) != "0" }) {
+			assumed["resources."+name] = value
+		}
+	}
+	for _, mount := range objects(spec["volumeMounts"]) {
+		for name, value := range others(mount, playedOfMount...) {
+			if value != "None" && value != "Disabled" {
+				assumed["volumeMounts."+name] = value
+			}
+		}
+	}
+	return assumed
+}

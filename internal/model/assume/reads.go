@@ -1,0 +1,170 @@
+package assume
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/kuberepro/kuberepro/internal/model/condition"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
+)
+
+// use is how much a scenario depends on what a node does.
+type use int
+
+const (
+	// ignores is a scenario that would go the same way on any node.
+	ignores use = iota
+	// awaits is one that waits for pods on its way. Where they never come it has no verdict, and not another.
+	awaits
+	// reads is one whose verdict may turn on what pods do.
+	reads
+)
+
+// reading is what some conditions look at.
+type reading struct {
+	use use
+	// kinds holds those that are named, as kindOf gives them.
+	kinds []string
+	// words holds every field and every text.
+	words []string
+	// commands holds the names of the commands whose results are read. "" stands for any.
+	commands []string
+	// objects is set if anything in the cluster is read.
+	objects bool
+}
+
+func (r reading) mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(r.words, word) })
+}
+
+// kindOf gives one name to every way of writing a kind that a node feeds, and leaves any other in lower case.
+func kindOf(written string) string {
+	name, _, _ := strings.Cut(strings.ToLower(written), ".")
+	for kind, forms := range map[string][]string{
+		"pods": {"po", "pod", "all"}, "events": {"ev", "event"}, "endpoints": {"ep", "endpoint", "endpointslice", "endpointslices"},
+	} {
+		if slices.Contains(forms, name) {
+			return kind
+		}
+	}
+	return name
+}
+
+func fedByNode(kind string) bool {
+	return slices.Contains([]string{"pods", "events", "endpoints"}, kind)
+}
+
+// read looks through the syntax trees of conditions.
+func read(script *scenario.Script, sources ...string) (r reading) {
+	evaluator, err := condition.New(script.Scope)
+	for _, source := range sources {
+		var tree *ast.AST
+		if source == "" {
+			continue
+		} else if err == nil {
+			tree, err = evaluator.Tree(source)
+		}
+		if err != nil {
+			return reading{use: reads, objects: true}
+		}
+		for _, node := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
+			switch node.Kind() {
+			case ast.SelectKind:
+				r.words = append(r.words, node.AsSelect().FieldName())
+			case ast.LiteralKind:
+				r.words = append(r.words, literal(node))
+			case ast.CallKind:
+				r.noteCall(node)
+			}
+		}
+	}
+	if r.mentions("status") {
+		r.use = reads
+	}
+	return r
+}
+
+func literal(node ast.Expr) string {
+	found, _ := node.AsLiteral().(types.String)
+	return string(found)
+}
+
+// noteCall takes a function for one that reads the node, unless it is known not to.
+func (r *reading) noteCall(node ast.NavigableExpr) {
+	call := node.AsCall()
+	function, known := condition.Lookup(call.FunctionName())
+	if !known || call.IsMemberFunction() {
+		return
+	}
+	first := ""
+	if len(call.Args()) > 0 {
+		first = literal(call.Args()[0])
+	}
+	switch function.Name {
+	case "audited", "warnings", "terraform", "crashed":
+		return
+	case "command":
+		r.commands = append(r.commands, first)
+		return
+	case "events":
+		first = "events"
+	}
+	r.objects = true
+	kind := kindOf(first)
+	r.kinds = append(r.kinds, kind)
+	switch path := selected(node); function.Name {
+	case "object":
+		// No node writes the spec or the labels of a pod.
+		if len(path) > 0 && (kind != "" && !fedByNode(kind) || path[0] == "spec" || len(path) > 1 && slices.Contains([]string{"labels", "annotations"}, path[1])) {
+			return
+		}
+	case "objects", "exists", "creations", "recreations", "deletions", "deletedBy", "noopWrites", "rejected":
+		if kind != "" && !fedByNode(kind) {
+			return
+		}
+	}
+	r.use = reads
+}
+
+// selected returns the fields that are taken, one from the other, of the value of an expression.
+func selected(node ast.NavigableExpr) (path []string) {
+	for {
+		parent, has := node.Parent()
+		switch {
+		case has && parent.Kind() == ast.SelectKind:
+			path = append(path, parent.AsSelect().FieldName())
+		case has && parent.Kind() == ast.CallKind && parent.AsCall().FunctionName() == "_?._":
+			path = append(path, literal(parent.AsCall().Args()[1]))
+		default:
+			return path
+		}
+		node = parent
+	}
+}
+
+// readScript adds to what some of the judge's conditions look at what the steps before them do.
+func readScript(script *scenario.Script, signs ...scenario.Sign) reading {
+	var sources, preconditions []string
+	for _, sign := range signs {
+		sources = append(sources, sign.CEL, sign.Rising)
+	}
+	for _, step := range script.Steps {
+		if step.Require != nil {
+			preconditions = append(preconditions, step.Require.CEL)
+		} else if step.Terraform != nil {
+			for _, recorded := range step.Terraform.Record {
+				sources = append(sources, recorded)
+			}
+		}
+	}
+	r, before := read(script, sources...), read(script, preconditions...)
+	r.use = max(r.use, min(before.use, awaits))
+	r.kinds = append(r.kinds, before.kinds...)
+	for _, step := range script.Steps {
+		r.noteStep(step)
+	}
+	return r
+}
