@@ -2,11 +2,10 @@
 package trust
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/model/outside"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
@@ -14,7 +13,7 @@ import (
 )
 
 // ErrNoConsent marks what did not run for want of consent.
-var ErrNoConsent = errors.New("it needs consent (give --yes)")
+var ErrNoConsent = outside.ErrNoConsent
 
 // Gate asks about each risk once. The zero value shows nothing, and refuses every risk.
 type Gate struct {
@@ -96,7 +95,7 @@ func (g *Gate) ask(risks []string) {
 // refusal names the first risk that has no consent.
 func (g *Gate) refusal(risks []string) error {
 	if at := slices.IndexFunc(risks, func(risk string) bool { return !g.answers[risk] }); at >= 0 {
-		return fmt.Errorf("%w: %s", ErrNoConsent, risks[at])
+		return outside.Refusal(risks[at])
 	}
 	return nil
 }

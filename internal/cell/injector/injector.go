@@ -33,8 +33,9 @@ const image = "example.invalid/sidecar:1"
 
 // Injector serves the webhook on loopback.
 type Injector struct {
+	// Address is where it listens.
+	Address   string
 	server    *http.Server
-	url       string
 	authority []byte
 }
 
@@ -46,7 +47,7 @@ func Start(ctx context.Context) (*Injector, error) {
 	}
 	server := &http.Server{Handler: http.HandlerFunc(review), ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(listener) }() // It ends with Close.
-	return &Injector{server, "https://" + listener.Addr().String(), authority}, nil
+	return &Injector{listener.Addr().String(), server, authority}, nil
 }
 
 // Close stops serving.
@@ -58,7 +59,7 @@ func (i *Injector) Enable(ctx context.Context, client kubernetes.Interface, name
 		ObjectMeta: metav1.ObjectMeta{Name: "kuberepro-sidecar-" + namespace},
 		Webhooks: []registration.MutatingWebhook{{
 			Name: "sidecar.kuberepro.invalid", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registration.SideEffectClassNone),
-			ClientConfig:      registration.WebhookClientConfig{URL: new(i.url + "/" + kind), CABundle: i.authority},
+			ClientConfig:      registration.WebhookClientConfig{URL: new("https://" + i.Address + "/" + kind), CABundle: i.authority},
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
 			Rules: []registration.RuleWithOperations{{
 				Operations: []registration.OperationType{registration.Create},

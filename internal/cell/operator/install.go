@@ -28,6 +28,8 @@ import (
 type Simulated interface {
 	// Route gives it a way to the addresses of Services and pods.
 	Route(dial func(context.Context, netip.AddrPort) (net.Conn, error))
+	// Confined reports whether it holds someone else's input, for which operators run only in sandboxes.
+	Confined() bool
 	// LearnKinds returns once its garbage collector watches every kind.
 	LearnKinds(ctx context.Context) error
 	// ServingCertificate is that of the API server, with its key.

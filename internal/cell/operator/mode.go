@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
+	"github.com/kuberepro/kuberepro/internal/model/outside"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/sys/sandbox"
 )
@@ -34,9 +35,12 @@ func CannotRunPods(why string) error {
 	return fmt.Errorf("%s, and %w; %s, or use --backend kind", why, ErrNeedsPods, sandbox.Remedy())
 }
 
-// startBeside takes a process wherever the definition allows one, so that a definition behaves alike on every machine.
+// startBeside takes a process wherever the definition and the input allow one, so that a definition behaves alike on every machine.
 func (j *job) startBeside(ctx context.Context) error {
 	why := NeedsPods(j.definition)
+	if why == "" && j.Simulated.Confined() {
+		why = outside.ErrNoConsent.Error() + " to run as a process"
+	}
 	if why == "" {
 		err := j.startProcess(ctx)
 		unreachable, is := errors.AsType[unreachableError](err)

@@ -17,6 +17,8 @@ type routes struct {
 	mu        sync.Mutex
 	pods      *kubelet.Kubelet
 	processes map[string]route
+	// own holds the addresses of the harness's own webhooks.
+	own sync.Map
 }
 
 // route leads every Service that would select a process's pod to the address of its webhooks.
@@ -57,7 +59,13 @@ func (r *routes) dial(ctx context.Context, target kubelet.Target) (net.Conn, err
 	return pods.Dial(target)
 }
 
+// Allow lets a confined API server call a webhook of the harness's own.
+func (in *Installation) Allow(address string) { in.routes.own.Store(address, true) }
+
 func (in *Installation) dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	if _, own := in.routes.own.Load(address.String()); own {
+		return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+	}
 	target, err := kubelet.Resolve(ctx, in.Client.Typed, address)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ func (s *Stack) Inject(ctx context.Context, namespace, kind string) (err error) 
 		if err != nil {
 			return err
 		}
+		s.Allow(s.injector.Address)
 	}
 	s.StandIn("a sidecar that the harness's own webhook injects")
 	return s.injector.Enable(ctx, s.Client.Typed, namespace, kind)

@@ -2,13 +2,22 @@
 package outside
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kuberepro/kuberepro/internal/model/outcome"
 )
+
+// ErrNoConsent marks what did not run for want of consent.
+var ErrNoConsent = errors.New("it needs consent (give --yes)")
+
+// Refusal is the reason of a cell that is skipped for want of consent.
+func Refusal(what string) error { return outcome.Skipped(fmt.Errorf("%w: %s", ErrNoConsent, what)) }
 
 // Calls lists the addresses that a value gives the API server to call. The value is an object or a part of one, under key.
 func Calls(key string, value any) (calls []string) {

@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/netip"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -83,7 +85,7 @@ func begin(encoded []byte) (command *os.Process, listener *net.TCPListener, err 
 	if err := json.Unmarshal(encoded, &spec); err != nil {
 		return nil, nil, err
 	}
-	if err := cmp.Or(enterRoot(spec), raiseNetwork(spec.Address), unix.Sethostname([]byte(spec.Hostname))); err != nil {
+	if err := cmp.Or(enterRoot(spec), raiseNetwork(spec.Address), unix.Sethostname([]byte(spec.Hostname)), dropCapabilities()); err != nil {
 		return nil, nil, err
 	}
 	listener, err = net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(spec.Forward))
@@ -98,6 +100,23 @@ func begin(encoded []byte) (command *os.Process, listener *net.TCPListener, err 
 		Dir: spec.Dir, Env: append([]string{}, spec.Env...), Files: []*os.File{empty, os.Stdout, os.Stderr},
 	})
 	return command, listener, err
+}
+
+// keptCapabilities are among a container's. With others, the command could leave its root or make a mount writable.
+var keptCapabilities = []uintptr{unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETGID, unix.CAP_SETUID}
+
+// dropCapabilities bounds those of the programs that this thread starts. During init, a goroutine stays on its thread.
+func dropCapabilities() error {
+	for capability := range uintptr(64) {
+		if slices.Contains(keptCapabilities, capability) {
+			continue
+		}
+		// EINVAL is for a number that the kernel does not have.
+		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); err != nil && !errors.Is(err, unix.EINVAL) {
+			return os.NewSyscallError("dropping capabilities", err)
+		}
+	}
+	return nil
 }
 
 // raiseNetwork puts the sandbox's own address on loopback, which is its only interface.

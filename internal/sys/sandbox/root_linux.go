@@ -34,7 +34,8 @@ func enterRoot(spec Spec) error {
 			return fmt.Errorf("mounting %s: %w", mount.To, err)
 		}
 	}
-	for _, mount := range mounts {
+	// For a user who is root, /proc holds the settings of the machine's kernel.
+	for _, mount := range append(mounts, Mount{To: "/proc", ReadOnly: true}) {
 		if mount.ReadOnly {
 			// Linux before 5.12 lacks this call, and the mount then stays as the user's rights make it.
 			_ = unix.MountSetattr(unix.AT_FDCWD, filepath.Join(spec.Root, filepath.Join("/", mount.To)), unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
@@ -82,19 +83,25 @@ func furnish(spec Spec) error {
 	)
 }
 
+// bind follows no link out of the root. A command that ran earlier may have left one in a volume.
 func bind(root string, mount Mount) error {
-	to := filepath.Join(root, filepath.Join("/", mount.To))
 	info, err := os.Stat(mount.From)
 	if err != nil {
 		return err
 	}
-	if _, missing := os.Stat(to); missing != nil && info.IsDir() {
-		err = os.MkdirAll(to, 0o755)
+	inside, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = inside.Close() }()
+	to := filepath.Join(".", filepath.Join("/", mount.To))
+	if _, missing := inside.Stat(to); missing != nil && info.IsDir() {
+		err = inside.MkdirAll(to, 0o755)
 	} else if missing != nil {
-		err = cmp.Or(os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, nil, 0o644))
+		err = cmp.Or(inside.MkdirAll(filepath.Dir(to), 0o755), inside.WriteFile(to, nil, 0o644))
 	}
 	if err != nil {
 		return err
 	}
-	return unix.Mount(mount.From, to, "", unix.MS_BIND|unix.MS_REC, "")
+	return unix.Mount(mount.From, filepath.Join(root, to), "", unix.MS_BIND|unix.MS_REC, "")
 }

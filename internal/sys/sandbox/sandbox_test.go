@@ -54,6 +54,27 @@ func TestACommandSeesItsMountsAndNoneOfTheUsersFiles(t *testing.T) {
 	}
 }
 
+func TestACommandCannotChangeItsRootOrItsMounts(t *testing.T) {
+	s := spec(t, `/usr/sbin/chroot / /bin/true 2>/dev/null; echo $?; mount -o remount,bind,rw /data 2>/dev/null; touch /data/new 2>/dev/null || echo read-only`)
+	s.Mounts = []Mount{{From: t.TempDir(), To: "/data", ReadOnly: true}}
+	if text, _ := output(t, s); text != "125 read-only" {
+		t.Errorf("got %q", text)
+	}
+}
+
+func TestAMountFollowsNoLinkOutOfTheRoot(t *testing.T) {
+	volume, elsewhere := t.TempDir(), t.TempDir()
+	if err := os.Symlink(elsewhere, filepath.Join(volume, "link")); err != nil {
+		t.Fatal(err)
+	}
+	s := spec(t, "true")
+	s.Mounts = []Mount{{From: volume, To: "/data"}, {From: t.TempDir(), To: "/data/link/made"}}
+	_, err := Start(s, nil)
+	if made, _ := os.ReadDir(elsewhere); err == nil || len(made) > 0 {
+		t.Errorf("got %v, and %v was made outside", err, made)
+	}
+}
+
 func TestOnlyTheForwardedAddressLeadsOut(t *testing.T) {
 	s := spec(t, "sleep 600")
 	reached := httptest.NewServer(http.NotFoundHandler())
