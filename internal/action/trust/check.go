@@ -50,19 +50,16 @@ func Check(script *scenario.Script, setting Setting) []string {
 	for _, axis := range script.Programs.Among(script.Axes, program.Operator) {
 		c.operator(axis, script.Install[axis])
 	}
-	c.add("simulate", suffixed(script.StageNames(), " is a template that kuberepro would run")...)
+	for _, encoded := range script.OwnStages() {
+		var stage struct{ Metadata struct{ Name string } }
+		_ = json.Unmarshal(encoded, &stage) // One with no name is listed too.
+		c.add("the Stage "+stage.Metadata.Name, "kuberepro would run its templates")
+	}
 	c.terraform(script.TerraformFiles)
 	for _, step := range script.Steps {
 		c.step(step)
 	}
 	return c.risks
-}
-
-func suffixed(texts []string, suffix string) (all []string) {
-	for _, text := range texts {
-		all = append(all, text+suffix)
-	}
-	return all
 }
 
 func (c *checker) operator(axis string, install scenario.Install) {
