@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/model/assume"
 	"github.com/kuberepro/kuberepro/internal/model/doubt"
 )
 
@@ -27,6 +28,8 @@ type trace struct {
 	// FalseRewrites names the rewritten symptoms that were false at the last look.
 	FalseRewrites []string `json:"falseRewrites,omitempty"`
 	Timers        []timer  `json:"timers,omitempty"`
+	// Containers are those of which the node did not play everything.
+	Containers []assume.Container `json:"containers,omitempty"`
 }
 
 func (r *run) saveTrace(ctx context.Context, objects []doubt.Object) error {
@@ -36,6 +39,10 @@ func (r *run) saveTrace(ctx context.Context, objects []doubt.Object) error {
 	}
 	for _, seen := range r.hearing.sightings {
 		left.Symptoms = append(left.Symptoms, seen.Symptom)
+	}
+	var err error
+	if left.Containers, _, err = r.assumedContainers(ctx); err != nil {
+		return err
 	}
 	encoded, _ := json.Marshal(left) // It holds only texts and numbers.
 	return os.WriteFile(filepath.Join(r.EvidenceDir, traceFile), encoded, 0o644)

@@ -16,10 +16,11 @@ import (
 
 func TestAVariantReadsTheTraceThatItsControlLeft(t *testing.T) {
 	job := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"activeDeadlineSeconds": int64(5), timeToLive: int64(600)}}}
-	control := newRun(Spec{EvidenceDir: t.TempDir(), Script: &scenario.Script{
+	control := runOn(t, nil)
+	control.Script = &scenario.Script{
 		Steps: []scenario.Step{{Index: 0, Apply: []scenario.Manifest{{Object: job}}}, {Index: 2}},
 		Judge: scenario.Judge{Within: time.Minute},
-	}})
+	}
 	control.hearing.sightings = []judge.Sighting{{Symptom: "gone"}}
 	objects := []doubt.Object{{Resource: "pods", Namespace: "default", Name: "web", Labels: map[string]string{"app": "web"}, Made: true}}
 	if err := control.saveTrace(t.Context(), objects); err != nil {
