@@ -41,7 +41,7 @@ Exit codes: 0, or with --strict 1 if a bug affects the versions; 2 wrong usage o
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVar(&question.With, "with", nil, "a release, a series or a range that you run: `AXIS=V1,V2` (repeatable)")
+	flags.StringArrayVar(&question.With, "with", nil, "a release, a series or a range that you run, or none: `AXIS=V1,V2` (repeatable)")
 	flags.StringArrayVar(&question.To, "to", nil, "say what an upgrade to `AXIS=VERSION` fixes and brings (repeatable)")
 	flags.StringVar(&question.Kubeconfig, "kubeconfig", "", "read the versions from the cluster in this `FILE`; nothing is written there")
 	flags.StringVar(&question.Context, "context", "", "a context of --kubeconfig other than its current one")

@@ -195,9 +195,25 @@ func TestAClusterIsOnlyRead(t *testing.T) {
 	bugs := ask(t, Question{Kubeconfig: kubeconfig, To: []string{"istio=1.26.0"}})
 	g.Expect(bugs["job-suspended-zero"].State).To(gomega.Equal(Affected))
 	g.Expect(bugs["redis-loadbalancer-stall"].State).To(gomega.Equal(Affected))
-	g.Expect(bugs["istio-pod-recreation"].Reason).To(gomega.Equal("the cluster does not run istio"))
-	g.Expect(bugs["istio-pod-recreation"].Change).To(gomega.Equal(Brings))
 	g.Expect(bugs["jobset-same-name"].State).To(gomega.Equal(Undecided))
+
+	// A managed Istio has no Deployment in the cluster.
+	g.Expect(bugs["istio-pod-recreation"].Finding).To(gomega.And(
+		gomega.HaveField("State", Undecided), gomega.HaveField("Missing", []string{"istio"}), gomega.HaveField("Reason", gomega.ContainSubstring("--with istio=none"))))
+	g.Expect(bugs["istio-pod-recreation"].To.State).To(gomega.Equal(Affected))
+	bugs = ask(t, Question{Kubeconfig: kubeconfig, With: []string{"istio=none"}, To: []string{"istio=1.26.0"}})
+	g.Expect(bugs["istio-pod-recreation"].Change).To(gomega.Equal(Brings))
+	bugs = ask(t, Question{Kubeconfig: kubeconfig, With: []string{"istio=1.26.0"}, To: []string{"istio=none"}})
+	g.Expect(bugs["istio-pod-recreation"].Change).To(gomega.Equal(Fixes))
+}
+
+func TestAVendorsBuildOfAnyProgramCountsAsItsRelease(t *testing.T) {
+	dir := writeScenario(t, "- {when: {terraform: '>=1.6.0'}, outcome: reproduced}\n- {outcome: absent}\n")
+	for release, want := range map[string]State{"1.6.0-asm.3": Affected, "1.6.0+ent": Affected, "1.6.0-premium": Affected, "1.6.0-beta1": Unaffected, "1.6.0-rc.1": Unaffected} {
+		if got := ask(t, Question{Scenarios: []string{dir}, With: []string{"terraform=" + release}})["mine"].State; got != want {
+			t.Errorf("%s is %s; want %s", release, got, want)
+		}
+	}
 }
 
 // BenchmarkAsk has every built-in scenario, and should stay far below a second.

@@ -1,6 +1,7 @@
 package affects
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,11 +13,24 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
-// find answers for the worst of the combinations that a stack has.
+// find says unaffected for the lack of a program only on the user's word, since not finding one does not show that it is not there.
 func (t table) find(s stack) Finding {
-	if at := slices.IndexFunc(t.Axes(), func(axis string) bool { return s.lacking[axis] }); at >= 0 {
-		return Finding{State: Unaffected, Reason: "the cluster does not run " + t.Axes()[at]}
+	for _, place := range t.Axes() {
+		if s.absent[place] && !slices.ContainsFunc(t.Programs.Alternatives(place), func(axis string) bool { return s.versions[axis] != nil }) {
+			return Finding{State: Unaffected, Reason: "you do not run " + place}
+		}
 	}
+	finding := t.worst(s)
+	missing := slices.DeleteFunc(slices.Clone(t.Axes()), func(axis string) bool { return !s.notFound[axis] })
+	if finding.State == Unaffected || len(missing) == 0 {
+		return finding
+	}
+	reason := fmt.Sprintf("no Deployment of %s was found; give --with %[2]s=VERSION if it runs in another way, or --with %[2]s=%s", strings.Join(missing, " or "), missing[0], none)
+	return Finding{State: Undecided, Reason: reason, Missing: slices.Compact(slices.Sorted(slices.Values(append(missing, finding.Missing...))))}
+}
+
+// worst answers for the worst of the combinations that a stack has.
+func (t table) worst(s stack) Finding {
 	if len(t.variants) == 0 {
 		return Finding{State: Unaffected, Reason: "each variant patches a program or shows a misuse"}
 	}

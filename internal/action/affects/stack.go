@@ -47,12 +47,13 @@ func parseGiven(text string) (parsed given, err error) {
 
 var (
 	vendorSuffix = regexp.MustCompile(`^(\s*v?\d+\.\d+\.\d+)[-+]\S+\s*$`)
-	ownSuffix    = regexp.MustCompile(`-(alpha|beta|rc)\.\d`)
+	// ownSuffix is that of a pre-release, or of a commit in Go's form.
+	ownSuffix = regexp.MustCompile(`-(alpha|beta|rc|dev|pre)([^a-z]|$)|[-.]\d{14}-`)
 )
 
-// withoutVendor reads 1.33.4-eks-1 or 1.33.4+k3s1 as that release of Kubernetes, and not as one before it.
-func withoutVendor(axis, text string) string {
-	if axis != program.Kubernetes && axis != "kubectl" || ownSuffix.MatchString(text) {
+// withoutVendor reads 1.33.4-eks-1, 1.33.4+k3s1 or 1.26.0-asm.3 as that release, and not as one before it.
+func withoutVendor(text string) string {
+	if ownSuffix.MatchString(text) {
 		return text
 	}
 	return vendorSuffix.ReplaceAllString(text, "$1")
@@ -69,11 +70,16 @@ func (g given) samples(sets []version.Set) []version.Version {
 // stack is what someone runs.
 type stack struct {
 	versions map[string][]given
-	// lacking holds the operators that a cluster was seen not to run.
-	lacking map[string]bool
+	// absent holds the programs that the user says they do not run.
+	absent map[string]bool
+	// notFound holds the operators for which a cluster has no Deployment. They may still run outside it, as a managed Istio does.
+	notFound map[string]bool
 }
 
-func newStack() stack { return stack{map[string][]given{}, map[string]bool{}} }
+// none is the version of a program that is not in use.
+const none = "none"
+
+func newStack() stack { return stack{map[string][]given{}, map[string]bool{}, map[string]bool{}} }
 
 func parseStack(flag string, values []string, catalog program.Catalog) (stack, error) {
 	parsed := newStack()
@@ -86,12 +92,21 @@ func parseStack(flag string, values []string, catalog program.Catalog) (stack, e
 		if !slices.Contains(catalog.Axes(), axis) {
 			return parsed, fmt.Errorf("%s %s: %w", flag, value, suggest.Unknown("axis", axis, catalog.Axes()))
 		}
+		if list == none && axis != program.Kubernetes {
+			parsed.absent[axis] = true
+			continue
+		}
 		for text := range strings.SplitSeq(list, ",") {
-			one, err := parseGiven(withoutVendor(axis, text))
+			one, err := parseGiven(withoutVendor(text))
 			if err != nil {
 				return parsed, fmt.Errorf("%s %s: %w", flag, value, err)
 			}
 			parsed.versions[axis] = append(parsed.versions[axis], one)
+		}
+	}
+	for axis := range parsed.absent {
+		if parsed.versions[axis] != nil {
+			return parsed, fmt.Errorf("%s gives %s both a version and %s; drop one", flag, axis, none)
 		}
 	}
 	return parsed, nil
@@ -99,12 +114,18 @@ func parseStack(flag string, values []string, catalog program.Catalog) (stack, e
 
 // under lays another stack over this one. Naming one of the programs that fill a place replaces them all.
 func (s stack) under(top stack, catalog program.Catalog) stack {
-	joined := stack{maps.Clone(s.versions), maps.Clone(s.lacking)}
+	joined := stack{maps.Clone(s.versions), maps.Clone(s.absent), maps.Clone(s.notFound)}
 	for axis := range top.versions {
 		for _, alternative := range catalog.Alternatives(axis) {
 			delete(joined.versions, alternative)
-			delete(joined.lacking, alternative)
+			delete(joined.absent, alternative)
+			delete(joined.notFound, alternative)
 		}
+	}
+	for axis := range top.absent {
+		delete(joined.versions, axis)
+		delete(joined.notFound, axis)
+		joined.absent[axis] = true
 	}
 	maps.Copy(joined.versions, top.versions)
 	return joined
@@ -112,6 +133,9 @@ func (s stack) under(top stack, catalog program.Catalog) stack {
 
 func (s stack) labels() map[string][]string {
 	labels := map[string][]string{}
+	for axis := range s.absent {
+		labels[axis] = []string{none}
+	}
 	for axis, all := range s.versions {
 		for _, one := range all {
 			labels[axis] = append(labels[axis], one.set.String())
@@ -132,10 +156,10 @@ func readCluster(ctx context.Context, question Question, catalog program.Catalog
 	inventory, err := backend.Inventory(ctx)
 	found := newStack()
 	for axis, installed := range inventory.Programs {
-		if one, unreadable := parseGiven(installed.Version); unreadable == nil {
+		if one, unreadable := parseGiven(withoutVendor(installed.Version)); unreadable == nil {
 			found.versions[axis] = []given{one}
 		} else if installed.NotRunning {
-			found.lacking[axis] = true
+			found.notFound[axis] = true
 		}
 	}
 	return found, inventory, err
@@ -144,20 +168,14 @@ func readCluster(ctx context.Context, question Question, catalog program.Catalog
 // notesBeside says what a cluster's stack leaves open, or has differently from the versions that the user named.
 func (s stack) notesBeside(named stack, inventory clusters.Inventory) []string {
 	notes := []string{"Versions were read from " + inventory.Name + "."}
-	var lacking []string
 	for _, axis := range slices.Sorted(maps.Keys(inventory.Programs)) {
-		switch installed := inventory.Programs[axis]; {
-		case named.versions[axis] != nil && s.versions[axis] != nil:
+		switch installed, isNamed := inventory.Programs[axis], named.versions[axis] != nil || named.absent[axis]; {
+		case isNamed && s.versions[axis] != nil:
 			notes = append(notes, fmt.Sprintf("The cluster runs %s %s, and --with takes its place.", axis, installed.Version))
-		case named.versions[axis] != nil, s.versions[axis] != nil:
-		case s.lacking[axis]:
-			lacking = append(lacking, axis)
+		case isNamed, s.versions[axis] != nil, s.notFound[axis]:
 		default:
 			notes = append(notes, fmt.Sprintf("Give --with %s=VERSION: %s.", axis, installed.Evidence))
 		}
-	}
-	if lacking != nil {
-		notes = append(notes, "No Deployment was found for "+strings.Join(lacking, ", ")+", so their bugs do not count. If you run one in another way, give it with --with.")
 	}
 	return notes
 }
