@@ -24,9 +24,9 @@ func execCommand() *cobra.Command {
 		Long: `Run a command with KUBECONFIG set, on a clean cluster for each choice of versions, and record the matrix.
 The clusters get only the operators that --with, --build or --program names.
 
-Exit codes: 0 it passed on all; 1 it failed on any; 2 wrong usage; 3 it could not be run on one; 130 interrupted.`,
+Exit codes: 0 it passed on all; 1 it failed on any; 2 wrong usage; 3 on one it could not be run, or made no request to its cluster; 130 interrupted.`,
 		Example: `  kuberepro exec --with kubernetes=1.33,1.34 -- chainsaw test
-  kuberepro exec --build my-operator=. -- go test -count=1 ./test/e2e`,
+  kuberepro exec --build my-operator=. -- go test ./test/e2e`,
 		RunE: func(command *cobra.Command, words []string) error {
 			if command.ArgsLenAtDash() != 0 || len(words) == 0 {
 				return errors.New("write the command after --, as in `kuberepro exec -- go test ./...`")

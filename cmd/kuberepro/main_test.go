@@ -12,12 +12,27 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kuberepro/kuberepro/internal/sys/sandbox"
 	"github.com/kuberepro/kuberepro/internal/testkit/fixture"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"kuberepro": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kuberepro": main, "request": request})
+}
+
+// request VERB PATH [JSON] is a user's client of the cluster in KUBECONFIG.
+func request() {
+	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
+	if err != nil {
+		panic(err)
+	}
+	call := discovery.NewDiscoveryClientForConfigOrDie(config).RESTClient().Verb(os.Args[1]).AbsPath(os.Args[2])
+	answer, _ := call.SetHeader("Content-Type", "application/json").Body([]byte(strings.Join(os.Args[3:], ""))).DoRaw(context.Background())
+	fmt.Println(string(answer))
+}
 
 // TestInput has an empty cache and no source, so nothing in it can start a cluster.
 func TestInput(t *testing.T) {

@@ -2,6 +2,7 @@ package cell
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -24,10 +25,12 @@ type Visit struct {
 	StandIns   []string
 	// Announce puts a step in the timeline.
 	Announce func(step string)
+	// Redact hides the secrets in a text, with those that the cluster has had so far. It may be called from any goroutine.
+	Redact func(string) string
 }
 
 func (r *run) host(ctx context.Context) error {
-	visit := Visit{Kubeconfig: filepath.Join(r.dir, "kubeconfig"), LogDir: r.logs, StandIns: r.namedStandIns(), Announce: r.announce}
+	visit := Visit{Kubeconfig: filepath.Join(r.dir, "kubeconfig"), LogDir: r.logs, StandIns: r.namedStandIns(), Announce: r.announce, Redact: r.secrets.clean}
 	content, err := os.ReadFile(r.cluster.Access().Kubeconfig)
 	if err == nil {
 		err = os.WriteFile(visit.Kubeconfig, content, 0o600)
@@ -38,8 +41,14 @@ func (r *run) host(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.secrets.learnScenario(r.ScenarioFiles)
+	guest := *r.Guest
+	r.Guest = &Guest{Visit: guest.Visit, OnCrash: func(err error) { guest.OnCrash(errors.New(r.secrets.clean(err.Error()))) }}
 	r.hosting.Store(true)
 	ended, err := r.Guest.Visit(ctx, visit)
+	if err == nil && !ended.Passed {
+		ended.How += r.metSimulatedNode(ctx)
+	}
 	r.result.Command = &ended
 	r.result.Evidence = ended.How
 	return err

@@ -45,6 +45,20 @@ func (s *secrets) noteRead(object map[string]any) {
 	}
 }
 
+func (s *secrets) learnScenario(files map[string][]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.known.LearnScenario(files)
+}
+
+// clean also remembers the secrets that the text gives away, for the texts that follow.
+func (s *secrets) clean(text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.known.Learn("", []byte(text))
+	return s.known.Clean(text)
+}
+
 func (r *run) secretNamespace() string {
 	if r.existing() {
 		return r.client.Namespace

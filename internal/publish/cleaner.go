@@ -3,6 +3,7 @@ package publish
 import (
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
 	"github.com/kuberepro/kuberepro/internal/evidence/redact"
@@ -21,13 +22,15 @@ type Redaction struct {
 type Cleaner struct {
 	*redact.Redactor
 	off bool
+	// mu lets Text, Err and Results be called from any goroutine.
+	mu *sync.Mutex
 }
 
 // NewCleaner takes each cell's own list of secrets, and searches the cells that have none. With thorough it searches them all.
 func (r Run) NewCleaner(redaction Redaction, thorough bool) (Cleaner, error) {
 	redactor, err := redact.New(redaction.Patterns...)
 	if err != nil || redaction.Off {
-		return Cleaner{redactor, true}, err
+		return Cleaner{Redactor: redactor, off: true}, err
 	}
 	if !redaction.KeepIdentity {
 		redactor.LearnIdentity()
@@ -55,14 +58,14 @@ func (r Run) NewCleaner(redaction Redaction, thorough bool) (Cleaner, error) {
 			redactor.Learn("", []byte(cell.Reason))
 		}
 	}
-	return Cleaner{Redactor: redactor}, nil
+	return Cleaner{Redactor: redactor, mu: new(sync.Mutex)}, nil
 }
 
 // ScenarioCleaner hides the secrets that the files of a scenario hold. It is for texts that come before any evidence.
 func ScenarioCleaner(files map[string][]byte) Cleaner {
 	redactor, _ := redact.New() // Only a pattern can fail.
 	redactor.LearnScenario(files)
-	return Cleaner{Redactor: redactor}
+	return Cleaner{Redactor: redactor, mu: new(sync.Mutex)}
 }
 
 // Text hides the secrets in a text.
@@ -70,8 +73,26 @@ func (c Cleaner) Text(text string) string {
 	if c.off {
 		return text
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.Clean(text)
 }
+
+// Err hides the secrets in the message of an error, which may be nil.
+func (c Cleaner) Err(err error) error {
+	if err == nil {
+		return nil
+	}
+	return cleanError{c.Text(err.Error()), err}
+}
+
+type cleanError struct {
+	message string
+	cause   error
+}
+
+func (e cleanError) Error() string { return e.message }
+func (e cleanError) Unwrap() error { return e.cause }
 
 // Log hides the secrets in a log of the cell in a folder, as a bundle does.
 func (c Cleaner) Log(dir, name, text string) string {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -70,5 +71,24 @@ func TestOnlyAPlanLosesItsState(t *testing.T) {
 		if got := string(WithoutState(row.name, []byte(row.content))); got != row.want {
 			t.Errorf("%s: got %s, want %s", row.name, got, row.want)
 		}
+	}
+}
+
+func TestATextOfAnyShapeIsRedactedInACopy(t *testing.T) {
+	type inner struct{ Sentence string }
+	type result struct {
+		List    []inner
+		Map     map[string][]string
+		Pointer *inner
+		Empty   []string
+	}
+	with := func(text string) result {
+		return result{[]inner{{text}}, map[string][]string{"a": {text}}, &inner{text}, []string{}}
+	}
+	original := with("wombat77")
+	cleaned := original
+	ScenarioCleaner(map[string][]byte{"a.yaml": []byte("password: wombat77")}).everyText(reflect.ValueOf(&cleaned).Elem())
+	if !reflect.DeepEqual(cleaned, with("redacted-password-1")) || !reflect.DeepEqual(original, with("wombat77")) {
+		t.Errorf("%+v became %+v", original, cleaned)
 	}
 }

@@ -36,8 +36,6 @@ func newRedaction(p *plan.Plan, dir string) *redaction {
 
 // text hides the secrets of a scenario in a text, such as a line of progress.
 func (r *redaction) text(scenario, text string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	return r.cleanerOf(scenario).Text(text)
 }
 
@@ -49,8 +47,6 @@ func (r *redaction) cell(c reports.Cell) reports.Cell {
 			return cleaner.Results(alone).Cells[0]
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	return r.cleanerOf(c.Scenario).Results(alone).Cells[0]
 }
 
@@ -63,6 +59,8 @@ func (r *redaction) cells(earlier []reports.Cell) (cleaned []reports.Cell) {
 }
 
 func (r *redaction) cleanerOf(name string) publish.Cleaner {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if _, made := r.cleaners[name]; !made {
 		var files map[string][]byte
 		if source := r.scenarios[name]; source != nil {

@@ -4,12 +4,12 @@ package guest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +29,7 @@ const logName = "command.log"
 type Command struct {
 	Words []string
 	Limit time.Duration
-	// Echo, if set, gets the output as it comes.
+	// Echo, if set, gets the output as it comes, redacted.
 	Echo io.Writer
 }
 
@@ -51,16 +51,24 @@ func (c Command) In(planned reports.Cell) *cell.Guest {
 		OnCrash: func(err error) { crash.CompareAndSwap(nil, &err) },
 		Visit: func(ctx context.Context, visit cell.Visit) (outcome.Command, error) {
 			visit.Announce("running " + filepath.Base(c.Words[0]))
-			ended, err := c.run(ctx, planned, visit)
+			relay, err := openRelay(ctx, visit.Kubeconfig)
+			if err != nil {
+				return outcome.Command{}, err
+			}
+			defer func() { _ = relay.Close() }()
+			ended, err := c.run(ctx, environment(ctx, planned, visit.Kubeconfig), visit)
 			if first := crash.Load(); first != nil {
 				ended.How += "\nMeanwhile " + (*first).Error()
+			}
+			if err == nil && !relay.used.Load() {
+				err = outcome.Undecided(errors.New("the command made no request to the cluster in KUBECONFIG, so it did not test these versions: " + ended.How))
 			}
 			return ended, err
 		},
 	}
 }
 
-func (c Command) run(ctx context.Context, planned reports.Cell, visit cell.Visit) (outcome.Command, error) {
+func (c Command) run(ctx context.Context, env []string, visit cell.Visit) (outcome.Command, error) {
 	path := filepath.Join(visit.LogDir, logName)
 	log, err := os.Create(path)
 	if err != nil {
@@ -69,11 +77,9 @@ func (c Command) run(ctx context.Context, planned reports.Cell, visit cell.Visit
 	defer func() { _ = log.Close() }()
 	var output io.Writer = log
 	if c.Echo != nil {
-		output = io.MultiWriter(log, lenient{c.Echo})
-	}
-	env := []string{"KUBECONFIG=" + visit.Kubeconfig, "KUBEREPRO_CELL=" + planned.ID}
-	for axis, release := range planned.Versions {
-		env = append(env, "KUBEREPRO_VERSION_"+strings.ToUpper(strings.ReplaceAll(axis, "-", "_"))+"="+release)
+		shown := &echo{to: c.Echo, redact: visit.Redact}
+		defer shown.flush()
+		output = io.MultiWriter(log, shown)
 	}
 	limited, cancel := context.WithTimeout(ctx, c.Limit)
 	defer cancel()
@@ -94,12 +100,4 @@ func (c Command) run(ctx context.Context, planned reports.Cell, visit cell.Visit
 		how += "; the end of its output:\n" + process.LastLines(tail)
 	}
 	return outcome.Command{How: how}, nil
-}
-
-// lenient keeps a closed pipe on the terminal's side from failing the command.
-type lenient struct{ io.Writer }
-
-func (l lenient) Write(text []byte) (int, error) {
-	_, _ = l.Writer.Write(text)
-	return len(text), nil
 }
