@@ -18,7 +18,7 @@ func conformCommand() *cobra.Command {
 		Use:   "conform [SCENARIO|DIR ...]",
 		Short: "Ask whether a stack behaves as its users expect, in groups of requirements",
 		Long: `Run the scenarios as requirements: every cell is expected to be healthy, whatever is known of its versions.
-It writes conformance.json and badge.svg. The exit codes are those of run.`,
+It writes conformance.json and badge.svg. The exit codes are those of run, and a requirement that was skipped gives 3.`,
 		Example: "  kuberepro conform --group one-apply-convergence --with provider-kubernetes=3.0.1",
 		RunE: func(command *cobra.Command, scenarios []string) error {
 			p, err := makePlan(command, selection, scenarios)

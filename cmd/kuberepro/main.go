@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 	"github.com/kuberepro/kuberepro/internal/sys/stamp"
 	"github.com/kuberepro/kuberepro/reports"
@@ -41,7 +42,7 @@ func execute() int {
 		exit = exitError{reports.ExitUsage, err}
 	}
 	if exit.cause != nil {
-		fmt.Fprintln(os.Stderr, "kuberepro:", printable.Text(exit.cause.Error()))
+		fmt.Fprintln(os.Stderr, "kuberepro:", printable.Text(publish.ScenarioCleaner(nil).Text(exit.cause.Error())))
 	}
 	return exit.code
 }

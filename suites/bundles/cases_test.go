@@ -66,7 +66,8 @@ func TestAFolderOfTheFirstReleaseStillBundles(t *testing.T) {
 	results, err := reports.Read(out)
 	must(t, err)
 	// Only the cell's secrets.json says that this is a secret.
-	log := filepath.Join("cells", results.Cells[0].ID, "operator.log")
+	log := filepath.Join("cells", results.Cells[0].ID, "logs", "operator.log")
+	must(t, os.MkdirAll(filepath.Dir(filepath.Join(out, log)), 0o755))
 	must(t, os.WriteFile(filepath.Join(out, log), []byte("read made-up-for-this-sample"), 0o644))
 	dir, _ := bundleOf(t, publish.In(out, results))
 	gomega.NewWithT(t).Expect(os.ReadFile(filepath.Join(dir, log))).To(gomega.BeEquivalentTo("read redacted-secret-data-1"))

@@ -253,7 +253,7 @@ func TestNoPlantedSecretReachesABundleOrAPage(t *testing.T) {
 
 	replay, err := harness.NewReplay(t.Context(), asked.Path, harness.Selection{}) //nolint:staticcheck // The forwarder must keep working.
 	must(t, err)
-	if _, again := run(t, replay.Plan); again.Cells[0].Outcome != reports.Reproduced || len(replay.Risks) != 1 {
+	if _, again := run(t, replay.Plan); again.Cells[0].Outcome != reports.Reproduced || len(replay.Risks) != 0 {
 		t.Errorf("with the risks %v, the redacted scenario gave:\n%s", replay.Risks, again.Terminal(100))
 	}
 }

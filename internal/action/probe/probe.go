@@ -17,6 +17,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
+	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
@@ -108,6 +109,9 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	if err != nil {
 		return result, err
 	}
+	cleaner, show := j.cleaner(), j.Progress
+	j.Progress = func(line string) { show(cleaner.Text(line)) }
+	defer func() { err = cleaner.Err(err) }()
 	defer interrupt.Hold()()
 	j.search = &search{spec: spec, chased: map[string]*attempt{}, spent: map[bool]time.Duration{}}
 	j.record = record{FormatVersion: formatVersion, Inputs: j.inputs(), Versions: p.Cells[0].Versions}
@@ -129,8 +133,18 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 		}
 	}
 	err = cmp.Or(err, j.record.blindness())
-	result.Report = j.report(printable.Line)
-	return result, errors.Join(err, j.save(), atomicfile.Write(j.path(reportFile), []byte(j.report(printable.Markdown))))
+	result.Report = j.report(func(text string) string { return printable.Line(cleaner.Text(text)) })
+	markdown := j.report(func(text string) string { return printable.Markdown(cleaner.Text(text)) })
+	return result, errors.Join(err, j.save(), atomicfile.Write(j.path(reportFile), []byte(markdown)))
+}
+
+// cleaner hides the secrets of the samples.
+func (j *Job) cleaner() publish.Cleaner {
+	files := map[string][]byte{}
+	for i, manifest := range j.manifests {
+		files[fmt.Sprint(i, ".json")], _ = manifest.Object.MarshalJSON() // It was read from YAML.
+	}
+	return publish.ScenarioCleaner(files)
 }
 
 func (j *Job) inputs() string {

@@ -165,5 +165,5 @@ func (j *Job) save() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	encoded, _ := json.Marshal(j.record) // It is made from JSON values.
-	return atomicfile.Write(j.path(recordFile), encoded)
+	return atomicfile.WritePrivate(j.path(recordFile), encoded)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
+	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
 	"github.com/kuberepro/kuberepro/reports"
@@ -44,13 +45,18 @@ func Into(ctx context.Context, p *plan.Plan, dir string, budget time.Duration, p
 var errNoControl = errors.New("shrink takes one cell that has a control, on a cluster of its own; without a control, cutting everything could pass for the bug")
 
 // Checked is Into for a cell that need not have a control. Its caller has another way to tell that the result is the same bug.
-func Checked(ctx context.Context, p *plan.Plan, dir string, budget time.Duration, progress func(run.Event)) (result Result, err error) {
-	if progress == nil {
-		progress = func(run.Event) {}
-	}
+func Checked(ctx context.Context, p *plan.Plan, dir string, budget time.Duration, show func(run.Event)) (result Result, err error) {
 	draft, err := firstDraft(p, dir)
 	if err != nil {
 		return result, err
+	}
+	cleaner := publish.ScenarioCleaner(p.Cells[0].Source.Files())
+	defer func() { err = cleaner.Err(err) }()
+	progress := func(event run.Event) {
+		if show != nil {
+			event.Task, event.Status = cleaner.Text(event.Task), cleaner.Text(event.Status)
+			show(event)
+		}
 	}
 	defer interrupt.Hold()()
 	t := &trials{cell: p.Cells[len(p.Cells)-1], progress: progress}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,14 @@ var topFiles = []string{pageFile, junitFile, matrixFile, conformanceFile, badgeF
 
 // evidence is all that kuberepro writes in the folder of a cell. Any other name there is the user's.
 var evidence = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", "control.json", bundleFile, detailFile}
+
+// IsEvidence reports whether a path from a cell's folder is one that kuberepro writes. What Terraform leaves when it is run there by hand is not.
+func IsEvidence(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	return slices.Contains(evidence, first) && !terraformLeaves.MatchString(name)
+}
+
+var terraformLeaves = regexp.MustCompile(`/\.terraform/|\.tfstate(\.[\w.]+)?$`)
 
 // Reports names the files that are made from results.
 func Reports(results reports.Results) []string {

@@ -35,13 +35,17 @@ func (e encoding) encode(text string) string {
 	case partOfBase64:
 		text += "  "[:(3-len(text)%3)%3]
 	case gzipped:
-		var packed strings.Builder
-		writer := gzip.NewWriter(&packed)
-		_, _ = io.WriteString(writer, text) // Memory takes any write.
-		_ = writer.Close()
-		text = packed.String()
+		text = compress(text)
 	}
 	return base64.StdEncoding.EncodeToString([]byte(text))
+}
+
+func compress(text string) string {
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(writer, text) // Memory takes any write.
+	_ = writer.Close()
+	return packed.String()
 }
 
 func isText(content []byte) bool {
@@ -69,6 +73,8 @@ func decodeText(text string) (string, encoding, bool) {
 	if err == nil && isGzip {
 		how = gzipped
 		decoded, err = gunzip(decoded)
+		// A tar file is texts with zeros between them.
+		return string(decoded), how, err == nil && isText(bytes.ReplaceAll(decoded, []byte{0}, nil))
 	}
 	return string(decoded), how, err == nil && isText(decoded)
 }

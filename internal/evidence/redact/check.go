@@ -61,6 +61,9 @@ var (
 
 // Doubts says why a file of a scenario that redaction has changed may no longer do what it did.
 func (r *Redactor) Doubts(dir, name, before, after string) (doubts []string) {
+	if after == unsearchable {
+		return []string{"it is an archive that cannot be searched for secrets, so it was left out; unpack it, or pack it as tar.gz"}
+	}
 	f := r.finderFor(dir)
 	f.inFile(name, after)
 	for _, condition := range f.conditions {

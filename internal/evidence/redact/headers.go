@@ -6,23 +6,18 @@ import (
 )
 
 var (
-	// schemeAndToken and parameters are the two forms of credentials in HTTP. A list of cookies has the second.
+	// Credentials in HTTP are a scheme with a token, or with parameters. A list of cookies is parameters too.
 	schemeAndToken = regexp.MustCompile(`^[A-Za-z][\w-]*[ \t]+([^\s,;=]+=*)$`)
-	parameters     = regexp.MustCompile(`^(?:[A-Za-z][\w-]*[ \t]+)?(?:` + parameterForm + `[,;]?[ \t]*)+$`)
-	parameter      = regexp.MustCompile(parameterForm)
+	parameter      = regexp.MustCompile(`[\w.-]+=(?:"([^"\n]*)"|([^\s,;"]*))`)
 )
-
-const parameterForm = `[\w.-]+=(?:"([^"\n]*)"|([^\s,;"]*))`
 
 // inCredentials finds the secret parts of a header's value such as "Basic dXNlcjpwYXNz" or "theme=dark; session=5f2b8e1c", whatever its scheme.
 func (f *finder) inCredentials(value string) (hits []hit) {
 	if match := schemeAndToken.FindStringSubmatchIndex(value); match != nil {
 		return f.take(value, firstGroup(match[2:]), token, weak)
 	}
-	if parameters.MatchString(value) {
-		for _, match := range parameter.FindAllStringSubmatchIndex(value, -1) {
-			hits = append(hits, f.take(value, firstGroup(match[2:]), token, faint)...)
-		}
+	for _, match := range parameter.FindAllStringSubmatchIndex(value, -1) {
+		hits = append(hits, f.take(value, firstGroup(match[2:]), token, faint)...)
 	}
 	return hits
 }

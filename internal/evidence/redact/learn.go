@@ -50,6 +50,13 @@ func (r *Redactor) learnVariables(dir string, scenario map[string][]byte) {
 }
 
 func (r *Redactor) learn(dir, name, text string) {
+	if name != "" && isArchive(text) {
+		r.repack(name, text, func(name, text string) string {
+			r.learn(dir, name, text)
+			return text
+		})
+		return
+	}
 	f := r.finderFor(dir)
 	f.vocabulary, r.forms = r.vocabulary, nil
 	eachValue(f.inFile(name, text), func(h hit) { r.addFound(h.kind, h.value) })

@@ -47,6 +47,8 @@ type Redactor struct {
 	taken, replaced set
 	counts          map[string]Count
 	numbers         int
+	// packing counts the archives that are open.
+	packing int
 	// inPlace has the kind of each value that was replaced only where it stood.
 	inPlace map[string]string
 }
@@ -121,6 +123,10 @@ func (r *Redactor) Clean(text string) string { return r.CleanFile("", "", text) 
 
 // CleanFile replaces the secrets in a file, which is named by its path from the cell's folder.
 func (r *Redactor) CleanFile(dir, name, text string) string {
+	// An archive that a Secret holds goes whole, like any other value.
+	if name != "" && isArchive(text) && r.kinds[text] != SecretData {
+		return r.repack(name, text, func(name, text string) string { return r.CleanFile(dir, name, text) })
+	}
 	f := r.finderFor(dir)
 	f.known = r.known()
 	return rewrite(text, filter(f.inFile(name, text), r.mustGo), r.placeholder)

@@ -46,13 +46,6 @@ func search(ctx context.Context, packed []byte, cleaner publish.Cleaner) (cautio
 	return cautions, nil
 }
 
-// isArchive tells gzip, zip, xz, bzip2 and zstd by their first bytes.
-func isArchive(content []byte) bool {
-	return slices.ContainsFunc([]string{"\x1f\x8b", "PK\x03\x04", "\xfd7zXZ", "BZh9", "\x28\xb5\x2f\xfd"}, func(magic string) bool {
-		return bytes.HasPrefix(content, []byte(magic))
-	})
-}
-
 // lintCopy returns the mistakes of a redacted scenario, if the original had none.
 func lintCopy(lint func(dir string) []string, original, redacted string) []string {
 	if lint == nil {

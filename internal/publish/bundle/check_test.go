@@ -37,15 +37,20 @@ func TestABundleThatStillHoldsASecretIsNotWritten(t *testing.T) {
 
 func TestCautionsAreReturnedAndNotPacked(t *testing.T) {
 	g := gomega.NewWithT(t)
-	run, file := runWith(t, "1.0.0-swordfish", map[string]string{"a.yaml": "password: swordfish\npwd: monkey", "chart.tgz": "\x1f\x8b\x08"})
+	run, file := runWith(t, "1.0.0-swordfish", map[string]string{"a.yaml": "password: swordfish\npwd: monkey"})
+	g.Expect(os.WriteFile(filepath.Join(run.CellDir("a"), "notes.txt"), nil, 0o644)).To(gomega.Succeed())
+	g.Expect(os.WriteFile(filepath.Join(run.CellDir("a"), scenarioFolder, "terraform.tfstate.backup"), nil, 0o644)).To(gomega.Succeed())
 	record, err := Write(t.Context(), file, run, Options{})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(record.Cautions).To(gomega.HaveExactElements(
-		"bug: scenario/chart.tgz is compressed, so it was not searched", gomega.ContainSubstring("is also part of a name"), gomega.ContainSubstring("also a name (1)")))
+		gomega.HaveSuffix("notes.txt, so it was left out"), gomega.HaveSuffix("terraform.tfstate.backup, so it was left out"),
+		gomega.ContainSubstring("is also part of a name"), gomega.ContainSubstring("also a name (1)")))
 	folder, _, err := Open(file)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer func() { _ = folder.Remove() }()
 	g.Expect(os.ReadFile(filepath.Join(folder.Path, recordName))).NotTo(gomega.ContainSubstring("a name"))
+	g.Expect(filepath.Glob(filepath.Join(folder.Path, "cells/a/*"))).To(gomega.ConsistOf(gomega.HaveSuffix(scenarioFolder)))
+	g.Expect(os.ReadDir(filepath.Join(folder.Path, "cells/a", scenarioFolder))).To(gomega.HaveLen(1))
 }
 
 func TestABundleSaysThatItsScenarioNoLongerLoads(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
+	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
 	"github.com/kuberepro/kuberepro/internal/evidence/redact"
 	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/reports"
@@ -38,16 +39,17 @@ func (s *stager) copyCell(ctx context.Context, cell reports.Cell) error {
 		if err := ctx.Err(); err != nil || name == detail.FileName {
 			return err
 		}
+		if !s.Redaction.Off && !outdir.IsEvidence(name) {
+			s.record.Cautions = append(s.record.Cautions, "kuberepro did not write "+filepath.Join(dir, name)+", so it was left out")
+			return nil
+		}
 		newName := name
 		if !s.Redaction.Off {
 			before := string(redact.Text(publish.WithoutState(name, content)))
 			after := s.cleaner.CleanFile(dir, name, before)
 			newName = s.cleaner.CleanName(name)
-			if strings.HasPrefix(name, scenarioFolder+"/") {
-				s.noteArchive(cell, newName, content)
-				if after != before || newName != name {
-					changed = append(changed, changedFile{name, before, after})
-				}
+			if strings.HasPrefix(name, scenarioFolder+"/") && (after != before || newName != name) {
+				changed = append(changed, changedFile{name, before, after})
 			}
 			content = []byte(after)
 		}
@@ -59,13 +61,6 @@ func (s *stager) copyCell(ctx context.Context, cell reports.Cell) error {
 		s.checkScenario(cell, changed)
 	}
 	return err
-}
-
-func (s *stager) noteArchive(cell reports.Cell, name string, content []byte) {
-	caution := fmt.Sprintf("%s: %s is compressed, so it was not searched", cell.Scenario, name)
-	if isArchive(content) && !slices.Contains(s.record.Cautions, caution) {
-		s.record.Cautions = append(s.record.Cautions, caution)
-	}
 }
 
 func (s *stager) checkScenario(cell reports.Cell, changed []changedFile) {

@@ -12,15 +12,22 @@ import (
 )
 
 // Write replaces the file at path.
-func Write(path string, data []byte) error {
-	return Stream(path, func(to io.Writer) error {
+func Write(path string, data []byte) error { return Stream(path, writing(data)) }
+
+// WritePrivate is Write for a file that only its owner may read.
+func WritePrivate(path string, data []byte) error { return replace(path, 0o600, writing(data)) }
+
+func writing(data []byte) func(io.Writer) error {
+	return func(to io.Writer) error {
 		_, err := to.Write(data)
 		return err
-	})
+	}
 }
 
 // Stream replaces the file at path with what write gives it, unless that fails. It never replaces a link, a pipe or a device.
-func Stream(path string, write func(io.Writer) error) error {
+func Stream(path string, write func(io.Writer) error) error { return replace(path, 0o644, write) }
+
+func replace(path string, mode os.FileMode, write func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s would be overwritten, and it is not a plain file; move it away, or choose another name", path)
 	}
@@ -30,7 +37,7 @@ func Stream(path string, write func(io.Writer) error) error {
 	}
 	defer forget()
 	err = write(temporary)
-	err = errors.Join(err, temporary.Chmod(0o644), temporary.Sync(), temporary.Close())
+	err = errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close())
 	if err == nil {
 		err = os.Rename(temporary.Name(), path)
 	}

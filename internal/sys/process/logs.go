@@ -39,11 +39,14 @@ func ReadLog(path string) (starts [][]byte, err error) {
 	return starts, err
 }
 
-// LogTail returns the last lines of a log, or why it cannot.
+// LogTail returns the last lines of a log, or why it cannot. It cuts no word, since half a secret would escape redaction.
 func LogTail(path string) string {
-	end, _, err := readEnd(path)
+	end, cut, err := readEnd(path)
 	if err != nil {
 		return err.Error()
+	}
+	if cut {
+		end = end[strings.IndexAny(end, " \n\",")+1:]
 	}
 	return LastLines(end)
 }
