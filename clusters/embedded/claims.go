@@ -136,7 +136,8 @@ func (g guard) checkLease(body []byte) error {
 // trimStatus returns what may be sent of a patch, or nil. The scenario's own stages do what it told them to.
 func (g guard) trimStatus(request *http.Request, body []byte) ([]byte, error) {
 	var patch struct {
-		Status map[string]any `json:"status"`
+		Metadata map[string]any `json:"metadata,omitempty"`
+		Status   map[string]any `json:"status"`
 	}
 	if builtIn := json.Unmarshal(body, &patch) == nil && patch.Status[builtInMark] == true; !builtIn {
 		return body, nil

@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/memo"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
@@ -24,8 +26,12 @@ import (
 // New returns the embedded backend.
 func New() clusters.Backend { return backend{} }
 
-// oldEtcd is the newest that conda-forge has, for a machine with no other source.
-const oldEtcd = "3.4.16"
+const (
+	// oldEtcd is the newest that conda-forge has, for a machine with no other source.
+	oldEtcd = "3.4.16"
+	// streamingEtcd has RangeStream, through which Kubernetes lists from the release streamingSince on.
+	streamingEtcd, streamingSince = "3.7.5", "1.37"
+)
 
 type backend struct {
 	// cache is nil if every cluster starts from nothing.
@@ -44,10 +50,22 @@ func (backend) Info() clusters.Info {
 	return info
 }
 
+// ProgramsFor puts the etcd that a release of Kubernetes was made for before those of Info.
+func (b backend) ProgramsFor(kubernetes string) map[string][]string {
+	programs := b.Info().Programs
+	if _, err := version.Parse(kubernetes); err == nil && !isBefore(kubernetes, streamingSince) {
+		programs["etcd"] = slices.Insert(programs["etcd"], 0, streamingEtcd)
+	}
+	return programs
+}
+
 func (b backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
 	c := &cluster{
 		backend: b, spec: spec, servers: process.NewGroup(spec.LogDir, spec.OnFailure), standIns: []string{"simulated nodes"},
 		stopNode: func() {}, stopLaunch: func() {},
+	}
+	if etcd := spec.Versions["etcd"]; b.ProgramsFor(spec.Versions["kubernetes"])["etcd"][0] == streamingEtcd && isBefore(etcd, "3.7") {
+		c.standIns = append(c.standIns, "lists without RangeStream, for etcd "+etcd)
 	}
 	for _, action := range []func(context.Context) error{
 		c.writeCredentials,
@@ -82,9 +100,12 @@ type cluster struct {
 	stopNode  func()
 	standIns  []string
 	claims    claims
+	pods      podPlayer
 	crashes   crashes
 	egress    http.Server
 	route     atomic.Pointer[dialer]
+	// addressCount is how many nodes and pods have been given an address.
+	addressCount atomic.Uint32
 }
 
 func (c *cluster) Access() clusters.Access {

@@ -3,6 +3,7 @@ package embedded
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -19,10 +20,12 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/utils/clock"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/kwok/pkg/apis/internalversion"
 	"sigs.k8s.io/kwok/pkg/kwok/controllers"
 	kwoklog "sigs.k8s.io/kwok/pkg/log"
 
+	"github.com/kuberepro/kuberepro/clusters/embedded/internal/podlife"
 	"github.com/kuberepro/kuberepro/internal/model/claim"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
@@ -30,7 +33,14 @@ import (
 
 const nodeName = "simulated-node"
 
-// startNode registers the nodes and has kwok, inside this process, play their kubelets.
+// declaredFeatures are those for which the scheduler or the API server may ask a node, sorted. Where a feature's gate is off,
+// no pod can use it, and an older API server drops the whole list.
+var declaredFeatures = []string{
+	"InPlacePodLevelResourcesVerticalScaling", "InPlacePodVerticalScalingInitContainers", "InPlacePodVerticalScalingMemoryBackedVolumes",
+	"RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions",
+}
+
+// startNode registers the nodes and plays their kubelets inside this process.
 func (c *cluster) startNode(ctx context.Context) error {
 	if err := c.registerNodes(ctx); err != nil {
 		return fmt.Errorf("registering the simulated node: %w", err)
@@ -39,7 +49,7 @@ func (c *cluster) startNode(ctx context.Context) error {
 }
 
 func (c *cluster) playNodes(ctx context.Context) error {
-	config, err := c.kwokConfig()
+	config, err := c.kwokConfig(ctx)
 	if err != nil {
 		return err
 	}
@@ -52,23 +62,44 @@ func (c *cluster) playNodes(ctx context.Context) error {
 		return err
 	}
 	running, cancel := context.WithCancel(kwoklog.NewContext(ctx, kwoklog.NewLogger(log, kwoklog.LevelInfo)))
+	c.configurePods(config)
+	awaitPods, err := c.pods.start(running)
 	c.stopNode = func() {
 		cancel()
+		awaitPods()
 		_ = log.Close() // Writes to it are unbuffered.
 	}
-	if err := controller.Start(running); err != nil {
+	if err := errors.Join(err, controller.Start(running)); err != nil {
 		return fmt.Errorf("starting the simulated node: %w", err)
 	}
 	return nil
 }
 
-func (c *cluster) kwokConfig() (controllers.Config, error) {
+func (c *cluster) configurePods(config controllers.Config) {
+	replaced := func(name string) bool {
+		stages := config.LocalStages[internalversion.StageResourceRef{APIGroup: "v1", Kind: "Pod"}]
+		return slices.ContainsFunc(stages, func(stage *internalversion.Stage) bool { return stage.Name == name })
+	}
+	c.pods.client = config.TypedClient
+	c.pods.node = podlife.Node{
+		StartDelay: c.spec.Simulation.PodStartDelay, NewAddress: c.newAddress, ReportsSandbox: !isBefore(c.spec.Versions["kubernetes"], "1.29"),
+		SkipStart: replaced(podStartStage), SkipInitFailure: replaced(podInitFailsStage), SkipFinish: replaced(podFinishStage),
+	}
+}
+
+// isBefore is false for a build whose version cannot be read.
+func isBefore(text, series string) bool {
+	release, err := version.Parse(text)
+	return err == nil && version.Compare(release, version.MustParse(series+".0-0")) < 0
+}
+
+func (c *cluster) kwokConfig(ctx context.Context) (controllers.Config, error) {
 	stages, err := loadStages(c.spec.Simulation)
 	if err != nil {
 		return controllers.Config{}, err
 	}
 	// For any other kind, kwok reads OpenAPI 3.
-	if release, err := version.Parse(c.spec.Versions["kubernetes"]); err == nil && version.Compare(release, version.MustParse("1.24")) < 0 {
+	if isBefore(c.spec.Versions["kubernetes"], "1.24") {
 		maps.DeleteFunc(stages, func(ref internalversion.StageResourceRef, _ []*internalversion.Stage) bool {
 			return ref.Kind != "Pod" && ref.Kind != "Node"
 		})
@@ -83,6 +114,10 @@ func (c *cluster) kwokConfig() (controllers.Config, error) {
 	if err != nil {
 		return controllers.Config{}, err
 	}
+	reclaimPolicy := func(name string) (corev1.PersistentVolumeReclaimPolicy, error) {
+		class, err := typed.StorageV1().StorageClasses().Get(ctx, name, metav1.GetOptions{})
+		return ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete), err
+	}
 	untyped, err := dynamic.NewForConfig(config)
 	return controllers.Config{
 		Clock:                     clock.RealClock{},
@@ -92,8 +127,9 @@ func (c *cluster) kwokConfig() (controllers.Config, error) {
 		RESTMapper:                restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery())),
 		ID:                        nodeName,
 		ManageAllNodes:            true,
-		NodeIP:                    nodeAddress,
-		CIDR:                      podRange,
+		NodeIP:                    c.podNetwork() + ".0.1",
+		CIDR:                      c.podNetwork() + ".128.1/17",
+		FuncMap:                   map[string]any{"ReclaimPolicy": reclaimPolicy},
 		LocalStages:               stages,
 		NodeLeaseDurationSeconds:  40,
 		NodeLeaseParallelism:      1,
@@ -128,7 +164,8 @@ func (c *cluster) registerNode(ctx context.Context, name string, labels map[stri
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: all},
 		Status: corev1.NodeStatus{
 			Capacity: room, Allocatable: room,
-			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodeAddress}},
+			Addresses:        []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: c.newAddress()}},
+			DeclaredFeatures: declaredFeatures,
 			// An injector may choose its kind of sidecar by the kubelet's version.
 			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: server.GitVersion, OperatingSystem: "linux", Architecture: runtime.GOARCH},
 		},

@@ -21,10 +21,14 @@ import (
 //go:embed stages.yaml
 var builtInStages []byte
 
-// podStartStage is the built-in stage that Simulation.PodStartDelay holds back.
-const podStartStage = "pod-start"
+// A scenario's Stage with one of these names takes the place of that part of podlife.
+const (
+	podStartStage     = "pod-start"
+	podInitFailsStage = "pod-init-fails"
+	podFinishStage    = "pod-finish"
+)
 
-// builtInMark is a key in each status that a built-in stage writes. The guard takes it out again.
+// builtInMark is a key in each status that a built-in stage or podlife writes. The guard takes it out again.
 const builtInMark = "builtInStage"
 
 func loadStages(simulation clusters.Simulation) (map[internalversion.StageResourceRef][]*internalversion.Stage, error) {
