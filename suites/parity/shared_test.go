@@ -1,0 +1,129 @@
+package parity_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/cell/kube"
+	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/plan"
+	"github.com/kuberepro/kuberepro/internal/sys/await"
+)
+
+// cellsAtOnce is how many cells use one cluster together. They mostly wait.
+const cellsAtOnce = 8
+
+// shareCluster makes the cells of a plan run on one cluster, each in a namespace of its own.
+func shareCluster(t *testing.T, p *plan.Plan) {
+	for _, c := range p.Cells {
+		var err, controlErr error
+		if !c.IsControl() {
+			c.Script, err = c.Source.Script(c.Variant, c.Releases(), c.Scenario)
+		}
+		if c.ControlCell != nil {
+			c.ControlCell.Script, controlErr = c.Source.ControlScript(c.Variant, c.Releases(), c.Scenario+"-control")
+		}
+		if err := errors.Join(err, controlErr); err != nil {
+			t.Fatal(err)
+		}
+	}
+	shared := &sharedBackend{Backend: p.Backend, t: t}
+	if images, is := p.Backend.(clusters.ImageBackend); is {
+		p.Backend = sharedImageBackend{shared, images}
+	} else {
+		p.Backend = shared
+	}
+}
+
+// sharedBackend starts one cluster, which lives as long as the test.
+type sharedBackend struct {
+	clusters.Backend
+	t *testing.T
+
+	once    sync.Once
+	cluster clusters.Cluster
+	err     error
+}
+
+type sharedImageBackend struct {
+	*sharedBackend
+	images clusters.ImageBackend
+}
+
+func (b sharedImageBackend) NodeImage(ctx context.Context, request clusters.ImageRequest) (clusters.NodeImage, error) {
+	return b.images.NodeImage(ctx, request)
+}
+
+func (b *sharedBackend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	b.once.Do(func() { b.err = b.startOnce(spec) })
+	if b.err != nil {
+		return nil, b.err
+	}
+	client, err := kube.Connect(b.cluster.Access().Kubeconfig, spec.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: spec.Namespace}}
+	if _, err := client.Typed.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
+		return nil, err
+	}
+	return b.cluster, await.Success(ctx, await.StartLimit, "the namespace to accept pods", func(ctx context.Context) error {
+		_, err := client.Typed.CoreV1().ServiceAccounts(spec.Namespace).Get(ctx, "default", metav1.GetOptions{})
+		return err
+	})
+}
+
+func (b *sharedBackend) startOnce(spec clusters.Spec) error {
+	ctx := context.WithoutCancel(b.t.Context())
+	spec.Dir, spec.LogDir, spec.OnFailure = b.t.TempDir(), b.t.TempDir(), func(err error) { b.t.Error(err) }
+	cluster, err := b.Backend.Start(ctx, spec)
+	if err != nil {
+		return err
+	}
+	b.t.Cleanup(func() {
+		if err := cluster.Stop(ctx); err != nil {
+			b.t.Error(err)
+		}
+	})
+	if containers, is := cluster.(clusters.ContainerCluster); is {
+		b.cluster = &sharedContainers{ContainerCluster: containers}
+	} else {
+		b.cluster = sharedSimulation{cluster, cluster.(claim.Yielder)}
+	}
+	return nil
+}
+
+type sharedSimulation struct {
+	clusters.Cluster
+	claim.Yielder
+}
+
+func (sharedSimulation) Stop(context.Context) error { return nil }
+
+type sharedContainers struct {
+	clusters.ContainerCluster
+
+	mu     sync.Mutex
+	loaded []string
+}
+
+func (*sharedContainers) Stop(context.Context) error { return nil }
+
+// LoadStandIns loads each image once.
+func (c *sharedContainers) LoadStandIns(ctx context.Context, images ...string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	images = slices.DeleteFunc(slices.Clone(images), func(image string) bool { return slices.Contains(c.loaded, image) })
+	if err := c.ContainerCluster.LoadStandIns(ctx, images...); err != nil {
+		return err
+	}
+	c.loaded = append(c.loaded, images...)
+	return nil
+}
