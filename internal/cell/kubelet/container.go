@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,7 +22,6 @@ import (
 func (p *pod) start(ctx context.Context, container corev1.Container, volumes *Volumes) (*sandbox.Sandbox, error) {
 	object := p.current()
 	variables := Variables{
-		"HOME": "/root", "HOSTNAME": hostname(object), "PATH": "/usr/local/bin:/usr/bin:/bin",
 		"KUBERNETES_SERVICE_HOST": p.program.APIServer.Addr().String(), "KUBERNETES_SERVICE_PORT": fmt.Sprint(p.program.APIServer.Port()),
 	}
 	if err := (Resolver{Client: p.kubelet.client, Pod: object, StandIn: p.standIn}).Add(ctx, variables, container); err != nil {
@@ -38,10 +38,13 @@ func (p *pod) start(ctx context.Context, container corev1.Container, volumes *Vo
 	for _, to := range append([]string{executable}, p.program.Paths...) {
 		mounts = append(mounts, sandbox.Mount{From: p.program.Executable, To: strings.ReplaceAll(to, "{arch}", runtime.GOARCH), ReadOnly: true})
 	}
+	// The runtime and the image set these, so $(NAME) cannot refer to them.
+	environment := Variables{"HOME": "/root", "HOSTNAME": hostname(object), "PATH": "/usr/local/bin:/usr/bin:/bin"}
+	maps.Copy(environment, variables)
 	spec := sandbox.Spec{
 		Root: filepath.Join(p.dir, "root"), Hostname: hostname(object), Address: p.address, Forward: p.program.APIServer,
 		Mounts:  mounts,
-		Command: append([]string{executable}, variables.Arguments(container)...), Dir: container.WorkingDir, Env: variables.List(),
+		Command: append([]string{executable}, variables.Arguments(container)...), Dir: container.WorkingDir, Env: environment.List(),
 	}
 	if err := os.MkdirAll(spec.Root, 0o700); err != nil {
 		return nil, err

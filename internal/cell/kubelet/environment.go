@@ -49,6 +49,9 @@ func (v Variables) Arguments(container corev1.Container) (arguments []string) {
 	return arguments
 }
 
+// values are the data of a Secret or a ConfigMap.
+type values map[string][]byte
+
 // Resolver finds the values that a pod refers to.
 type Resolver struct {
 	Client kubernetes.Interface
@@ -63,12 +66,12 @@ var serviceReference = regexp.MustCompile(`\$\((\w+_SERVICE_(?:HOST|PORT\w*))\)`
 // Add sets a container's variables as a kubelet would.
 func (r Resolver) Add(ctx context.Context, all Variables, container corev1.Container) error {
 	for _, from := range container.EnvFrom {
-		var data files
+		var data values
 		var err error
 		if ref := from.SecretRef; ref != nil {
 			data, err = r.secret(ctx, ref.Name, ref.Optional)
 		} else if ref := from.ConfigMapRef; ref != nil {
-			data, err = r.configMap(ctx, ref.Name, ref.Optional)
+			data, _, err = r.configMap(ctx, ref.Name, ref.Optional)
 		}
 		if err != nil {
 			return fmt.Errorf("envFrom: %w", err)
@@ -104,7 +107,7 @@ func (r Resolver) valueFrom(ctx context.Context, container corev1.Container, var
 		return value, set, cmp.Or(err, lacking)
 	}
 	if ref := from.ConfigMapKeyRef; ref != nil {
-		data, err := r.configMap(ctx, ref.Name, ref.Optional)
+		data, _, err := r.configMap(ctx, ref.Name, ref.Optional)
 		value, set, lacking := valueOfKey(data, "ConfigMap "+ref.Name, ref.Key, ref.Optional)
 		return value, set, cmp.Or(err, lacking)
 	}
@@ -112,7 +115,7 @@ func (r Resolver) valueFrom(ctx context.Context, container corev1.Container, var
 	return value, set, nil
 }
 
-func valueOfKey(data files, source, key string, optional *bool) (value string, set bool, err error) {
+func valueOfKey(data values, source, key string, optional *bool) (value string, set bool, err error) {
 	content, set := data[key]
 	if !set && !ptr.Deref(optional, false) {
 		return "", false, fmt.Errorf("the %s has no key %s", source, key)
@@ -120,7 +123,7 @@ func valueOfKey(data files, source, key string, optional *bool) (value string, s
 	return string(content), set, nil
 }
 
-func (r Resolver) secret(ctx context.Context, name string, optional *bool) (files, error) {
+func (r Resolver) secret(ctx context.Context, name string, optional *bool) (values, error) {
 	found, err := r.Client.CoreV1().Secrets(r.Pod.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, unlessOptional(err, optional)
@@ -128,17 +131,17 @@ func (r Resolver) secret(ctx context.Context, name string, optional *bool) (file
 	return found.Data, nil
 }
 
-func (r Resolver) configMap(ctx context.Context, name string, optional *bool) (files, error) {
+// configMap returns binaryData apart, since only volumes get it.
+func (r Resolver) configMap(ctx context.Context, name string, optional *bool) (data, binary values, _ error) {
 	found, err := r.Client.CoreV1().ConfigMaps(r.Pod.Namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, unlessOptional(err, optional)
+		return nil, nil, unlessOptional(err, optional)
 	}
-	data := files{}
-	maps.Copy(data, found.BinaryData)
+	data = values{}
 	for key, value := range found.Data {
 		data[key] = []byte(value)
 	}
-	return data, nil
+	return data, found.BinaryData, nil
 }
 
 func unlessOptional(err error, optional *bool) error {

@@ -1,5 +1,5 @@
 // Package kubelet runs the pods of operators on the embedded backend. The real controllers make and schedule those
-// pods, and this does a kubelet's part: volumes, variables, a sandbox for each container, probes, restarts and the status.
+// pods, and this does a kubelet's part: volumes, variables, a sandbox for each container, probes, restarts, termination and the status.
 package kubelet
 
 import (
@@ -107,20 +107,27 @@ func (k *Kubelet) see(ctx context.Context, object *corev1.Pod) {
 	defer k.mu.Unlock()
 	program, known := k.programs[object.Labels[claim.PodLabel]]
 	switch running := k.pods[object.UID]; {
-	case running != nil && object.DeletionTimestamp != nil:
-		running.cancel()
 	case running != nil:
 		running.object.Store(object)
-	case known && object.Spec.NodeName != "" && object.DeletionTimestamp == nil:
+		if object.DeletionTimestamp != nil {
+			running.cancel()
+		}
+	case object.Spec.NodeName == "":
+	case object.DeletionTimestamp != nil:
+		k.working.Go(func() { k.remove(ctx, object) })
+	case known:
 		k.address = k.address.Next()
 		running = &pod{kubelet: k, program: program, address: k.address, dir: filepath.Join(k.dir, string(object.UID))}
 		running.object.Store(object)
 		k.pods[object.UID] = running
+		running.exists, running.forget = context.WithCancelCause(ctx)
 		var alive context.Context
-		alive, running.cancel = context.WithCancel(ctx)
+		alive, running.cancel = context.WithCancel(running.exists)
 		k.working.Go(func() {
 			running.run(alive)
 			running.releaseLeases(ctx)
+			running.publish(running.exists)
+			k.remove(running.exists, object)
 		})
 	}
 }
@@ -132,7 +139,7 @@ func (k *Kubelet) forget(object any) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if running := k.pods[object.(*corev1.Pod).UID]; running != nil {
-		running.cancel()
+		running.forget(errRemoved)
 	}
 }
 

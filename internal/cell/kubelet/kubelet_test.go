@@ -3,6 +3,11 @@ package kubelet
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,19 +16,22 @@ import (
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 )
 
 func TestAVolumeIsReplacedWhole(t *testing.T) {
 	g := gomega.NewWithT(t)
 	folder := t.TempDir()
-	g.Expect(swapIn(folder, files{"kept": []byte("1"), "dropped": nil})).To(gomega.Succeed())
-	g.Expect(swapIn(folder, files{"kept": []byte("2"), "sub/new": []byte("3")})).To(gomega.Succeed())
+	g.Expect(swapIn(folder, files{"kept": {"1", 0o644}, "dropped": {}})).To(gomega.Succeed())
+	g.Expect(swapIn(folder, files{"kept": {"2", 0o644}, "sub/new": {"3", 0o644}})).To(gomega.Succeed())
 	g.Expect(os.ReadFile(filepath.Join(folder, "kept"))).To(gomega.BeEquivalentTo("2"))
 	g.Expect(os.ReadFile(filepath.Join(folder, "sub/new"))).To(gomega.BeEquivalentTo("3"))
 	g.Expect(filepath.Glob(folder + "/[^.]*")).To(gomega.HaveLen(2))
 	g.Expect(filepath.Glob(folder + "/..*")).To(gomega.HaveLen(2))
-	g.Expect(swapIn(folder, files{"../../out": nil})).NotTo(gomega.Succeed())
+	g.Expect(swapIn(folder, files{"../../out": {}})).NotTo(gomega.Succeed())
 }
 
 func TestTheDownwardAPI(t *testing.T) {
@@ -62,6 +70,62 @@ func TestProbesDecideReadinessAndRestarts(t *testing.T) {
 	g.Expect(running.ask(t.Context())).To(gomega.BeTrue())
 	answer = errors.New("refused")
 	g.Expect(running.ask(t.Context())).To(gomega.BeTrue())
-	_, err := running.ask(t.Context())
-	g.Expect(err).To(gomega.MatchError("its liveness probe failed: refused"))
+	_, failed := running.ask(t.Context())
+	g.Expect(failed).To(gomega.BeIdenticalTo(running.liveness))
+
+	wary := probes{readiness: declare(0)}
+	wary.readiness.SuccessThreshold = 2
+	for i, step := range []struct{ answers, ready bool }{{true, false}, {false, false}, {true, false}, {true, true}, {false, true}, {false, false}, {true, false}, {true, true}} {
+		answer = map[bool]error{false: errors.New("refused")}[step.answers]
+		g.Expect(wary.ask(t.Context())).To(gomega.Equal(step.ready), "result %d", i)
+	}
+}
+
+func TestAProbeAsksAsAKubeletDoes(t *testing.T) {
+	g := gomega.NewWithT(t)
+	asked := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { asked <- r.Host + " " + r.UserAgent() }))
+	defer server.Close()
+	var dialed, named string
+	to := network{address: netip.MustParseAddr("198.18.0.2"), standIn: func(what string) { named = what }, dial: func(address netip.AddrPort) (net.Conn, error) {
+		dialed = address.String()
+		return new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
+	}}
+	get := func(host string, headers ...corev1.HTTPHeader) string {
+		if err := to.get(t.Context(), &corev1.HTTPGetAction{Scheme: "HTTP", Host: host, Port: intstr.FromInt32(80), HTTPHeaders: headers}, "kube-probe/"); err != nil {
+			return err.Error()
+		}
+		return dialed + " " + <-asked
+	}
+	g.Expect(get("")).To(gomega.Equal("198.18.0.2:80 198.18.0.2:80 kube-probe/"))
+	g.Expect(get("", corev1.HTTPHeader{Name: "host", Value: "web"})).To(gomega.Equal("198.18.0.2:80 web kube-probe/"))
+	g.Expect(get("localhost")).To(gomega.ContainSubstring("does not have hostNetwork"))
+	to.spec.HostNetwork = true
+	g.Expect(get("localhost")).To(gomega.Equal("127.0.0.1:80 localhost:80 kube-probe/"))
+	g.Expect(named).To(gomega.BeEmpty())
+	get("example.invalid")
+	g.Expect(named).To(gomega.ContainSubstring("in place of the host example.invalid"))
+}
+
+func TestAConfigMapAsVariablesAndAsFiles(t *testing.T) {
+	g := gomega.NewWithT(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprint(w, `{"data": {"text": "1"}, "binaryData": {"binary": "Mg=="}}`)
+	}))
+	defer server.Close()
+	client := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1})
+	var object corev1.Pod
+	g.Expect(yaml.Unmarshal([]byte(`{metadata: {namespace: a}, spec: {containers: [{envFrom: [{configMapRef: {name: c}}]}], volumes: [{name: all, configMap: {name: c}},
+  {name: some, configMap: {name: c, defaultMode: 0750, items: [{key: text, path: text}, {key: binary, path: binary, mode: 0400}]}}]}}`), &object)).To(gomega.Succeed())
+
+	variables := Variables{}
+	g.Expect(Resolver{Client: client, Pod: &object}.Add(t.Context(), variables, object.Spec.Containers[0])).To(gomega.Succeed())
+	g.Expect(variables.List()).To(gomega.ConsistOf("text=1"))
+
+	volumes := Volumes{Client: client, Dir: t.TempDir(), Pod: func() *corev1.Pod { return &object }}
+	g.Expect(volumes.Write(t.Context())).To(gomega.Succeed())
+	for name, mode := range map[string]os.FileMode{"all/text": 0o644, "all/binary": 0o644, "some/text": 0o750, "some/binary": 0o400} {
+		g.Expect(os.Stat(filepath.Join(volumes.Dir, name))).To(gomega.HaveField("Mode()", mode), name)
+	}
 }

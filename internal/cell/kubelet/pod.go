@@ -30,7 +30,11 @@ type pod struct {
 	program Program
 	address netip.Addr
 	dir     string
-	cancel  context.CancelFunc
+	// cancel begins the pod's termination.
+	cancel context.CancelFunc
+	// exists ends with errRemoved when the pod's object goes, and otherwise when the kubelet stops.
+	exists context.Context
+	forget context.CancelCauseFunc
 
 	object atomic.Pointer[corev1.Pod]
 	// container is nil while nothing runs.
@@ -112,18 +116,24 @@ func (p *pod) keepRunning(ctx context.Context, container corev1.Container, volum
 		if running == nil {
 			return
 		}
-		unhealthy := p.attend(ctx, container, running, isInit)
-		if ctx.Err() != nil || isInit && running.ExitCode == 0 {
+		failed := p.attend(ctx, container, running, isInit)
+		done := ctx.Err() != nil || isInit && running.ExitCode == 0
+		if !done {
+			p.reportEnd(running, failed)
+		}
+		p.stop(container, running, failed)
+		end := &corev1.ContainerStateTerminated{ExitCode: int32(running.ExitCode), Reason: "Error", FinishedAt: metav1.Now()}
+		if end.ExitCode == 0 {
+			end.Reason = "Completed"
+		}
+		if ctx.Err() != nil {
+			p.status.State = corev1.ContainerState{Terminated: end}
+		}
+		if done {
 			return
 		}
-		starts, _ := process.ReadLog(p.program.Log) // A log that cannot be read is empty.
-		end := End{Reason: fmt.Sprint("exit status ", running.ExitCode), Killed: running.ExitCode > 128, Output: starts[len(starts)-1]}
-		if unhealthy != nil {
-			end.Reason = unhealthy.Error()
-		}
-		p.program.Ended(end)
 		p.status.RestartCount++
-		p.status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: int32(running.ExitCode), Reason: "Error", FinishedAt: metav1.Now()}
+		p.status.LastTerminationState.Terminated = end
 		p.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		p.publish(ctx)
 		p.releaseLeases(ctx)
@@ -131,23 +141,40 @@ func (p *pod) keepRunning(ctx context.Context, container corev1.Container, volum
 	}
 }
 
-// attend returns once the container has ended. Its error is the probe for whose failure it was killed.
-func (p *pod) attend(ctx context.Context, container corev1.Container, running *sandbox.Sandbox, isInit bool) error {
+// reportEnd does not wait for a container that failed a probe, since a cell could end within its grace period.
+func (p *pod) reportEnd(running *sandbox.Sandbox, failed *probe) {
+	starts, _ := process.ReadLog(p.program.Log) // A log that cannot be read is empty.
+	output := starts[len(starts)-1]
+	if failed != nil {
+		p.program.Ended(End{Reason: fmt.Sprintf("its %s probe failed: %v", failed.name, failed.failure), Killed: true, Output: output})
+		return
+	}
+	p.program.Ended(End{Reason: fmt.Sprint("exit status ", running.ExitCode), Killed: running.ExitCode > 128, Output: output})
+}
+
+func (p *pod) network(running *sandbox.Sandbox) network {
+	return network{spec: p.object.Load().Spec, address: p.address, dial: running.Dial, standIn: p.standIn}
+}
+
+// attend returns when the container ends, when ctx does, or with a probe that has failed.
+func (p *pod) attend(ctx context.Context, container corev1.Container, running *sandbox.Sandbox, isInit bool) (failed *probe) {
 	defer func() {
 		p.ready.Store(false)
 		p.container.Store(nil)
-		running.Stop()
 	}()
 	p.container.Store(running)
+	if hooks := container.Lifecycle; hooks != nil && hooks.PostStart != nil {
+		p.standIn("without its postStart hook")
+	}
 	if !isInit {
 		p.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
 		p.publish(ctx)
 	}
-	probes := newProbes(container, p.object.Load().Spec, p.address, running.Dial, p.standIn)
+	probes := newProbes(container, p.network(running))
 	for {
-		ready, unhealthy := probes.ask(ctx)
-		if unhealthy != nil {
-			return unhealthy
+		ready, failed := probes.ask(ctx)
+		if failed != nil {
+			return failed
 		}
 		if !isInit && p.ready.Swap(ready) != ready {
 			p.publish(ctx)

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -26,77 +27,110 @@ type probes struct {
 // probe is nil where a container has none, and then always passes.
 type probe struct {
 	*corev1.Probe
-	check    func(context.Context) error
-	due      time.Time
-	began    time.Time
-	passed   bool
-	failures int32
+	// name is startup, readiness or liveness.
+	name  string
+	check func(context.Context) error
+	due   time.Time
+	began time.Time
+	// answered is set by its first success, and passed follows its thresholds.
+	answered, passed    bool
+	successes, failures int32
 	// failure is the latest.
 	failure error
 }
 
-func newProbes(container corev1.Container, spec corev1.PodSpec, address netip.Addr, dial func(netip.AddrPort) (net.Conn, error), standIn func(string)) *probes {
-	build := func(declared *corev1.Probe) *probe {
+// network is a pod's network, as a kubelet reaches it for probes and hooks.
+type network struct {
+	spec    corev1.PodSpec
+	address netip.Addr
+	dial    func(netip.AddrPort) (net.Conn, error)
+	standIn func(string)
+}
+
+// connect goes to the pod, unless a host is given. A kubelet looks for that from the node.
+func (n network) connect(host string, port intstr.IntOrString) (net.Conn, error) {
+	address := n.address
+	switch onNode := host == "localhost" || net.ParseIP(host).IsLoopback(); {
+	case onNode && !n.spec.HostNetwork:
+		return nil, fmt.Errorf("%s is the node, and the pod does not have hostNetwork", host)
+	case onNode:
+		address = netip.MustParseAddr("127.0.0.1")
+	case host != "":
+		n.standIn("with its own pod in place of the host " + host + " of a probe or hook")
+	}
+	return n.dial(netip.AddrPortFrom(address, portNumber(n.spec, port)))
+}
+
+func newProbes(container corev1.Container, to network) *probes {
+	build := func(name string, declared *corev1.Probe) *probe {
 		if declared == nil {
 			return nil
 		}
-		connect := func(port intstr.IntOrString) (net.Conn, error) {
-			return dial(netip.AddrPortFrom(address, portNumber(spec, port)))
-		}
-		made := &probe{Probe: declared, began: time.Now()}
+		made := &probe{Probe: declared, name: name, began: time.Now()}
 		switch {
 		case declared.HTTPGet != nil:
-			made.check = func(ctx context.Context) error { return askOverHTTP(ctx, declared.HTTPGet, connect) }
+			made.check = func(ctx context.Context) error { return to.get(ctx, declared.HTTPGet, "kube-probe/") }
 		case declared.TCPSocket != nil:
-			made.check = func(context.Context) error { return knock(connect(declared.TCPSocket.Port)) }
+			made.check = func(context.Context) error {
+				return knock(to.connect(declared.TCPSocket.Host, declared.TCPSocket.Port))
+			}
 		case declared.GRPC != nil:
-			standIn("with a TCP probe in place of its gRPC probe")
-			made.check = func(context.Context) error { return knock(connect(intstr.FromInt32(declared.GRPC.Port))) }
+			to.standIn("with a TCP probe in place of its gRPC probe")
+			made.check = func(context.Context) error { return knock(to.connect("", intstr.FromInt32(declared.GRPC.Port))) }
 		default:
-			standIn("without its exec probe")
+			to.standIn("without its exec probe")
 			return nil
 		}
 		return made
 	}
-	return &probes{build(container.StartupProbe), build(container.ReadinessProbe), build(container.LivenessProbe)}
+	return &probes{build("startup", container.StartupProbe), build("readiness", container.ReadinessProbe), build("liveness", container.LivenessProbe)}
 }
 
-// ask runs the probes that are due. Its error means that the container is to be killed.
-func (p *probes) ask(ctx context.Context) (ready bool, _ error) {
+// ask runs the probes that are due. The container is to be stopped if one is returned as failed.
+func (p *probes) ask(ctx context.Context) (ready bool, failed *probe) {
 	if p.startup != nil && !p.startup.passed {
 		if !p.startup.holds(ctx) {
-			return false, fmt.Errorf("its startup probe failed: %w", p.startup.failure)
+			return false, p.startup
 		}
 		return false, nil
 	}
 	if !p.liveness.holds(ctx) {
-		return false, fmt.Errorf("its liveness probe failed: %w", p.liveness.failure)
+		return false, p.liveness
 	}
 	return p.readiness.holds(ctx) && (p.readiness == nil || p.readiness.passed), nil
 }
 
-// holds is false once the probe has failed too often. Until it first passes it is asked each time,
+// holds is false once the probe has failed too often. Until its first success it is asked each time,
 // so that a start does not wait for its delay, and failures count only as they would have with a kubelet.
 func (p *probe) holds(ctx context.Context) bool {
 	if p == nil {
 		return true
 	}
 	due := time.Now().After(p.due) && time.Since(p.began) > time.Duration(p.InitialDelaySeconds)*time.Second
-	if due || !p.passed {
+	if due || !p.answered {
 		limited, cancel := context.WithTimeout(ctx, max(leastTimeout, time.Duration(p.TimeoutSeconds)*time.Second))
 		defer cancel()
 		p.failure = p.check(limited)
-		if p.failure == nil {
-			p.passed = true
-			p.failures = 0
-		} else if due {
-			p.failures++
+		if due || p.failure == nil {
+			p.count()
 		}
 	}
-	if due {
-		p.due = time.Now().Add(time.Duration(p.PeriodSeconds) * time.Second)
-	}
 	return p.failures < p.FailureThreshold
+}
+
+// count applies the thresholds to the latest result.
+func (p *probe) count() {
+	p.due = time.Now().Add(time.Duration(p.PeriodSeconds) * time.Second)
+	if p.failure != nil {
+		p.successes = 0
+		p.failures++
+		p.passed = p.passed && p.failures < p.FailureThreshold
+		return
+	}
+	p.answered = true
+	p.failures = 0
+	p.successes++
+	p.passed = p.passed || p.successes >= p.SuccessThreshold
 }
 
 func knock(connection net.Conn, err error) error {
@@ -106,16 +140,19 @@ func knock(connection net.Conn, err error) error {
 	return connection.Close()
 }
 
-func askOverHTTP(ctx context.Context, get *corev1.HTTPGetAction, connect func(intstr.IntOrString) (net.Conn, error)) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.ToLower(string(get.Scheme))+"://localhost/"+strings.TrimPrefix(get.Path, "/"), nil)
+func (n network) get(ctx context.Context, get *corev1.HTTPGetAction, agent string) error {
+	host := net.JoinHostPort(cmp.Or(get.Host, n.address.String()), fmt.Sprint(portNumber(n.spec, get.Port)))
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.ToLower(string(get.Scheme))+"://"+host+"/"+strings.TrimPrefix(get.Path, "/"), nil)
 	if err != nil {
 		return err
 	}
 	for _, header := range get.HTTPHeaders {
 		request.Header.Add(header.Name, header.Value)
 	}
+	request.Header.Set("User-Agent", cmp.Or(request.UserAgent(), agent))
+	request.Host = request.Header.Get("Host")
 	response, err := (&http.Transport{
-		DialContext:       func(context.Context, string, string) (net.Conn, error) { return connect(get.Port) },
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return n.connect(get.Host, get.Port) },
 		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, // A kubelet checks no certificate.
 		DisableKeepAlives: true,
 	}).RoundTrip(request)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"strings"
 
@@ -14,53 +15,71 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// projections gives every kind of volume that has a source in one form. It is nil for the others.
-func projections(volume corev1.Volume) []corev1.VolumeProjection {
+// projected gives every kind of volume that has a source in one form. It has no sources for the others.
+func projected(volume corev1.Volume) corev1.ProjectedVolumeSource {
+	one := func(source corev1.VolumeProjection, mode *int32) corev1.ProjectedVolumeSource {
+		return corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{source}, DefaultMode: mode}
+	}
 	switch {
-	case volume.Projected != nil:
-		return volume.Projected.Sources
 	case volume.Secret != nil:
-		name := corev1.LocalObjectReference{Name: volume.Secret.SecretName}
-		return []corev1.VolumeProjection{{Secret: &corev1.SecretProjection{LocalObjectReference: name, Items: volume.Secret.Items, Optional: volume.Secret.Optional}}}
+		from := volume.Secret
+		name := corev1.LocalObjectReference{Name: from.SecretName}
+		return one(corev1.VolumeProjection{Secret: &corev1.SecretProjection{LocalObjectReference: name, Items: from.Items, Optional: from.Optional}}, from.DefaultMode)
 	case volume.ConfigMap != nil:
 		from := volume.ConfigMap
-		return []corev1.VolumeProjection{{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: from.LocalObjectReference, Items: from.Items, Optional: from.Optional}}}
+		return one(corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: from.LocalObjectReference, Items: from.Items, Optional: from.Optional}}, from.DefaultMode)
 	case volume.DownwardAPI != nil:
-		return []corev1.VolumeProjection{{DownwardAPI: &corev1.DownwardAPIProjection{Items: volume.DownwardAPI.Items}}}
+		return one(corev1.VolumeProjection{DownwardAPI: &corev1.DownwardAPIProjection{Items: volume.DownwardAPI.Items}}, volume.DownwardAPI.DefaultMode)
 	}
-	return nil
+	return ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{})
 }
 
-func (v *Volumes) project(ctx context.Context, object *corev1.Pod, source corev1.VolumeProjection, into files) (err error) {
+// project returns the files of a volume.
+func (v *Volumes) project(ctx context.Context, object *corev1.Pod, volume corev1.ProjectedVolumeSource) (files, error) {
 	resolver := Resolver{Client: v.Client, Pod: object, StandIn: v.StandIn}
-	switch {
-	case source.Secret != nil:
-		data, err := resolver.secret(ctx, source.Secret.Name, source.Secret.Optional)
-		return cmp.Or(err, pick(data, source.Secret.Items, source.Secret.Optional, into))
-	case source.ConfigMap != nil:
-		data, err := resolver.configMap(ctx, source.ConfigMap.Name, source.ConfigMap.Optional)
-		return cmp.Or(err, pick(data, source.ConfigMap.Items, source.ConfigMap.Optional, into))
-	case source.DownwardAPI != nil:
-		for _, item := range source.DownwardAPI.Items {
-			value, _ := resolver.downward(item.FieldRef, item.ResourceFieldRef, corev1.Container{}, "file "+item.Path)
-			into[item.Path] = []byte(value)
-		}
-	case source.ServiceAccountToken != nil:
-		into[source.ServiceAccountToken.Path], err = v.token(ctx, object, source.ServiceAccountToken.Audience)
-	default:
-		v.StandIn("without a part of a projected volume")
+	all := files{}
+	add := func(path string, content []byte, mode *int32) {
+		all[path] = file{string(content), fs.FileMode(ptr.Deref(cmp.Or(mode, volume.DefaultMode), corev1.ProjectedVolumeSourceDefaultMode))}
 	}
-	return err
+	for _, source := range volume.Sources {
+		var failure error
+		switch {
+		case source.Secret != nil:
+			data, err := resolver.secret(ctx, source.Secret.Name, source.Secret.Optional)
+			failure = cmp.Or(err, pick(data, source.Secret.Items, source.Secret.Optional, add))
+		case source.ConfigMap != nil:
+			data, binary, err := resolver.configMap(ctx, source.ConfigMap.Name, source.ConfigMap.Optional)
+			maps.Copy(data, binary)
+			failure = cmp.Or(err, pick(data, source.ConfigMap.Items, source.ConfigMap.Optional, add))
+		case source.DownwardAPI != nil:
+			for _, item := range source.DownwardAPI.Items {
+				value, _ := resolver.downward(item.FieldRef, item.ResourceFieldRef, corev1.Container{}, "file "+item.Path)
+				add(item.Path, []byte(value), item.Mode)
+			}
+		case source.ServiceAccountToken != nil:
+			var token []byte
+			token, failure = v.token(ctx, object, source.ServiceAccountToken.Audience)
+			add(source.ServiceAccountToken.Path, token, nil)
+		default:
+			v.StandIn("without a part of a projected volume")
+		}
+		if failure != nil {
+			return nil, failure
+		}
+	}
+	return all, nil
 }
 
-// pick takes the items of a source, or all of it if none is named.
-func pick(data files, items []corev1.KeyToPath, optional *bool, into files) error {
+// pick adds the items of a source, or all of it if none is named.
+func pick(data values, items []corev1.KeyToPath, optional *bool, add func(path string, content []byte, mode *int32)) error {
 	if len(items) == 0 {
-		maps.Copy(into, data)
+		for key, content := range data {
+			add(key, content, nil)
+		}
 	}
 	for _, item := range items {
 		if content, has := data[item.Key]; has {
-			into[item.Path] = content
+			add(item.Path, content, item.Mode)
 		} else if !ptr.Deref(optional, false) {
 			return fmt.Errorf("its source has no key %s", item.Key)
 		}

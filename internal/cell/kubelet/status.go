@@ -19,14 +19,19 @@ func (p *pod) publish(ctx context.Context) {
 		Phase: corev1.PodPending, StartTime: cmp.Or(object.Status.StartTime, &now),
 		HostIP: object.Status.HostIP, PodIP: object.Status.PodIP, PodIPs: []corev1.PodIP{{IP: object.Status.PodIP}},
 	}
-	if p.status.State.Running != nil || p.status.RestartCount > 0 {
+	switch end := p.status.State.Terminated; {
+	case end != nil && end.ExitCode == 0:
+		status.Phase = corev1.PodSucceeded
+	case end != nil:
+		status.Phase = corev1.PodFailed
+	case p.status.State.Running != nil || p.status.RestartCount > 0:
 		status.Phase = corev1.PodRunning
 	}
 	condition := func(name corev1.PodConditionType, holds bool) corev1.PodCondition {
 		return corev1.PodCondition{Type: name, Status: map[bool]corev1.ConditionStatus{true: corev1.ConditionTrue, false: corev1.ConditionFalse}[holds], LastTransitionTime: now}
 	}
 	status.Conditions = []corev1.PodCondition{
-		condition(corev1.PodInitialized, status.Phase == corev1.PodRunning), condition(corev1.ContainersReady, ready), condition(corev1.PodReady, ready),
+		condition(corev1.PodInitialized, status.Phase != corev1.PodPending), condition(corev1.ContainersReady, ready), condition(corev1.PodReady, ready),
 	}
 	for _, container := range object.Spec.Containers {
 		own := p.status

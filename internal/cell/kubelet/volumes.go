@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -41,8 +40,13 @@ type Volumes struct {
 	tokens  map[string][]byte
 }
 
-// files maps paths in a volume to their content.
-type files map[string][]byte
+// files are those of a volume, by their paths in it.
+type files map[string]file
+
+type file struct {
+	content string
+	mode    fs.FileMode
+}
 
 func (v *Volumes) folder(volume string) string { return filepath.Join(v.Dir, volume) }
 
@@ -70,7 +74,7 @@ func (v *Volumes) Follow(ctx context.Context) (stop func()) {
 // draws reports whether a volume has a source of this name.
 func (v *Volumes) draws(name string) bool {
 	return slices.ContainsFunc(v.Pod().Spec.Volumes, func(volume corev1.Volume) bool {
-		return slices.ContainsFunc(projections(volume), func(source corev1.VolumeProjection) bool {
+		return slices.ContainsFunc(projected(volume).Sources, func(source corev1.VolumeProjection) bool {
 			return source.Secret != nil && source.Secret.Name == name || source.ConfigMap != nil && source.ConfigMap.Name == name
 		})
 	})
@@ -95,23 +99,18 @@ func (v *Volumes) Write(ctx context.Context) error {
 }
 
 func (v *Volumes) write(ctx context.Context, object *corev1.Pod, volume corev1.Volume) error {
-	sources := projections(volume)
-	if sources == nil {
+	source := projected(volume)
+	if source.Sources == nil {
 		if volume.EmptyDir == nil && volume.VolumeSource != (corev1.VolumeSource{}) {
 			v.StandIn("with an empty folder for its volume " + volume.Name)
 		}
 		return os.MkdirAll(v.folder(volume.Name), 0o700)
 	}
-	content := files{}
-	for _, source := range sources {
-		if err := v.project(ctx, object, source, content); err != nil {
-			return err
-		}
+	content, err := v.project(ctx, object, source)
+	if earlier, written := v.written[volume.Name]; err != nil || written && maps.Equal(earlier, content) {
+		return err
 	}
-	if earlier, written := v.written[volume.Name]; written && maps.EqualFunc(earlier, content, bytes.Equal) {
-		return nil
-	}
-	err := swapIn(v.folder(volume.Name), content)
+	err = swapIn(v.folder(volume.Name), content)
 	if err == nil {
 		v.written[volume.Name] = content
 	}
@@ -123,12 +122,12 @@ func (v *Volumes) Mounts(container corev1.Container, variables Variables) (mount
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, mount := range container.VolumeMounts {
-		_, projected := v.written[mount.Name]
+		_, hasSource := v.written[mount.Name]
 		from := filepath.Join(v.folder(mount.Name), filepath.Join("/", mount.SubPath+variables.Expand(mount.SubPathExpr)))
 		if _, missing := os.Stat(from); missing != nil {
 			err = errors.Join(err, os.MkdirAll(from, 0o700))
 		}
-		mounts = append(mounts, sandbox.Mount{From: from, To: mount.MountPath, ReadOnly: mount.ReadOnly || projected})
+		mounts = append(mounts, sandbox.Mount{From: from, To: mount.MountPath, ReadOnly: mount.ReadOnly || hasSource})
 	}
 	return mounts, err
 }
@@ -146,12 +145,13 @@ func swapIn(folder string, content files) error {
 		return err
 	}
 	wanted := map[string]bool{}
-	for name, data := range content {
+	for name, file := range content {
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the path %q leads out of it", name)
 		}
-		file := filepath.Join(fresh, name)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, data, 0o600)); err != nil {
+		path := filepath.Join(fresh, name)
+		// The folders keep other users out, whatever the mode.
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(file.content), 0o600), os.Chmod(path, file.mode)); err != nil {
 			return err
 		}
 		top, _, _ := strings.Cut(filepath.Clean(name), "/")
