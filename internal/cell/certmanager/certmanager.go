@@ -72,26 +72,32 @@ func CRDs() (crds []*unstructured.Unstructured) {
 type Manager struct {
 	typed   kubernetes.Interface
 	untyped dynamic.Interface
+	// standIn is told of each field that it does not act on.
+	standIn     func(name string)
+	apiServerCA []byte
 	// watched holds the metadata of every object that it may have to act on.
 	watched metadatainformer.SharedInformerFactory
 	changed chan struct{}
-	// injected holds the version of each object, and of its authority, at which it was found right.
+	// injected holds the version of each object, and the authority, at which it was found right.
 	injected map[types.UID]string
 	trouble  atomic.Pointer[error]
 	stop     context.CancelFunc
 	working  sync.WaitGroup
 }
 
-// Start needs the CRDs to be served.
-func Start(config *rest.Config) (*Manager, error) {
+// Start needs the CRDs to be served. standIn must be safe for concurrent use.
+func Start(config *rest.Config, standIn func(name string)) (*Manager, error) {
 	config = kube.As(config, user)
 	typed, badTyped := kubernetes.NewForConfig(config)
 	untyped, badUntyped := dynamic.NewForConfig(config)
 	partial, badPartial := metadata.NewForConfig(config)
-	if err := errors.Join(badTyped, badUntyped, badPartial); err != nil {
+	if err := errors.Join(badTyped, badUntyped, badPartial, rest.LoadTLSFiles(config)); err != nil {
 		return nil, err
 	}
-	m := &Manager{typed: typed, untyped: untyped, watched: metadatainformer.NewSharedInformerFactory(partial, 0), changed: make(chan struct{}, 1), injected: map[types.UID]string{}}
+	m := &Manager{
+		typed: typed, untyped: untyped, standIn: standIn, apiServerCA: config.CAData,
+		watched: metadatainformer.NewSharedInformerFactory(partial, 0), changed: make(chan struct{}, 1), injected: map[types.UID]string{},
+	}
 	changed := func(any) { m.wake() }
 	for _, resource := range append([]schema.GroupVersionResource{issuers, clusterIssuers, certificates, secrets}, kube.Callers...) {
 		// Only a stopped informer refuses a handler.

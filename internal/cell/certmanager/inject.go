@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,10 +21,16 @@ const (
 	fromSecret      = Group + "/inject-ca-from-secret"
 )
 
+// These annotations count when they are "true". The second is a Secret's consent to fromSecret.
+const (
+	fromAPIServer  = Group + "/inject-apiserver-ca"
+	allowInjection = Group + "/allow-direct-injection"
+)
+
 // wantsInjection is false where kustomize has left its variables in the annotation, as in projects that do without cert-manager.
 func wantsInjection(object metav1.Object) bool {
 	source := object.GetAnnotations()[fromCertificate] + object.GetAnnotations()[fromSecret]
-	return source != "" && !strings.Contains(source, "CERTIFICATE_NAME")
+	return source != "" && !strings.Contains(source, "CERTIFICATE_NAME") || object.GetAnnotations()[fromAPIServer] == "true"
 }
 
 // DropPlaceholder removes the bundle that an injection will replace. A CRD with an invalid one is not served.
@@ -52,11 +57,12 @@ func (m *Manager) injectAll(ctx context.Context) error {
 }
 
 func (m *Manager) inject(ctx context.Context, resource schema.GroupVersionResource, seen metav1.Object) error {
-	source, err := m.sourceOf(ctx, seen.GetAnnotations())
+	authority, err := m.authorityFor(ctx, seen.GetAnnotations())
 	if err != nil {
 		return err
 	}
-	versions := seen.GetResourceVersion() + " " + source.ResourceVersion
+	bundle := base64.StdEncoding.EncodeToString(authority)
+	versions := seen.GetResourceVersion() + " " + bundle
 	if m.injected[seen.GetUID()] == versions {
 		return nil
 	}
@@ -64,7 +70,6 @@ func (m *Manager) inject(ctx context.Context, resource schema.GroupVersionResour
 	if err != nil {
 		return err
 	}
-	bundle := base64.StdEncoding.EncodeToString(source.Data[authorityKey])
 	stale := false
 	for _, call := range kube.Calls(object) {
 		stale = stale || call["caBundle"] != bundle
@@ -79,18 +84,28 @@ func (m *Manager) inject(ctx context.Context, resource schema.GroupVersionResour
 	return err
 }
 
-func (m *Manager) sourceOf(ctx context.Context, annotations map[string]string) (*corev1.Secret, error) {
-	namespace, name, _ := strings.Cut(cmp.Or(annotations[fromCertificate], annotations[fromSecret]), "/")
-	if annotations[fromCertificate] != "" {
+// authorityFor returns the CA that an object's annotations ask for.
+func (m *Manager) authorityFor(ctx context.Context, annotations map[string]string) ([]byte, error) {
+	source := cmp.Or(annotations[fromSecret], annotations[fromCertificate])
+	if source == "" {
+		return m.apiServerCA, nil
+	}
+	namespace, name, _ := strings.Cut(source, "/")
+	if annotations[fromSecret] == "" {
 		certificate, err := m.untyped.Resource(certificates).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
 		name, _, _ = unstructured.NestedString(certificate.Object, "spec", "secretName")
 	}
-	source, err := m.typed.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
-	if err == nil && len(source.Data[authorityKey]) == 0 {
-		err = fmt.Errorf("the Secret %s has no %s", name, authorityKey)
+	secret, err := m.typed.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case err != nil:
+		return nil, err
+	case annotations[fromSecret] != "" && secret.Annotations[allowInjection] != "true":
+		return nil, fmt.Errorf(`cert-manager injects the Secret %s only if it has the annotation %s: "true"`, name, allowInjection)
+	case len(secret.Data[authorityKey]) == 0:
+		return nil, fmt.Errorf("the Secret %s has no %s", name, authorityKey)
 	}
-	return source, err
+	return secret.Data[authorityKey], nil
 }

@@ -3,29 +3,18 @@ package certmanager
 import (
 	"cmp"
 	"context"
-	"crypto"
-	"crypto/ecdsa"
-	"crypto/ed25519"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/rsa"
 	"crypto/sha256"
-	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
-	"k8s.io/client-go/util/keyutil"
+	strictjson "sigs.k8s.io/json"
 )
 
 const (
@@ -34,31 +23,56 @@ const (
 	authorityKey     = "ca.crt"
 	// specAnnotation holds a hash of what a Secret was issued for.
 	specAnnotation = "kuberepro/issued-for"
-	lifetime       = 90 * 24 * time.Hour
 )
 
-// certificateSpec holds the fields that decide whether a certificate is accepted.
+// certificateSpec holds the fields that the stand-in acts on.
 type certificateSpec struct {
-	SecretName     string
-	SecretTemplate struct{ Labels, Annotations map[string]string }
-	CommonName     string
-	Subject        struct{ Organizations []string }
-	DNSNames       []string
-	IPAddresses    []net.IP
-	IsCA           bool
-	PrivateKey     struct{ Algorithm, Encoding string }
-	IssuerRef      struct{ Kind, Name string }
+	SecretName     string `json:"secretName"`
+	SecretTemplate struct {
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"secretTemplate"`
+	CommonName string `json:"commonName"`
+	Subject    struct {
+		Organizations       []string `json:"organizations"`
+		OrganizationalUnits []string `json:"organizationalUnits"`
+	} `json:"subject"`
+	DNSNames    []string        `json:"dnsNames"`
+	IPAddresses []net.IP        `json:"ipAddresses"`
+	URIs        []string        `json:"uris"`
+	Duration    metav1.Duration `json:"duration"`
+	IsCA        bool            `json:"isCA"`
+	Usages      []string        `json:"usages"`
+	PrivateKey  struct {
+		Algorithm string `json:"algorithm"`
+		Encoding  string `json:"encoding"`
+		Size      int    `json:"size"`
+	} `json:"privateKey"`
+	IssuerRef struct {
+		Group string `json:"group"`
+		Kind  string `json:"kind"`
+		Name  string `json:"name"`
+	} `json:"issuerRef"`
 }
 
 type issuerSpec struct {
-	SelfSigned *struct{}
-	CA         *struct{ SecretName string }
+	SelfSigned *struct{} `json:"selfSigned"`
+	CA         *struct {
+		SecretName string `json:"secretName"`
+	} `json:"ca"`
 }
 
-func specOf[Spec certificateSpec | issuerSpec](object *unstructured.Unstructured) (spec Spec, err error) {
+// readSpec decodes an object's spec, and names each other field of it as a stand-in.
+func (m *Manager) readSpec(object *unstructured.Unstructured, spec any) error {
 	encoded, _ := json.Marshal(object.Object["spec"]) // It was decoded from JSON.
-	err = json.Unmarshal(encoded, &spec)
-	return spec, err
+	unknown, err := strictjson.UnmarshalStrict(encoded, spec, strictjson.DisallowUnknownFields)
+	for _, complaint := range unknown {
+		var field strictjson.FieldError
+		if errors.As(complaint, &field) {
+			m.standIn(fmt.Sprintf("the %s %s without its %s", object.GetKind(), object.GetName(), field.FieldPath()))
+		}
+	}
+	return err
 }
 
 func (m *Manager) issueAll(ctx context.Context) error {
@@ -84,8 +98,8 @@ func (m *Manager) issueAll(ctx context.Context) error {
 
 // authorityOf returns the Secret with which an issuer signs, or nil if each certificate signs itself.
 func (m *Manager) authorityOf(ctx context.Context, issuer *unstructured.Unstructured) (*corev1.Secret, error) {
-	spec, err := specOf[issuerSpec](issuer)
-	switch {
+	var spec issuerSpec
+	switch err := m.readSpec(issuer, &spec); {
 	case err != nil || spec.SelfSigned != nil:
 		return nil, err
 	case spec.CA == nil:
@@ -95,9 +109,12 @@ func (m *Manager) authorityOf(ctx context.Context, issuer *unstructured.Unstruct
 }
 
 func (m *Manager) issue(ctx context.Context, certificate *unstructured.Unstructured) error {
-	spec, err := specOf[certificateSpec](certificate)
-	if err != nil {
+	var spec certificateSpec
+	if err := m.readSpec(certificate, &spec); err != nil {
 		return err
+	}
+	if group := cmp.Or(spec.IssuerRef.Group, Group); group != Group {
+		return fmt.Errorf("the stand-in for cert-manager has no issuers of the group %s", group)
 	}
 	hash := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, spec)))
 	store := m.typed.CoreV1().Secrets(certificate.GetNamespace())
@@ -129,54 +146,4 @@ func (m *Manager) issue(ctx context.Context, certificate *unstructured.Unstructu
 	}
 	_, err = store.Apply(ctx, secret, metav1.ApplyOptions{FieldManager: user, Force: true})
 	return err
-}
-
-// sign returns the data of a certificate's Secret.
-func sign(spec certificateSpec, authority *corev1.Secret) (map[string][]byte, error) {
-	key, keyPEM, err := newKey(spec)
-	if err != nil {
-		return nil, err
-	}
-	template := &x509.Certificate{
-		Subject:  pkix.Name{CommonName: spec.CommonName, Organization: spec.Subject.Organizations},
-		DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses, NotBefore: time.Now().Add(-time.Minute), NotAfter: time.Now().Add(lifetime),
-		IsCA: spec.IsCA, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
-	}
-	if spec.IsCA {
-		template.KeyUsage |= x509.KeyUsageCertSign
-	}
-	signer := tls.Certificate{Leaf: template, PrivateKey: key}
-	if authority != nil {
-		signer, err = tls.X509KeyPair(authority.Data[corev1.TLSCertKey], authority.Data[corev1.TLSPrivateKeyKey])
-		if err != nil {
-			return nil, fmt.Errorf("the Secret %s of its issuer: %w", authority.Name, err)
-		}
-	}
-	signed, err := x509.CreateCertificate(rand.Reader, template, signer.Leaf, key.Public(), signer.PrivateKey)
-	own := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
-	data := map[string][]byte{corev1.TLSCertKey: own, corev1.TLSPrivateKeyKey: keyPEM, authorityKey: own}
-	if authority != nil {
-		data[authorityKey] = authority.Data[corev1.TLSCertKey]
-	}
-	return data, err
-}
-
-func newKey(spec certificateSpec) (key crypto.Signer, encoded []byte, err error) {
-	switch spec.PrivateKey.Algorithm {
-	case "ECDSA":
-		key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	case "Ed25519":
-		_, key, err = ed25519.GenerateKey(rand.Reader)
-	default:
-		key, err = rsa.GenerateKey(rand.Reader, 2048)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if spec.PrivateKey.Encoding != "PKCS8" && spec.PrivateKey.Algorithm != "Ed25519" {
-		encoded, err = keyutil.MarshalPrivateKeyToPEM(key)
-		return key, encoded, err
-	}
-	der, err := x509.MarshalPKCS8PrivateKey(key)
-	return key, pem.EncodeToMemory(&pem.Block{Type: keyutil.PrivateKeyBlockType, Bytes: der}), err
 }

@@ -36,7 +36,7 @@ func (j *job) startCertManager(ctx context.Context) (err error) {
 	if err := j.createStored(ctx, certmanager.CRDs()); err != nil {
 		return err
 	}
-	j.certManager, err = certmanager.Start(j.Client.Config)
+	j.certManager, err = certmanager.Start(j.Client.Config, j.StandIn)
 	return err
 }
 
