@@ -129,3 +129,14 @@ func TestAConfigMapAsVariablesAndAsFiles(t *testing.T) {
 		g.Expect(os.Stat(filepath.Join(volumes.Dir, name))).To(gomega.HaveField("Mode()", mode), name)
 	}
 }
+
+func TestASubPathStaysInsideItsVolume(t *testing.T) {
+	g := gomega.NewWithT(t)
+	volumes := Volumes{Dir: t.TempDir()}
+	g.Expect(swapIn(volumes.folder("v"), files{"file": {}})).To(gomega.Succeed())
+	g.Expect(os.Symlink(t.TempDir(), filepath.Join(volumes.folder("v"), "link"))).To(gomega.Succeed())
+	for subPath, allowed := range map[string]bool{"": true, "file": true, "new/folder": true, "link": false, "link/new": false, "$(UP)": false} {
+		_, err := volumes.Mounts(corev1.Container{VolumeMounts: []corev1.VolumeMount{{Name: "v", SubPathExpr: subPath}}}, Variables{"UP": ".."})
+		g.Expect(err == nil).To(gomega.Equal(allowed), "%q: %v", subPath, err)
+	}
+}

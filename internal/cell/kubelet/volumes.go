@@ -118,18 +118,31 @@ func (v *Volumes) write(ctx context.Context, object *corev1.Pod, volume corev1.V
 }
 
 // Mounts lists where a container sees the volumes.
-func (v *Volumes) Mounts(container corev1.Container, variables Variables) (mounts []sandbox.Mount, err error) {
+func (v *Volumes) Mounts(container corev1.Container, variables Variables) (mounts []sandbox.Mount, _ error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, mount := range container.VolumeMounts {
 		_, hasSource := v.written[mount.Name]
-		from := filepath.Join(v.folder(mount.Name), filepath.Join("/", mount.SubPath+variables.Expand(mount.SubPathExpr)))
-		if _, missing := os.Stat(from); missing != nil {
-			err = errors.Join(err, os.MkdirAll(from, 0o700))
+		subPath := filepath.Join(".", mount.SubPath+variables.Expand(mount.SubPathExpr))
+		if err := ensureInside(v.folder(mount.Name), subPath); err != nil {
+			return nil, fmt.Errorf("the volume %s: %w", mount.Name, err)
 		}
-		mounts = append(mounts, sandbox.Mount{From: from, To: mount.MountPath, ReadOnly: mount.ReadOnly || hasSource})
+		mounts = append(mounts, sandbox.Mount{From: filepath.Join(v.folder(mount.Name), subPath), To: mount.MountPath, ReadOnly: mount.ReadOnly || hasSource})
 	}
-	return mounts, err
+	return mounts, nil
+}
+
+// ensureInside makes a folder at a path that is missing. It refuses a link out of the volume, which an earlier container may have left.
+func ensureInside(volume, subPath string) error {
+	root, err := os.OpenRoot(volume)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	if _, err := root.Stat(subPath); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return root.MkdirAll(subPath, 0o700)
 }
 
 // dataLink is the name by which programs know that a kubelet has changed a volume.
