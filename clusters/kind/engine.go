@@ -39,7 +39,7 @@ func findEngine() (engine, error) {
 		_, err := candidate.run(ctx, "ps")
 		if err == nil {
 			candidate.arch = candidate.askArchitecture(ctx)
-			return candidate, nil
+			return candidate, candidate.checkPlatform(os.Getenv("DOCKER_DEFAULT_PLATFORM"))
 		}
 		complaints = append(complaints, err.Error())
 	}
@@ -47,6 +47,14 @@ func findEngine() (engine, error) {
 		return engine{}, errors.New("KIND_EXPERIMENTAL_PROVIDER must be docker or podman")
 	}
 	return engine{}, fmt.Errorf("no container engine works; start Docker or Podman, or run `make setup-kind`: %s", strings.Join(complaints, "; "))
+}
+
+// checkPlatform refuses a default platform under which Docker would emulate the nodes. kind's commands cannot override it.
+func (e engine) checkPlatform(platform string) error {
+	if e.command != "docker" || platform == "" || strings.Contains(platform, e.arch) {
+		return nil
+	}
+	return fmt.Errorf("DOCKER_DEFAULT_PLATFORM is %s, but kind's nodes run only on the engine's own linux/%s; unset it", platform, e.arch)
 }
 
 // askArchitecture tries both engines' words for it, since "docker" may be Podman under that name.

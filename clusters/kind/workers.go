@@ -61,10 +61,15 @@ func (c *cluster) joinWorkers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == "node-role.kubernetes.io/control-plane" })
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, reservesControlPlane)
 		_, err = c.admin.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
 		return err
 	})
+}
+
+// reservesControlPlane matches kubeadm's taints. It sets master up to Kubernetes 1.24, and control-plane from 1.24.
+func reservesControlPlane(taint corev1.Taint) bool {
+	return taint.Key == "node-role.kubernetes.io/control-plane" || taint.Key == "node-role.kubernetes.io/master"
 }
 
 // routePods does what kindnet does in the official image: a range of addresses for each node, and routes between them.
