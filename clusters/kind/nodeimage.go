@@ -9,12 +9,11 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/model/nodeimage"
 )
 
 // restoredImage is the name under which an official image travels, since an archive loses its digest.
 const restoredImage = "localhost/kuberepro/kindest-node:v"
-
-const officialRepository = "kindest/node"
 
 // onDockerHub takes the first mirror, if there is one.
 func onDockerHub(image string) string {
@@ -22,22 +21,12 @@ func onDockerHub(image string) string {
 	return strings.TrimRight(registries[0], "/") + "/" + image
 }
 
-func officialImage(kubernetes string) string {
-	tagged := officialRepository + ":v" + kubernetes
-	for _, pinned := range pinnedImages {
-		if strings.HasPrefix(pinned, tagged+"@") {
-			tagged = pinned
-		}
-	}
-	return onDockerHub(tagged)
-}
-
 func (b *backend) NodeImage(ctx context.Context, request clusters.ImageRequest) (clusters.NodeImage, error) {
 	engine, err := b.engine()
 	if err != nil {
 		return clusters.NodeImage{}, err
 	}
-	official := officialImage(request.Kubernetes)
+	official := onDockerHub(nodeimage.Name(request.Kubernetes))
 	pullErr := errors.New("upstream is not among the sources")
 	if id, err := engine.imageID(ctx, restoredImage+request.Kubernetes); err == nil && !request.Imported {
 		return clusters.NodeImage{Name: restoredImage + request.Kubernetes, Digest: id, Official: true}, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/kuberepro/kuberepro/internal/model/nodeimage"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
@@ -17,10 +18,10 @@ const tagListLimit = 10 * time.Second
 // NodeImageReleases lists the Kubernetes releases that have an official node image, oldest first and without
 // pre-releases. When the registry cannot be asked, it returns the pinned ones together with the error.
 func (*backend) NodeImageReleases(ctx context.Context) ([]string, error) {
-	address := onDockerHub(officialRepository)
+	address := onDockerHub(nodeimage.Repository)
 	releases, err := listReleases(ctx, address)
 	if err != nil {
-		return releasesOf(pinnedTags()), fmt.Errorf("listing the tags of %s: %w", address, err)
+		return releasesOf(nodeimage.Tags()), fmt.Errorf("listing the tags of %s: %w", address, err)
 	}
 	return releases, nil
 }
@@ -42,15 +43,6 @@ func listReleases(ctx context.Context, address string) ([]string, error) {
 		return nil, fmt.Errorf("none of its %d tags is a release", len(tags))
 	}
 	return releases, nil
-}
-
-func pinnedTags() []string {
-	var tags []string
-	for _, image := range pinnedImages {
-		tag, _, _ := strings.Cut(strings.TrimPrefix(image, officialRepository+":"), "@")
-		tags = append(tags, tag)
-	}
-	return tags
 }
 
 func releasesOf(tags []string) []string {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/kuberepro/kuberepro/internal/model/nodeimage"
 )
 
 // serveTags makes a loopback registry the mirror. Like Docker Hub, it wants a token.
@@ -52,7 +54,7 @@ func TestReleasesAreThePinnedOnesWhenTheRegistryGivesNone(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), complaint) {
 			t.Errorf("the error is %v; want %q", err, complaint)
 		}
-		if len(got) != len(pinnedImages) || !slices.Contains(got, "1.33.12") || slices.Contains(got, "1.33.13") {
+		if len(got) != len(nodeimage.Tags()) || !slices.Contains(got, "1.33.12") || slices.Contains(got, "1.33.13") {
 			t.Errorf("%s: got %v", complaint, got)
 		}
 	}
@@ -75,7 +77,7 @@ func TestTheImagesOfThisKindReleaseArePinned(t *testing.T) {
 	t.Setenv("KUBEREPRO_MIRROR_DOCKER_HUB", "")
 	for _, release := range []string{"1.34.11", "1.35.8", "1.36.4", "1.37.0"} {
 		pinned := regexp.MustCompile(`^docker\.io/kindest/node:v` + release + `@sha256:[0-9a-f]{64}$`)
-		if image := officialImage(release); !pinned.MatchString(image) {
+		if image := onDockerHub(nodeimage.Name(release)); !pinned.MatchString(image) {
 			t.Errorf("%s is not pinned", image)
 		}
 	}

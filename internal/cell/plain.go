@@ -11,6 +11,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/cell/terraform"
+	"github.com/kuberepro/kuberepro/internal/model/nodeimage"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
@@ -20,7 +21,7 @@ func (r *run) preamble() *plain.Commands {
 	p := &plain.Commands{}
 	first := r.firstPrograms()
 	p.Comment("Run these one at a time, in this folder, on a cluster that you can throw away.")
-	p.Run("kind", "create", "cluster", "--image=kindest/node:v"+first[program.Kubernetes].Version)
+	createCluster(p, first[program.Kubernetes].Version, r.NodeImage.Official)
 	if cluster := r.Script.Cluster; cluster.Nodes > 1 || len(cluster.FeatureGates) > 0 {
 		p.Comment(fmt.Sprintf("The cluster needs %d nodes, and these feature gates: %v", max(1, cluster.Nodes), cluster.FeatureGates))
 	}
@@ -48,6 +49,19 @@ func (r *run) preamble() *plain.Commands {
 		p.Run("terraform", "-chdir=terraform", "init")
 	}
 	return p
+}
+
+// createCluster names a node image that exists, wherever one is known.
+func createCluster(p *plain.Commands, kubernetes string, hasImage bool) {
+	switch nearest := nodeimage.Nearest(kubernetes); {
+	case hasImage || nearest == kubernetes:
+	case nearest == "":
+		p.Comment("kind publishes images for only some patch releases. If this one has none, take another from its release notes.")
+	default:
+		p.Comment("The cell ran on Kubernetes " + kubernetes + ". This is the nearest release that is known to have a node image.")
+		kubernetes = nearest
+	}
+	p.Run("kind", "create", "cluster", "--image="+nodeimage.Repository+":v"+kubernetes)
 }
 
 func (r *run) savePlain() error {

@@ -1,10 +1,10 @@
-package kind
+package nodeimage
 
 import "sigs.k8s.io/kind/pkg/apis/config/defaults"
 
-// pinnedImages are from kind's release notes, or were once its default.
+// pinned are from kind's release notes, or were once its default.
 // kind pushes a tag again for each of its own releases, so only a digest is stable.
-var pinnedImages = []string{
+var pinned = []string{
 	defaults.Image,
 	"kindest/node:v1.36.4@sha256:099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed",
 	"kindest/node:v1.36.1@sha256:3489c7674813ba5d8b1a9977baea8a6e553784dab7b84759d1014dbd78f7ebd5",
