@@ -40,8 +40,9 @@ skipPhases: [preflight, addon/coredns, addon/kube-proxy]
 
 func (c *cluster) config() *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
-		KubeadmConfigPatches: []string{controlPlanePatch},
-		FeatureGates:         c.spec.FeatureGates,
+		KubeadmConfigPatches:    []string{controlPlanePatch},
+		ContainerdConfigPatches: []string{hostsPatch},
+		FeatureGates:            c.spec.FeatureGates,
 		Nodes: []v1alpha4.Node{{
 			Role: v1alpha4.ControlPlaneRole, Image: c.spec.NodeImage.Name,
 			ExtraMounts: []v1alpha4.Mount{

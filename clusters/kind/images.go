@@ -4,7 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -20,13 +20,12 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
-	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 )
 
-//go:embed internal/standin/main.go
-var standInSource []byte
+//go:embed internal/standin/*.go
+var standInSource embed.FS
 
 // nonRoot satisfies charts that ask for runAsNonRoot.
 const nonRoot = "65532"
@@ -46,12 +45,12 @@ func compileStandIn(arch string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = folder.Remove() }()
-	dir := folder.Path
-	if err := os.WriteFile(filepath.Join(dir, "main.go"), standInSource, 0o600); err != nil {
+	dir := filepath.Join(folder.Path, "internal", "standin")
+	if err := os.CopyFS(folder.Path, standInSource); err != nil {
 		return nil, err
 	}
 	env := []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0", "GOWORK=off"}
-	if _, err := process.Output(context.Background(), dir, env, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", "standin", "main.go"); err != nil {
+	if _, err := process.Output(context.Background(), dir, env, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", "standin", "main.go", "registry.go"); err != nil {
 		return nil, fmt.Errorf("the stand-in container is compiled with Go: %w", err)
 	}
 	return os.ReadFile(filepath.Join(dir, "standin"))
@@ -124,12 +123,9 @@ func (p programImage) write(to io.Writer) error {
 		if err != nil {
 			return fmt.Errorf("the image %s: %w", text, err)
 		}
-		// The label makes each name an image of its own. For an image with several names the
+		// The variable also makes each name an image of its own. For an image with several names the
 		// kubelet reports any one, and an operator that compares it with the spec waits for ever.
-		config := v1.Config{Entrypoint: p.paths[:1], User: p.user, Env: []string{"PATH=/usr/local/bin:/bin"}, Labels: map[string]string{"name": text}}
-		if placeholder.Ends(text) {
-			config.Env = append(config.Env, "STANDIN_EXIT="+map[string]string{placeholder.Succeed: "0", placeholder.Fail: "1"}[text])
-		}
+		config := v1.Config{Entrypoint: p.paths[:1], User: p.user, Env: []string{"PATH=/usr/local/bin:/bin", "STANDIN_IMAGE=" + text}}
 		image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: p.arch, RootFS: v1.RootFS{Type: "layers"}, Config: config})
 		if err != nil {
 			return err

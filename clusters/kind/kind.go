@@ -46,7 +46,7 @@ func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Clust
 		spec: spec, engine: engine, standIn: b.standIn, name: newName(),
 		provider: kindcluster.NewProvider(engine.option), stopBalancer: func() {}, stopCopying: func() error { return nil },
 	}
-	for _, action := range []func(context.Context) error{c.prepareMounts, c.create, c.connect, c.joinWorkers, c.awaitUsable, c.startLoadBalancer} {
+	for _, action := range []func(context.Context) error{c.prepareMounts, c.create, c.connect, c.joinWorkers, c.servePlaceholders, c.awaitUsable, c.startLoadBalancer} {
 		if err := action(ctx); err != nil {
 			return nil, errors.Join(err, c.Stop(context.WithoutCancel(ctx)))
 		}

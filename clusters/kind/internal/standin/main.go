@@ -1,5 +1,5 @@
 // Command standin takes the place of a container whose image cannot be had. It runs until it is stopped.
-// It uses only the standard library, because it is compiled from this one file on the user's machine.
+// It uses only the standard library, because it is compiled from these files on the user's machine.
 package main
 
 import (
@@ -9,13 +9,20 @@ import (
 	"os/signal"
 	"path"
 	"slices"
-	"strconv"
 	"syscall"
 )
 
+// These repeat the names in the package placeholder.
+const pending = "example.invalid/kuberepro/pending:1"
+
+var exitCodes = map[string]int{"example.invalid/kuberepro/succeed:1": 0, "example.invalid/kuberepro/fail:1": 1}
+
 func main() {
-	if code, err := strconv.Atoi(os.Getenv("STANDIN_EXIT")); err == nil {
+	if code, ends := exitCodes[os.Getenv("STANDIN_IMAGE")]; ends {
 		os.Exit(code)
+	}
+	if address := os.Getenv("STANDIN_SERVE"); address != "" {
+		log.Fatal(serveRegistry(address))
 	}
 	// This is how doctor tries a mount.
 	if file := os.Getenv("STANDIN_WRITE"); file != "" {
