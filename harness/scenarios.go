@@ -33,7 +33,7 @@ type Problem struct {
 // Lint checks scenarios, named as in Selection.Scenarios. Of one that does not load, it gives the first mistake.
 func Lint(names ...string) (problems []Problem) {
 	for _, problem := range library.Lint(names...) {
-		problems = append(problems, Problem(problem))
+		problems = append(problems, Problem{Message: problem.Message, Warning: problem.Warning})
 	}
 	return problems
 }

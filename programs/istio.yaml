@@ -26,6 +26,12 @@ webhook: istio-sidecar-injector
 mesh: true
 everyNamespace: [istio-ca-root-cert, istio-ca-crl]
 
+simulate:
+  assume:
+  - {container: istio-proxy, that: "Istio's sidecar starts and stays up"}
+  - {container: istio-init, that: "Istio's init container succeeds"}
+  - {container: istio-validation, that: "Istio's init container succeeds"}
+
 process:
   args:
   - --httpsAddr={webhook}

@@ -33,7 +33,7 @@ func (r Results) Answers() []Answer {
 		if at := slices.IndexFunc(cells, func(c Cell) bool { return c.Title != "" }); at >= 0 {
 			answer.Title, answer.Upstream = cells[at].Title, cells[at].Upstream
 		}
-		answer.Lines = newStudy(cells).lines()
+		answer.Lines = append(newStudy(cells).lines(), nodeLines(cells)...)
 		answers = append(answers, answer)
 	}
 	return answers

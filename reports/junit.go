@@ -86,7 +86,7 @@ func (c *junitCounts) count(test junitCase) {
 func (c Cell) junitCase() junitCase {
 	test := junitCase{
 		Class: c.Scenario, Name: c.subject(nil), Seconds: c.Seconds,
-		Output: fmt.Sprintf("%s: %s\nstand-ins: %s", c.Summary(), c.Reason, strings.Join(c.StandIns, "; ")),
+		Output: fmt.Sprintf("%s: %s\nstand-ins: %s", c.Summary(), strings.Join(append([]string{c.Reason}, c.NotRun...), "\n"), strings.Join(c.StandIns, "; ")),
 	}
 	if c.IsControl() {
 		test.Name += " (" + c.ID + ")" // A scenario may have several on the same versions.

@@ -43,11 +43,13 @@ func lint(names []string, strict bool) error {
 func printProblems(problems []library.Problem, strict bool) int {
 	code := reports.ExitOK
 	for _, problem := range problems {
-		if problem.Warning {
+		if problem.Note {
+			problem.Message += " (note)"
+		} else if problem.Warning {
 			problem.Message += " (warning)"
 		}
 		fmt.Println(printable.Text(problem.Message))
-		if strict || !problem.Warning {
+		if strict && !problem.Note || !problem.Warning {
 			code = reports.ExitFailed
 		}
 	}

@@ -49,7 +49,7 @@ func planCommand() *cobra.Command {
 				return err
 			}
 			noteCoverage(command, p)
-			work.Backend, work.Arguments = p.Backend.Info().Name, runArguments(command, p, scenarios)
+			work.Backend, work.Arguments = p.BackendFlag(), runArguments(command, p, scenarios)
 			return write(p)
 		},
 	}
@@ -102,6 +102,9 @@ func printTable(p *plan.Plan) error {
 			expected, skipped = "skipped: "+cell.Reason, skipped+1
 		} else if expected == "" {
 			expected = "-"
+		}
+		if cell.RealNode != "" && cell.Outcome != reports.Skipped {
+			expected = strings.TrimPrefix(expected+"; needs a real node, since "+cell.RealNode, "-; ")
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", cell.Scenario, cell.Variant, printable.Line(strings.Join(history.Place(cell).On, ", ")), printable.Line(expected))
 	}

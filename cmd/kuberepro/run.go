@@ -77,8 +77,10 @@ func runPlan(command *cobra.Command, p *plan.Plan, options run.Options, conclude
 		view.display.Close()
 		return err
 	}
-	view.ended = len(runner.Results().Cells)
-	view.left -= view.ended
+	for _, cell := range runner.Results().Cells {
+		view.ended[cell.ID] = true
+	}
+	view.left -= len(view.ended)
 	err = runner.Run(command.Context())
 	view.display.Close()
 

@@ -22,8 +22,9 @@ type runView struct {
 	display *progress.Display
 	// labels name each cell by its scenario, its variant, and the versions that differ within the plan.
 	labels map[string]string
-	ended  int
-	kept   string
+	// ended holds IDs, since a control that moves to kind ends twice.
+	ended map[string]bool
+	kept  string
 	// out is the folder for results.
 	out string
 	// ran counts the cells that took any time since firstStart, and left those that still will.
@@ -34,7 +35,7 @@ type runView struct {
 }
 
 func newRunView(p *plan.Plan) *runView {
-	view := &runView{display: progress.New(os.Stderr), labels: map[string]string{}, obtaining: map[string]bool{}}
+	view := &runView{display: progress.New(os.Stderr), labels: map[string]string{}, ended: map[string]bool{}, obtaining: map[string]bool{}}
 	first, varies := map[string]string{}, map[string]bool{}
 	for _, cell := range p.Listing() {
 		for axis, release := range cell.Versions {
@@ -69,8 +70,8 @@ func (v *runView) show(event run.Event) {
 	case event.Cell != nil && event.Cell.Reason == run.ErrInterrupted.Error():
 		v.display.Finish(event.Task, label+": stopped")
 	case event.Cell != nil:
-		v.ended++
-		v.display.Finish(event.Task, fmt.Sprintf("[%d/%d] %s: %s, %.0fs%s", v.ended, len(v.labels), label, event.Cell.Label(), event.Cell.Seconds, v.estimate(*event.Cell)))
+		v.ended[event.Task] = true
+		v.display.Finish(event.Task, fmt.Sprintf("[%d/%d] %s: %s, %.0fs%s", len(v.ended), max(len(v.ended), len(v.labels)), label, event.Cell.Label(), event.Cell.Seconds, v.estimate(*event.Cell)))
 	case event.Done:
 		v.display.Finish(event.Task, label+": "+event.Status)
 	default:

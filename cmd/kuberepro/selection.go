@@ -13,7 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 )
 
-const backendHelp = "where clusters come from: embedded (the default on Linux), kind or existing"
+const backendHelp = "where clusters come from: auto (the default on Linux: embedded, and kind for a cell that needs a real node), embedded, kind or existing"
 
 func addSelectionFlags(command *cobra.Command, selection *plan.Selection) {
 	addCellFlags(command, selection)

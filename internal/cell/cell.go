@@ -27,6 +27,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
+	"github.com/kuberepro/kuberepro/reports"
 )
 
 const (
@@ -78,6 +79,10 @@ type Spec struct {
 type Result struct {
 	outcome.Observation
 	StandIns []string
+	// Assumptions and NotRun say what the simulated node did not play, and RealNode why the outcome rests on that.
+	Assumptions []reports.Assumption
+	NotRun      []string
+	RealNode    string
 	// Reported maps axes to the versions that the running programs gave for themselves.
 	Reported map[string]string
 	// Pace is the time from the first step until the deciding sign appeared.
@@ -158,6 +163,7 @@ func Run(caller context.Context, spec Spec) Result {
 	err := inOrder(ctx, setUp)
 	if err == nil {
 		err = inOrder(ctx, work...)
+		err = inOrder(ctx, func(ctx context.Context) error { return r.checkNode(ctx, err) })
 	}
 	r.result.Err = r.confirm(ctx, err)
 
@@ -173,7 +179,8 @@ func Run(caller context.Context, spec Spec) Result {
 		r.result.MarkError("cleaning up", r.result.CleanUpErr)
 	}
 	// This comes last, because a cluster may write its logs as it stops.
-	r.result.MarkError("saving the evidence", inOrder(closing, r.moveLogs, r.saveLast))
+	r.result.NoteUnsaved("the logs", inOrder(closing, r.moveLogs))
+	r.result.MarkError("saving the list of secrets", inOrder(closing, r.saveLast))
 	r.result.StandIns = r.namedStandIns()
 	return r.result
 }

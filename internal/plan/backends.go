@@ -11,19 +11,25 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// Backends lists every backend. The default is the first that this machine supports.
+// Auto is the name of the default, with which a cell starts on the first backend that this machine supports.
+// If it needs a real node, it moves to kind.
+const Auto = "auto"
+
+// Backends lists every backend.
 func (s Selection) Backends() []clusters.Backend {
 	return []clusters.Backend{embedded.New(), kind.New(), existing.New(s.Kubeconfig, s.Context)}
 }
+
+func (s Selection) isAuto() bool { return s.Backend == "" || s.Backend == Auto }
 
 func (s Selection) chooseBackend() (clusters.Backend, error) {
 	all := s.Backends()
 	at := slices.IndexFunc(all, func(backend clusters.Backend) bool {
 		info := backend.Info()
-		return s.Backend == info.Name || s.Backend == "" && info.Unsupported == "" && IsExisting(backend) == (s.Kubeconfig != "")
+		return s.Backend == info.Name || s.isAuto() && info.Unsupported == "" && IsExisting(backend) == (s.Kubeconfig != "")
 	})
 	if at < 0 {
-		var names []string
+		names := []string{Auto}
 		for _, backend := range all {
 			names = append(names, backend.Info().Name)
 		}

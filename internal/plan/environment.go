@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/clusters/kind"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/supply"
 )
@@ -12,6 +13,10 @@ import (
 type Environment struct {
 	Backend clusters.Backend
 	Store   *supply.Store
+	// Kind is set if cells that need a real node may move there.
+	Kind clusters.Backend
+	// Confined is set for someone else's input that the user has not consented to.
+	Confined bool
 }
 
 // OpenEnvironment chooses the selection's backend. It touches no cluster and no file of the cache.
@@ -21,7 +26,19 @@ func OpenEnvironment(selection Selection) (Environment, error) {
 		return Environment{}, err
 	}
 	store, err := supply.Open(os.Getenv)
-	return Environment{backend, store}, err
+	environment := Environment{Backend: backend, Store: store}
+	if selection.isAuto() && !backend.Info().RunsContainers && !IsExisting(backend) {
+		environment.Kind = kind.New()
+	}
+	return environment, err
+}
+
+// BackendFlag is the value of --backend that gives the same environment.
+func (e Environment) BackendFlag() string {
+	if e.Kind != nil {
+		return Auto
+	}
+	return e.Backend.Info().Name
 }
 
 // Existing reports whether cells run on the user's own cluster.

@@ -48,10 +48,14 @@ func (p *planner) groups(s *scenario.Scenario, choices []choice, attempt int) ([
 			cell.Expected = reports.Absent
 		}
 		cell.Skip = cmp.Or(backend.Unsupported, missing, p.inapplicable(s, variant, versions))
+		if why := p.onlyKind(s, variant, versions); why != "" && missing == "" {
+			cell.Skip, cell.RealNode, cell.OnlyKind = "", why, true
+		}
 		if cell.Skip == "" {
 			if err := p.write(s, cell, versions, controls); err != nil {
 				return nil, err
 			}
+			p.foresee(cell)
 		}
 		if listed {
 			groups = addToGroup(groups, cell)

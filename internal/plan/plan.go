@@ -44,6 +44,8 @@ type Cell struct {
 	// Script is nil when Skip says why the cell does not apply.
 	Script *scenario.Script
 	Skip   string
+	// OnlyKind is set if the cell can run on no simulated node, for the reason in RealNode.
+	OnlyKind bool
 	// ControlCell is nil if the cell has no control.
 	ControlCell *Cell
 	// Doubts say why the trigger may not be pulled.

@@ -63,18 +63,22 @@ type Event struct {
 
 // Runner runs the cells of a plan into one folder. Its methods must not be called concurrently.
 type Runner struct {
-	plan     *plan.Plan
-	options  Options
-	out      *output
-	supplier *supplier
-	crds     *operator.CRDCache
-	started  time.Time
-	nextSave time.Time
+	plan      *plan.Plan
+	options   Options
+	out       *output
+	redaction *redaction
+	supplier  *supplier
+	// kindSupplier serves the cells that have moved to kind.
+	kindSupplier *supplier
+	crds         *operator.CRDCache
+	started      time.Time
+	nextSave     time.Time
 
 	finished    map[string]reports.Cell
 	interrupted bool
-	releases    []func() error
-	progressMu  sync.Mutex
+	// releases stop the clusters that were kept, by the IDs of their cells.
+	releases   map[string]func() error
+	progressMu sync.Mutex
 	// OnJudged, if set, is shown each cell when it has been judged.
 	OnJudged func(reports.Cell, cell.Judged) error
 	// Standbys, if set, gives cells their clusters where it has one that fits.
@@ -93,18 +97,24 @@ func NewRunner(p *plan.Plan, options Options) (*Runner, error) {
 	if kept := len(slices.DeleteFunc(p.Listing(), reports.Cell.IsControl)); options.Keep && kept > maxKept {
 		return nil, fmt.Errorf("--keep would leave %d clusters running, and the limit is %d; name a scenario and a --variant", kept, maxKept)
 	}
-	r := &Runner{plan: p, options: options, started: time.Now(), finished: map[string]reports.Cell{}}
+	// Cells that move to kind are replaced in the runner's own copy of the plan.
+	p = new(*p)
+	p.Cells, p.Confined = slices.Clone(p.Cells), p.Confined || options.Confined
+	r := &Runner{plan: p, options: options, started: time.Now(), finished: map[string]reports.Cell{}, releases: map[string]func() error{}}
 	out, earlier, err := openOutput(cmp.Or(options.Out, "out"), reports.Results{Requirements: p.Requirements}, r.progress)
 	if err != nil {
 		return nil, err
 	}
-	r.out = out
+	r.out, r.redaction = out, newRedaction(p, out.Dir)
 	r.supplier = &supplier{Environment: p.Environment, progress: r.progress}
+	r.kindSupplier = &supplier{Environment: plan.Environment{Backend: p.Kind, Store: p.Store}, progress: r.progress}
 	r.crds = operator.NewCRDCache(p.Store.Derived())
 	switch {
 	case earlier == nil:
 	case options.Resume:
-		r.finished, err = resumable(earlier.Cells, p)
+		r.restoreMoves(earlier)
+		r.finished, err = resumable(r.redaction.cells(earlier.Cells), p)
+		r.repeatUnusableControls()
 	case len(earlier.Cells) > 0:
 		err = out.SetAside()
 	default:
@@ -147,15 +157,43 @@ func (r *Runner) Run(ctx context.Context, ids ...string) error {
 	if r.Standbys != nil {
 		r.Standbys.beginRun(r.options.Parallel)
 	}
-	arrivals := make(chan []*task)
-	go r.supplier.deliver(running, wanted, arrivals)
-	scheduler := schedule.Scheduler[*task]{Parallel: r.options.Parallel, Shuffle: r.options.Shuffle, Ended: r.finished, Admit: r.admit, Save: r.save}
-	err = scheduler.Run(running, arrivals)
+	err = r.runOnEither(running, wanted, ids)
 	r.interrupted = ctx.Err() != nil
 	results := r.Results()
 	saveErr := results.Write(r.out.Dir)
 	publishErr := r.out.publish(results)
 	return blameDisk(r.out.Dir, machine.Full(r.out.Dir), err, saveErr, publishErr)
+}
+
+// runOnEither runs cells on the plan's backend, and then on kind those that need a real node.
+func (r *Runner) runOnEither(ctx context.Context, wanted []*plan.Cell, ids []string) error {
+	obstacles, foreseen := r.moveToKind(ctx, wanted)
+	r.skipOnlyKind(obstacles)
+	wanted, _ = r.plan.WithControls(ids) // A move keeps every ID.
+	first := r.schedule(ctx, r.supplier, slices.DeleteFunc(slices.Clone(wanted), r.onKind))
+
+	// A control that needs a real node takes all of its variants along.
+	obstacles, observed := r.moveToKind(ctx, slices.DeleteFunc(slices.Clone(r.plan.Cells), func(planned *plan.Cell) bool {
+		return len(ids) > 0 && !slices.Contains(ids, planned.ID) && r.finished[planned.Control].RealNode == ""
+	}))
+	r.announceStaying(obstacles)
+	wanted, _ = r.plan.WithControls(ids)
+	moved := slices.DeleteFunc(slices.Clone(wanted), func(planned *plan.Cell) bool { return !r.onKind(planned) })
+	return cmp.Or(foreseen, first, observed, r.schedule(ctx, r.kindSupplier, moved))
+}
+
+func (r *Runner) schedule(ctx context.Context, from *supplier, cells []*plan.Cell) error {
+	if len(cells) == 0 {
+		return nil
+	}
+	parallel := r.options.Parallel
+	if from == r.kindSupplier {
+		parallel = min(parallel, defaultParallel(from.Environment))
+	}
+	arrivals := make(chan []*task)
+	go from.deliver(ctx, cells, arrivals)
+	scheduler := schedule.Scheduler[*task]{Parallel: parallel, Shuffle: r.options.Shuffle, Ended: r.finished, Admit: r.admit, Save: r.save}
+	return scheduler.Run(ctx, arrivals)
 }
 
 // blameDisk returns the first failure. On a full disk that is mostly about some file that was cut short, which is no help.
@@ -172,7 +210,7 @@ func (r *Runner) Results() reports.Results {
 	results := reports.Results{
 		SchemaVersion: reports.SchemaVersion, Profile: r.plan.Profile, Shard: r.plan.Selection.Shard,
 		Started: r.started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(r.started)),
-		Planned: len(r.plan.Cells), Interrupted: r.interrupted, Requirements: r.plan.Requirements,
+		Planned: len(r.plan.Cells), Interrupted: r.interrupted, Requirements: r.redaction.requirements,
 	}
 	for _, planned := range r.plan.Cells {
 		if cell, done := r.finished[planned.ID]; done {
@@ -191,7 +229,7 @@ func (r *Runner) Close() error {
 	for _, release := range r.releases {
 		failures = append(failures, release())
 	}
-	r.releases = nil
+	clear(r.releases)
 	return errors.Join(append(failures, r.out.close())...)
 }
 

@@ -69,7 +69,7 @@ func (s supplies) artifacts() []reports.Artifact {
 func Prepare(ctx context.Context, environment plan.Environment, planned *plan.Cell, progress func(Event)) (cell.Spec, error) {
 	got := (&supplier{Environment: environment, progress: progress}).supply(ctx, planned)
 	return cell.Spec{
-		Script: planned.Script, Backend: environment.Backend, Programs: got.entries, Earlier: got.earlier, NodeImage: got.nodeImage,
+		Script: planned.Script, Backend: environment.Backend, Confined: environment.Confined, Programs: got.entries, Earlier: got.earlier, NodeImage: got.nodeImage,
 		CRDs: operator.NewCRDCache(environment.Store.Derived()),
 	}, got.err
 }

@@ -48,10 +48,12 @@ func (t *task) Run(ctx context.Context, pace schedule.Pace) {
 	r, planned := t.runner, t.planned
 	spec := cell.Spec{
 		Title: planned.Source.Title, Requirement: planned.Source.Requirement, ScenarioFiles: planned.Source.Files(),
-		Script: planned.Script, Backend: r.plan.Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
+		Script: planned.Script, Backend: r.supplierOf(planned).Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
 		EvidenceDir: r.out.CellDir(planned.ID), Keep: r.options.Keep && !planned.IsControl(),
-		IsControl: planned.IsControl(), Doubts: planned.Doubts, Confined: r.options.Confined,
-		Report: func(phase string) { r.progress(Event{Task: planned.ID, Status: phase}) },
+		IsControl: planned.IsControl(), Doubts: planned.Doubts, Confined: r.plan.Confined,
+		Report: func(phase string) {
+			r.progress(Event{Task: planned.ID, Status: r.redaction.text(planned.Scenario, phase)})
+		},
 	}
 	if r.OnJudged != nil {
 		spec.OnJudged = func(judged cell.Judged) error { return r.OnJudged(planned.Cell, judged) }
@@ -62,8 +64,12 @@ func (t *task) Run(ctx context.Context, pace schedule.Pace) {
 	if pace != nil {
 		spec.Control = &cell.Control{Dir: r.out.CellDir(planned.Control), Pace: pace}
 	}
+	standbys := r.Standbys
+	if r.onKind(planned) {
+		standbys = nil
+	}
 	start := time.Now()
-	t.result = r.out.runCell(ctx, planned.ID, spec, r.Standbys)
+	t.result = r.out.runCell(ctx, planned.ID, spec, standbys)
 	t.took = time.Since(start)
 }
 
@@ -96,6 +102,13 @@ func (t *task) Finish() reports.Cell {
 		c.Reason += " (the scenario has no control)"
 	}
 	c.Reported = result.Reported
+	c.Assumptions, c.NotRun = result.Assumptions, result.NotRun
+	if !t.runner.onKind(t.planned) {
+		c.RealNode = result.RealNode
+		if control := t.runner.finished[c.Control]; control.RealNode != "" {
+			c.RealNode, c.Assumptions = control.RealNode, control.Assumptions
+		}
+	}
 	c.StandIns = append(slices.Clone(c.StandIns), result.StandIns...)
 	c.Artifacts = t.supplies.artifacts()
 	c.Optional = c.Outcome == reports.Unavailable && t.supplies.optional
@@ -103,9 +116,14 @@ func (t *task) Finish() reports.Cell {
 	c.PaceSeconds = seconds(result.Pace)
 	c.Patched = t.planned.Script != nil && t.planned.Script.Patched()
 	c.Expect(c.Expected)
+	c = t.runner.redaction.cell(c)
 	if result.Release != nil {
-		t.runner.releases = append(t.runner.releases, result.Release)
+		t.runner.releases[c.ID] = result.Release
 	}
-	t.runner.progress(Event{Task: c.ID, Status: c.Summary(), Done: true, Cell: &c, Kubeconfig: result.Kubeconfig})
+	event := Event{Task: c.ID, Status: c.Summary(), Done: true, Cell: &c, Kubeconfig: result.Kubeconfig}
+	if c.RealNode != "" && !c.IsControl() && !c.Moved() {
+		event.Status, event.Cell = "needs a real node", nil // It ends once it is known whether it moves.
+	}
+	t.runner.progress(event)
 	return c
 }

@@ -26,7 +26,6 @@ variants:
     only: {profile: reported}
     backends: embedded
     shared: {addOn: true, set: demo-mysql, pods: [demo-mysql-0, demo-mysql-1, demo-mysql-2]}
-    simulate: {stages: roles.yaml}
     install:
       istio: {values: {pilot: {env: {ENABLE_NATIVE_SIDECARS: "false"}}}}
       kubeblocks: {addOns: apecloud-mysql}

@@ -32,7 +32,6 @@ variants:
         service.beta.kubernetes.io/aws-loadbalancer-type: external
         service.beta.kubernetes.io/aws-loadbalancer-nlb-target-type: instance
         service.beta.kubernetes.io/aws-loadbalancer-backend-protocol: tcp
-    simulate: {stages: roles.yaml}
     install:
       kubeblocks: {addOns: redis}
 control:

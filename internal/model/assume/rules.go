@@ -70,7 +70,7 @@ func (c Cell) checkContainer(container Container, seen func() reading) *Need {
 	switch {
 	case !whole && open.MustEnd && open.RunsProgram() && c.mayWait(seen()):
 		return open.need(open.programFields(), "is meant to end, and its program is not run")
-	case !whole && open.Fields["image"] != "" && c.WebhookFailed && seen().use == ignores:
+	case !whole && open.Fields["image"] != "" && c.WebhookFailed:
 		return open.need([]string{"image"}, "does not run, and a webhook could not be called")
 	case seen().use == ignores:
 		return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/cell/step"
+	"github.com/kuberepro/kuberepro/internal/model/assume"
 	"github.com/kuberepro/kuberepro/internal/model/doubt"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
@@ -14,6 +15,8 @@ type Problem struct {
 	Message string
 	// Warning is set for a weakness, and not a mistake.
 	Warning bool
+	// Note is set on a warning that calls for no change, and so passes a strict check too.
+	Note bool
 }
 
 // Lint checks scenarios, named as for Load. Of one that does not load, it gives the first mistake.
@@ -29,10 +32,13 @@ func Lint(names ...string) (problems []Problem) {
 		}
 		for _, s := range slices.DeleteFunc(loaded, func(s *scenario.Scenario) bool { return s == nil }) {
 			if err := s.MissingControl(); err != nil {
-				problems = append(problems, Problem{err.Error(), true})
+				problems = append(problems, Problem{Message: err.Error(), Warning: true})
 			}
 			for _, warning := range doubt.Warnings(s) {
-				problems = append(problems, Problem{warning, true})
+				problems = append(problems, Problem{Message: warning, Warning: true})
+			}
+			for _, warning := range nodeWarnings(s) {
+				problems = append(problems, Problem{Message: warning, Warning: true, Note: true})
 			}
 			for _, err := range s.IdleKnownLines() {
 				problems = append(problems, Problem{Message: err.Error()})
@@ -40,6 +46,16 @@ func Lint(names ...string) (problems []Problem) {
 		}
 	}
 	return problems
+}
+
+// nodeWarnings names the variants whose manifests show that the simulated node cannot judge them.
+func nodeWarnings(s *scenario.Scenario) (warnings []string) {
+	for _, rehearsal := range s.Rehearsals {
+		if need := assume.Foresee(rehearsal.Script, rehearsal.Control).Check(); need != nil && s.Inapplicable(rehearsal.Variant, "embedded", nil) == "" {
+			warnings = append(warnings, rehearsal.Script.Judge.Healthy.Place.Errorf("in the variant %s, %s", rehearsal.Variant, need.Reason()).Error())
+		}
+	}
+	return slices.Compact(warnings)
 }
 
 // Schema returns the JSON Schema of scenario.yaml.

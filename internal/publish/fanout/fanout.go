@@ -62,7 +62,7 @@ func (w Work) IndexedJob(to io.Writer) error {
 	if err := w.check(); err != nil {
 		return err
 	}
-	if w.Backend != "embedded" {
+	if w.Backend != "embedded" && w.Backend != "auto" {
 		return fmt.Errorf("a pod has no container engine, so a job cannot use the %s backend; give --backend embedded", w.Backend)
 	}
 	quote := func(text string) (string, error) {

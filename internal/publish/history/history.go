@@ -50,6 +50,8 @@ type Tally struct {
 	Unavailable int    `json:"unavailable,omitempty"`
 	// Undecided counts the attempts that were inconclusive, errors or missing.
 	Undecided int `json:"undecided,omitempty"`
+	// OnKind is set if an attempt needed a real node, and ran on kind.
+	OnKind bool `json:"onKind,omitempty"`
 }
 
 // Key is the same for a cell in every run.
@@ -57,7 +59,7 @@ func (t Tally) Key() string { return t.Scenario + "/" + t.Variant + " on " + str
 
 // Place returns the empty tally of a cell.
 func Place(cell reports.Cell) Tally {
-	t := Tally{Scenario: cell.Scenario, Variant: cell.Variant, On: []string{"backend " + cell.Backend}}
+	t := Tally{Scenario: cell.Scenario, Variant: cell.Variant, On: []string{"backend " + cell.PlannedBackend()}}
 	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
 		t.On = append(t.On, axis+" "+cell.Versions[axis])
 	}
@@ -85,6 +87,9 @@ func (t Tally) String() string {
 	}
 	if t.Undecided > 0 {
 		parts = append(parts, fmt.Sprint(t.Undecided, " with no verdict"))
+	}
+	if t.OnKind {
+		parts = append(parts, "on kind")
 	}
 	return strings.Join(parts, ", ")
 }
@@ -114,6 +119,7 @@ func Of(results reports.Results) Run {
 }
 
 func (t *Tally) add(cell reports.Cell) {
+	t.OnKind = t.OnKind || cell.Moved()
 	switch cell.Outcome {
 	case reports.Reproduced:
 		t.Reproduced++

@@ -54,7 +54,7 @@ func Merge(parts []Part, plan []reports.Cell) (merged reports.Results, from map[
 	}
 	merged.Cells = append(merged.Cells, missing(parts, plan, from)...)
 	slices.SortStableFunc(merged.Cells, func(a, b reports.Cell) int {
-		return cmp.Or(strings.Compare(a.Backend, b.Backend), a.Position-b.Position)
+		return cmp.Or(strings.Compare(a.PlannedBackend(), b.PlannedBackend()), a.Position-b.Position)
 	})
 	merged.Profile, merged.Planned = strings.Join(profiles, ", "), len(merged.Cells)+unnamed(parts)
 	merged.Kuberepro = stamp.Of(merged.Cells)

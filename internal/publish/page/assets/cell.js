@@ -23,6 +23,8 @@ function drawFacts(cell, control, lead) {
   const verdict = ["reproduced", "absent", "passed", "failed"].includes(cell.outcome);
   return html("dl", {class: "facts"},
     fact(verdict ? "What happened" : "Why no verdict", drawSeen(cell, evidence)),
+    cell.notRun && fact("Not really run", cell.notRun.join(" ")),
+    cell.realNode && cell.backend === "kind" && fact("Ran on kind", capital(cell.realNode)),
     lead && fact(isDeparture(lead) ? "First difference" : "Who did it", html("p", {}, capital(lead.sentence))),
     lead?.differences && fact(headingFor(lead, blamed), blamed.length > 0 && drawDifferences(lead, blamed, true),
       lead.differences.length > blamed.length && drawAllDifferences(lead)),
@@ -75,6 +77,8 @@ function drawCell(cell) {
     drawRerun(cell),
     drawLogs(cell, lead),
     section("Over time", cell.past, nights => table("Earlier runs", ["run", "outcome"], nights.map(night => [night.date, night.summary]))),
+    section("What the simulated node did not play", cell.assumptions, all => table("Assumptions", ["pod", "container", "image", "fields"],
+      all.map(a => [a.pod, a.container, a.image, a.fields.join(", ")]))),
     section("What was not the real thing", cell.standIns, names => html("ul", {}, names.map(name => html("li", {}, name)))),
     section("Programs", cell.artifacts, all => table("Programs", ["name", "version", "source", "digest"], all.map(a => [a.name, a.version, a.source, html("code", {}, a.digest)]))),
   ];
