@@ -71,6 +71,8 @@ type Installation struct {
 	// kinds holds the CRDs that have been created, and unlearnt is set while the garbage collector may not know them all.
 	kinds    map[string]bool
 	unlearnt bool
+	// released maps each Helm release to the objects that an upgrade removes if the chart no longer has them.
+	released map[string][]kube.Ref
 }
 
 // job is the installation of one release of one operator.
