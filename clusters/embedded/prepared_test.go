@@ -25,6 +25,11 @@ import (
 
 func startFrom(t *testing.T, cache string) *cluster {
 	t.Helper()
+	return startRelease(t, cache, "1.32.3")
+}
+
+func startRelease(t *testing.T, cache, kubernetes string) *cluster {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("it starts real clusters")
 	}
@@ -34,7 +39,7 @@ func startFrom(t *testing.T, cache string) *cluster {
 	}
 	spec := clusters.Spec{
 		Dir: t.TempDir(), LogDir: t.TempDir(), Binaries: map[string]string{}, OnFailure: func(err error) { t.Error(err) },
-		Versions: map[string]string{"kubernetes": "1.32.3", "etcd": New().Info().Programs["etcd"][0]},
+		Versions: map[string]string{"kubernetes": kubernetes, "etcd": New().Info().Programs["etcd"][0]},
 	}
 	for program, release := range spec.Versions {
 		entry, err := store.Get(t.Context(), supply.Request{Program: program, Version: version.MustParse(release), Report: func(string) {}})

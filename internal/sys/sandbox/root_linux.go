@@ -79,6 +79,7 @@ func furnish(spec Spec) error {
 		os.Symlink("/proc/self/fd/1", inside("dev/stdout")),
 		os.Symlink("/proc/self/fd/2", inside("dev/stderr")),
 		os.WriteFile(inside("etc/passwd"), []byte("root:x:0:0::/root:\n"), 0o644),
+		os.WriteFile(inside("etc/resolv.conf"), []byte("nameserver 127.0.0.1\n"), 0o644),
 		os.WriteFile(inside("etc/hosts"), fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s\n", spec.Address, spec.Hostname), 0o644),
 	)
 }
