@@ -14,6 +14,8 @@ import (
 const (
 	// ChangesFile lists what changed since an earlier run.
 	ChangesFile = "changes.md"
+	// ControlFile is what a control leaves for its variants.
+	ControlFile = "control.json"
 	// MarkerFile tells a folder of reports, which can be made again, from that of a run, which cannot.
 	MarkerFile = "made-by-report"
 
@@ -38,7 +40,7 @@ const (
 var topFiles = []string{pageFile, junitFile, matrixFile, conformanceFile, badgeFile, ChangesFile, MarkerFile, resultsFile}
 
 // evidence is all that kuberepro writes in the folder of a cell. Any other name there is the user's.
-var evidence = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", "control.json", bundleFile, detailFile}
+var evidence = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", ControlFile, bundleFile, detailFile}
 
 // IsEvidence reports whether a path from a cell's folder is one that kuberepro writes. What Terraform leaves when it is run there by hand is not.
 func IsEvidence(name string) bool {

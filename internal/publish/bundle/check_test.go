@@ -38,8 +38,9 @@ func TestABundleThatStillHoldsASecretIsNotWritten(t *testing.T) {
 func TestCautionsAreReturnedAndNotPacked(t *testing.T) {
 	g := gomega.NewWithT(t)
 	run, file := runWith(t, "1.0.0-swordfish", map[string]string{"a.yaml": "password: swordfish\npwd: monkey"})
-	g.Expect(os.WriteFile(filepath.Join(run.CellDir("a"), "notes.txt"), nil, 0o644)).To(gomega.Succeed())
-	g.Expect(os.WriteFile(filepath.Join(run.CellDir("a"), scenarioFolder, "terraform.tfstate.backup"), nil, 0o644)).To(gomega.Succeed())
+	for _, name := range []string{"notes.txt", "control.json", "scenario/terraform.tfstate.backup"} {
+		g.Expect(os.WriteFile(filepath.Join(run.CellDir("a"), name), nil, 0o644)).To(gomega.Succeed())
+	}
 	record, err := Write(t.Context(), file, run, Options{})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(record.Cautions).To(gomega.HaveExactElements(

@@ -36,7 +36,8 @@ func (s *stager) copyCell(ctx context.Context, cell reports.Cell) error {
 	dir := s.from.CellDir(cell.ID)
 	var changed []changedFile
 	err := redact.EachFile(dir, func(name string, content []byte) error {
-		if err := ctx.Err(); err != nil || name == detail.FileName {
+		// The detail has been written already. What a control leaves for its variants holds digests, against which a password could be guessed.
+		if err := ctx.Err(); err != nil || name == detail.FileName || name == outdir.ControlFile {
 			return err
 		}
 		if !s.Redaction.Off && !outdir.IsEvidence(name) {
