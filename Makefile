@@ -24,7 +24,7 @@ selection = $(foreach name,$(subst $(comma), ,$(SCENARIO)),$(call quote,$(name))
 ISOLATE ?= $(if $(filter kind,$(BACKEND)),$(wildcard /etc/containers/containers.conf.d/kuberepro.conf))
 
 .PHONY: help build e2e setup-kind test test-short test-race test-kind suite conform lint lint-workflows bench bench-scale fuzz dist \
-	nightly nightly-plan nightly-shard nightly-merge image check-addresses compat features operators mutants mutants-record
+	nightly nightly-plan nightly-shard nightly-merge image check-addresses compat parity features operators mutants mutants-record
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
@@ -80,11 +80,18 @@ compat: ## Hold the API, commands and formats to those of each release
 	go test -vet=off -count 1 -run ^TestReleased ./cmd/kuberepro ./harness ./internal/publish/planfile ./suites/compat
 
 test-kind: override BACKEND = kind
-test-kind: ## Run one scenario on kind, and the tests that need it
+test-kind: ## Run one scenario on kind, a sample of the parity suite, and the tests that need kind
 	$(MAKE) e2e BACKEND=kind VERSION=packages SCENARIO=redis-loadbalancer-stall ARGS=--variant=fix-reverted OUT=$(call quote,$(OUT)/kind)
 	bin/kuberepro artifacts pull terraform-restart-policy --profile=packages
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -ginkgo.label-filter=kind \
 		-engine "$(ENGINE)"
+	$(MAKE) parity PARITY=sample
+	$(if $(ISOLATE),hack/isolated) bin/kuberepro run ./suites/parity/testdata/pre-stop --profile=packages --out=$(call quote,$(OUT)/auto)
+
+parity: override BACKEND = kind
+parity: build ## Hold the simulated node to a real kubelet on kind: [PARITY=sample]
+	bin/kuberepro artifacts pull ./suites/parity/testdata/pre-stop --profile=packages --backend=kind
+	go test -vet=off -count 1 -timeout 30m -v $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/parity -run TestOnKind -kind=$(or $(PARITY),all)
 
 features: $(if $(ISOLATE),build) ## Run the three bugs as e2e-framework features: [BACKEND=kind]
 	$(if $(ISOLATE),bin/kuberepro artifacts pull ./suites/features/testdata/stack terraform-two-apply --profile=packages --backend=$(BACKEND))

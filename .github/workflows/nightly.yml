@@ -35,6 +35,7 @@ jobs:
         key: features-${{ hashFiles('clusters/profiles/*') }}
     - run: make features
     - run: make features BACKEND=kind
+    - run: make parity
     - run: make mutants MUTANTS=2
 
   operators:

@@ -51,6 +51,11 @@ func AnyOf(definition *program.Definition, releases ...string) Need {
 	return need
 }
 
+// releaseBackend is a backend whose own programs depend on the release of Kubernetes.
+type releaseBackend interface {
+	ProgramsFor(kubernetes string) map[string][]string
+}
+
 // addNeeds leaves out what the user's own cluster runs already.
 func (p *planner) addNeeds(cell *Cell) {
 	_, takesImages := p.Backend.(clusters.ImageBackend)
@@ -71,6 +76,9 @@ func (p *planner) addNeeds(cell *Cell) {
 		p.addNeed(cell, need)
 	}
 	ofBackend := p.Backend.Info().Programs
+	if backend, is := p.Backend.(releaseBackend); is {
+		ofBackend = backend.ProgramsFor(cell.Releases()[program.Kubernetes].String())
+	}
 	for _, name := range slices.Sorted(maps.Keys(ofBackend)) {
 		p.addNeed(cell, AnyOf(program.BuiltIn()[name], ofBackend[name]...))
 	}

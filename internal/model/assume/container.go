@@ -81,7 +81,7 @@ func (c Cluster) Containers(pods []Pod) (found []Container) {
 }
 
 func (c Cluster) container(pod Pod, list string, spec, shared map[string]any) Container {
-	assumed := containerFields(spec)
+	assumed := containerFields(list, spec)
 	maps.Copy(assumed, shared)
 	if assumed["lifecycle"] != nil {
 		// A preStop hook that the control never ran shows nothing about one that the variant does run.

@@ -22,6 +22,8 @@ var (
 	}
 	playedOfMount  = []string{"name", "mountPath", "readOnly", "subPath"}
 	playedOfVolume = []string{"name", "configMap", "secret", "projected", "downwardAPI", "emptyDir", "persistentVolumeClaim", "ephemeral"}
+	// playedSources are those of variables and of projected volumes.
+	playedSources = []string{"configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef", "configMap", "secret", "downwardAPI", "serviceAccountToken"}
 	// notASource holds the fields of a PersistentVolume that no kubelet mounts.
 	notASource = []string{"accessModes", "capacity", "claimRef", "nodeAffinity", "persistentVolumeReclaimPolicy", "storageClassName", "volumeMode"}
 	// offByDefault holds the switches that some clients send though they are off.
@@ -32,16 +34,20 @@ var (
 func others(fields map[string]any, names ...string) map[string]any {
 	rest := without(fields, names...)
 	maps.DeleteFunc(rest, func(name string, value any) bool {
-		return value == false && slices.Contains(offByDefault, name) || slices.Contains([]string{"<nil>", "", "[]", "map[]"}, fmt.Sprint(value))
+		return value == false && slices.Contains(offByDefault, name) || !isSet(value)
 	})
 	return rest
+}
+
+func isSet(value any) bool {
+	return !slices.Contains([]string{"<nil>", "", "[]", "map[]"}, fmt.Sprint(value))
 }
 
 // podFields returns the assumed fields of a pod's spec, under their names in results.
 func (c Cluster) podFields(pod Pod) map[string]any {
 	assumed := others(pod.Spec, playedOfPod...)
 	// A kubelet checks for itself whether a pod fits, which matters only where no scheduler has.
-	if pod.Bound || len(others(map[string]any{"a": pod.Spec["affinity"], "s": pod.Spec["nodeSelector"]})) == 0 && !hasRequests(pod) {
+	if pod.Bound || fitsAnywhere(pod) {
 		delete(assumed, "nodeName")
 	}
 	var sources []any
@@ -49,6 +55,9 @@ func (c Cluster) podFields(pod Pod) map[string]any {
 		source := without(volume, playedOfVolume...)
 		if claim := text(object(volume["persistentVolumeClaim"])["claimName"]); claim != "" && c.Volume != nil {
 			source = without(c.Volume(pod.Namespace, claim), notASource...)
+		}
+		for _, projected := range objects(object(volume["projected"])["sources"]) {
+			maps.Copy(source, without(projected, playedSources...))
 		}
 		if kind := text(object(source["hostPath"])["type"]); kind == "" || kind == "DirectoryOrCreate" {
 			delete(source, "hostPath") // Such a path is always there.
@@ -68,17 +77,27 @@ func (c Cluster) podFields(pod Pod) map[string]any {
 	return named
 }
 
-func hasRequests(pod Pod) bool {
-	return slices.ContainsFunc(objects(pod.Spec["containers"]), func(spec map[string]any) bool { return len(object(spec["resources"])) > 0 })
+func fitsAnywhere(pod Pod) bool {
+	asks := []any{pod.Spec["affinity"], pod.Spec["nodeSelector"]}
+	for _, spec := range objects(pod.Spec["containers"]) {
+		asks = append(asks, spec["resources"])
+		for _, port := range objects(spec["ports"]) {
+			asks = append(asks, port["hostPort"])
+		}
+	}
+	for _, volume := range objects(pod.Spec["volumes"]) {
+		asks = append(asks, volume["persistentVolumeClaim"])
+	}
+	return !slices.ContainsFunc(asks, isSet)
 }
 
 // containerFields returns the assumed fields of one container.
-func containerFields(spec map[string]any) map[string]any {
+func containerFields(list string, spec map[string]any) map[string]any {
 	assumed := others(spec, playedOfContainer...)
 	if placeholder.Is(text(spec["image"])) {
 		delete(assumed, "image")
 	}
-	if spec["restartPolicy"] == "Always" {
+	if list == "initContainers" && spec["restartPolicy"] == "Always" {
 		delete(assumed, "restartPolicy")
 	}
 	delete(assumed, "resources")
@@ -86,6 +105,11 @@ func containerFields(spec map[string]any) map[string]any {
 		// A limit of zero is no limit.
 		if name != "limits" || slices.ContainsFunc(slices.Collect(maps.Values(object(value))), func(limit any) bool { return fmt.Sprint(limit) != "0" }) {
 			assumed["resources."+name] = value
+		}
+	}
+	for _, variable := range objects(spec["env"]) {
+		for name, value := range others(object(variable["valueFrom"]), playedSources...) {
+			assumed["env."+name] = value
 		}
 	}
 	for _, mount := range objects(spec["volumeMounts"]) {

@@ -29,6 +29,9 @@ type Cell struct {
 // unplayedEvents are the reasons of a kubelet's Events that the simulated node never gives, though nothing is assumed.
 var unplayedEvents = []string{"Pulling", "Pulled", "Created", "Started", "Killing", "SandboxChanged", "ErrImageNeverPull"}
 
+// unplayedStatus holds the fields of a container's status that the simulated node never writes.
+var unplayedStatus = []string{"imageID", "containerID", "resources", "allocatedResources", "user", "volumeMounts"}
+
 // Check returns the first need for a real node, or nil if the outcome stands without one.
 func (c Cell) Check() *Need {
 	// Most cells assume nothing, and their conditions are never parsed.
@@ -44,6 +47,8 @@ func (c Cell) Check() *Need {
 		return &Need{why: "the scenario reads endpoints, and simulated pods have none while an operator runs as a process"}
 	case slices.Contains(seen().kinds, "events") && seen().mentions(unplayedEvents...):
 		return &Need{why: "the scenario reads Events that only a kubelet gives"}
+	case seen().mentions("containerStatuses", "initContainerStatuses") && seen().mentions(unplayedStatus...):
+		return &Need{why: "the scenario reads a part of a container's status that only a kubelet gives"}
 	}
 	return nil
 }
@@ -137,7 +142,8 @@ func (c Cell) differences(container Container, stated []string, by use) (fields 
 		theirs := compared(other)
 		var differing []string
 		for _, field := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(theirs))))) {
-			if own[field] != theirs[field] {
+			// An input that only one of them has belongs to a field that differs.
+			if own[field] != theirs[field] && (container.Inputs[field] == "") == (other.Inputs[field] == "") {
 				differing = append(differing, field)
 			}
 		}
