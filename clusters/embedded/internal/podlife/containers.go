@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,7 +65,7 @@ func (l *Life) runContainers() {
 			l.run(c, corev1.RestartPolicyAlways, placeholder.Ends(c.Image))
 		case !succeeded(*status):
 			// What a real image or a command would do is unknown, and is taken to succeed.
-			idles := strings.HasPrefix(c.Image, "example.invalid/") && !placeholder.Ends(c.Image) && len(c.Command)+len(c.Args) == 0
+			idles := placeholder.Is(c.Image) && !placeholder.Ends(c.Image) && len(c.Command)+len(c.Args) == 0
 			l.run(c, policy, !idles)
 			status.Ready = succeeded(*status)
 		}
