@@ -63,11 +63,11 @@ func loadStages(simulation clusters.Simulation) (map[internalversion.StageResour
 	return byResource, nil
 }
 
-// leaveRealPods keeps a stage away from an operator's pod, until that is deleted.
+// leaveRealPods keeps a stage away from an operator's pod.
 func leaveRealPods(stage *kwokv1alpha1.Stage) {
 	if selector := stage.Spec.Selector; selector != nil && stage.Spec.ResourceRef.Kind == "Pod" {
 		selector.MatchExpressions = append(selector.MatchExpressions, kwokv1alpha1.MatchExpression{
-			Key:      fmt.Sprintf(`select(.metadata.deletionTimestamp == null) | .metadata.labels[%q]`, claim.PodLabel),
+			Key:      fmt.Sprintf(`.metadata.labels[%q]`, claim.PodLabel),
 			Operator: kwokv1alpha1.SelectorOpDoesNotExist,
 		})
 	}

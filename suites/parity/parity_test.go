@@ -6,7 +6,9 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kuberepro/kuberepro/internal/plan"
@@ -20,6 +22,8 @@ type parityCase struct {
 	// name is a folder of testdata.
 	name string
 	want reports.Outcome
+	// reason is a part of the reason that must come with it.
+	reason string
 	// assumes is set if the simulated node cannot play one of its pods, and mayAbstain if it then owes no verdict.
 	assumes, mayAbstain bool
 	// simulatedOnly is set if kind skips it, so that its outcome comes from Kubernetes' documentation.
@@ -56,7 +60,7 @@ var cases = []parityCase{
 	// A condition asks for what only a real node serves.
 	{name: "kubelet-events", want: reports.Absent, assumes: true, mayAbstain: true},
 	// Neither backend has metrics.
-	{name: "autoscaler", want: reports.Inconclusive, assumes: true},
+	{name: "autoscaler", want: reports.Inconclusive, reason: "metrics", assumes: true},
 	// An assumption that the verdict does not rest on costs no verdict.
 	{name: "shared-assumption", want: reports.Reproduced, assumes: true},
 	{name: "node-not-read", want: reports.Absent, assumes: true},
@@ -104,7 +108,7 @@ func check(t *testing.T, backend string, chosen []parityCase, oneCluster bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := run.Options{Out: t.ArtifactDir()}
+	options := run.Options{Out: filepath.Join(t.ArtifactDir(), "results")}
 	if oneCluster {
 		shareCluster(t, p)
 		options.Parallel = cellsAtOnce
@@ -124,7 +128,8 @@ func check(t *testing.T, backend string, chosen []parityCase, oneCluster bool) {
 		}
 		cell := cells[at]
 		t.Logf("%s is %s after %.0f s: %s", c.name, cell.Outcome, cell.Seconds, cell.Reason)
-		if abstains := c.mayAbstain && backend == "embedded" && cell.Outcome == reports.Inconclusive; cell.Outcome != c.want && !abstains {
+		abstains := c.mayAbstain && backend == "embedded" && cell.Outcome == reports.Inconclusive && cell.RealNode != ""
+		if !abstains && (cell.Outcome != c.want || !strings.Contains(cell.Reason, c.reason)) {
 			t.Errorf("%s should be %s", c.name, c.want)
 		}
 	}

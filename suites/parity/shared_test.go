@@ -3,6 +3,8 @@ package parity_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -82,7 +84,10 @@ func (b *sharedBackend) Start(ctx context.Context, spec clusters.Spec) (clusters
 
 func (b *sharedBackend) startOnce(spec clusters.Spec) error {
 	ctx := context.WithoutCancel(b.t.Context())
-	spec.Dir, spec.LogDir, spec.OnFailure = b.t.TempDir(), b.t.TempDir(), func(err error) { b.t.Error(err) }
+	spec.Dir, spec.LogDir, spec.OnFailure = b.t.TempDir(), filepath.Join(b.t.ArtifactDir(), "cluster"), func(err error) { b.t.Error(err) }
+	if err := os.MkdirAll(spec.LogDir, 0o755); err != nil {
+		return err
+	}
 	cluster, err := b.Backend.Start(ctx, spec)
 	if err != nil {
 		return err

@@ -94,5 +94,5 @@ func Trim(status map[string]any, claimed []string) {
 	}
 }
 
-// PodLabel marks a pod that really runs on a simulated node, and of whose life the simulator therefore plays only the end.
+// PodLabel marks a pod that really runs on a simulated node, and which the simulator therefore leaves alone.
 const PodLabel = "kuberepro/program"
