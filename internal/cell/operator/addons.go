@@ -22,7 +22,7 @@ func (j *job) installAddOns(ctx context.Context) error {
 		j.StandIn(fmt.Sprintf("the add-on %s %s is installed by the harness", name, loaded.Metadata.Version))
 		objects, err := addOn.render(chart)
 		if err == nil {
-			err = addOn.create(ctx, j.namespace, slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return isWorkload(object) && j.Containers == nil }))
+			err = addOn.createPart(ctx, chart, j.namespace, slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return isWorkload(object) && j.Containers == nil }))
 		}
 		if err != nil {
 			return fmt.Errorf("the add-on %s: %w", name, err)

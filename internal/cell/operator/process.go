@@ -45,7 +45,7 @@ func (j *job) startProcess(ctx context.Context) error {
 			return err
 		}
 		j.others = nil
-		if err := j.create(ctx, j.namespace, j.withoutIdle(objects, false)); err != nil {
+		if err := j.createPart(ctx, p, j.namespace, j.withoutIdle(objects, false)); err != nil {
 			return err
 		}
 		all = append(all, objects...)

@@ -40,7 +40,7 @@ func (j *job) startInSandboxes(ctx context.Context) (err error) {
 			err = j.labelPods(objects)
 		}
 		if err == nil {
-			err = j.create(ctx, j.namespace, j.withoutIdle(objects, true))
+			err = j.createPart(ctx, p, j.namespace, j.withoutIdle(objects, true))
 		}
 		if err != nil {
 			return err
