@@ -90,6 +90,9 @@ func (j *job) prepare(ctx context.Context, dir string) (root string, err error) 
 	if err != nil {
 		return "", err
 	}
+	if j.workspace, err = copyWorkspace(ctx, root, j.scratch); err != nil {
+		return "", err
+	}
 	if j.program.Module.Path == "" {
 		j.program = new(*j.program)
 		j.program.Module.Command, err = findCommand(root, j.program.Executables[0], readDockerfile(root, module))
@@ -123,8 +126,8 @@ func (j job) commands() map[string]string {
 }
 
 // readOnly keeps Go from changing go.mod, or asking git, whatever GOFLAGS says.
-func readOnly(root string) []string {
-	if exists(filepath.Join(root, "vendor", "modules.txt")) {
+func (j job) readOnly(root string) []string {
+	if j.workspace == "" && exists(filepath.Join(root, "vendor", "modules.txt")) {
 		return []string{"-mod=vendor", "-buildvcs=false"}
 	}
 	return []string{"-mod=readonly", "-buildvcs=false"}
@@ -132,7 +135,7 @@ func readOnly(root string) []string {
 
 func (j job) compileIn(ctx context.Context, root string) error {
 	for name, command := range j.commands() {
-		if err := j.compile(ctx, root, nil, "build", append(readOnly(root), "-o", binaryPath(j.dir, name), "./"+command)...); err != nil {
+		if err := j.compile(ctx, root, nil, "build", append(j.readOnly(root), "-o", binaryPath(j.dir, name), "./"+command)...); err != nil {
 			return err
 		}
 		if err := checkExecutable(binaryPath(j.dir, name)); err != nil {
@@ -154,7 +157,7 @@ type listed struct {
 
 // hashSources asks Go which files it would read, so ignored files and replaced modules count, and a scenario in the checkout does not.
 func (j job) hashSources(ctx context.Context, root string) (string, error) {
-	args := append([]string{"list", "-e", "-deps", "-json=Dir,ImportPath,Standard,GoFiles,SFiles,EmbedFiles,Module"}, readOnly(root)...)
+	args := append([]string{"list", "-e", "-deps", "-json=Dir,ImportPath,Standard,GoFiles,SFiles,EmbedFiles,Module"}, j.readOnly(root)...)
 	if tags := j.program.Module.Tags; tags != nil {
 		args = append(args, "-tags="+strings.Join(tags, ","))
 	}

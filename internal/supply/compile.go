@@ -75,7 +75,7 @@ func (j job) compile(ctx context.Context, dir string, env []string, verb string,
 }
 
 func (j job) target() []string {
-	return []string{"GOOS=" + j.platform.OS, "GOARCH=" + j.platform.Arch, "GOTMPDIR=" + j.scratch, "CGO_ENABLED=0"}
+	return []string{"GOOS=" + j.platform.OS, "GOARCH=" + j.platform.Arch, "GOTMPDIR=" + j.scratch, "CGO_ENABLED=0", "GOWORK=" + cmp.Or(j.workspace, "off")}
 }
 
 // compilation follows the packages of a build.

@@ -38,7 +38,7 @@ func followGo(ctx context.Context, tool process.Tool, args ...string) ([]byte, e
 	if err != nil {
 		return nil, idle("go is not on the PATH")
 	}
-	tool.Env = append(slices.Clip(tool.Env), "GOWORK=off", "GO111MODULE=on")
+	tool.Env = append([]string{"GOWORK=off", "GO111MODULE=on"}, tool.Env...)
 	return tool.Run(ctx, path, args...)
 }
 

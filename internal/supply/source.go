@@ -34,6 +34,8 @@ type job struct {
 	// dir becomes the entry, and scratch is thrown away.
 	dir, scratch string
 	report       func(status string)
+	// workspace is the go.work with which a checkout is built, or "".
+	workspace string
 	// checked records how a download was checked.
 	checked func(how string)
 }
