@@ -118,3 +118,23 @@ func TestAScenarioMayCallAProgramOfItsOwnHelm(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAChartKeepsItsHelmignoreAndNoOtherHiddenFile(t *testing.T) {
+	loaded, err := scenario.Load(scenario.Source{Label: "dir", Files: fstest.MapFS{
+		"scenario.yaml": {Data: []byte(`{apiVersion: kuberepro/v1alpha1, kind: Scenario, name: chart, title: A chart, steps: [
+			{helm: {args: [install, a, ./chart], name: a}}, {judge: {healthy: "command('a').ok", symptoms: {fails: "!command('a').ok"}}}]}`)},
+		"chart/Chart.yaml":  {Data: []byte("{apiVersion: v2, name: a, version: 1.0.0}")},
+		"chart/.helmignore": {Data: []byte("*.bak\n")},
+		"chart/.env":        {Data: []byte("A=b\n")},
+	}}, Verbs())
+	if err != nil {
+		t.Fatal(err)
+	}
+	script, err := loaded.Script(scenario.DefaultVariant, scenario.Versions{}, scenario.Namespace)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if files := script.Steps[0].Command.Files; len(files) != 2 || files["chart/.helmignore"] != "*.bak\n" {
+		t.Errorf("helm gets %q", files)
+	}
+}

@@ -43,7 +43,7 @@ func (f *folder) list(root string) error {
 			return fmt.Errorf("%s: %w", f.label, err)
 		case name != "." && item.IsDir() && (strings.HasPrefix(item.Name(), ".") || holdsResults(f.files, name)):
 			return fs.SkipDir
-		case item.IsDir() || strings.HasPrefix(item.Name(), "."):
+		case item.IsDir() || strings.HasPrefix(item.Name(), ".") && item.Name() != ".helmignore":
 			return nil
 		case len(f.names) == maxFiles:
 			return fmt.Errorf("%s holds over %d files; give the scenario a folder of its own", f.label, maxFiles)
