@@ -58,8 +58,13 @@ type churnCounter struct {
 
 // note is given only the first request to delete each incarnation.
 func (c *churnCounter) note(event Event, firstDeletion bool) {
-	if !Follows(event.Resource) {
+	if IsChatter(event.Resource) || event.Name == "" {
 		return
+	}
+	if !Follows(event.Resource) {
+		// With no bodies there is no UID, so the name stands for the object, and each creation may ask for something new.
+		event.UID, event.content = "", uint64(event.Time.UnixNano())
+		firstDeletion = event.Deletion() && c.live[event.Key] != nil
 	}
 	if c.live == nil {
 		c.live, c.vacant = map[Key]*incarnation{}, map[family][]*incarnation{}

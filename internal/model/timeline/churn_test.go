@@ -249,3 +249,22 @@ func FuzzAuditLines(f *testing.F) {
 		}
 	})
 }
+
+func TestASecretThatIsRecreatedCounts(t *testing.T) {
+	for stepEachTime, want := range map[bool]int{false: 4, true: 1} {
+		w := newWorkload(t, true)
+		for range 5 {
+			if stepEachTime {
+				w.edit()
+			}
+			for _, write := range []Event{{Verb: "delete", Code: 200}, {Verb: "create", Code: 201}} {
+				w.now = w.now.Add(time.Millisecond)
+				write.Time, write.Source, write.Key = w.now, FromAudit, Key{"secrets", "default", "login"}
+				w.Add(write)
+			}
+		}
+		if got := w.Churn().Recreations; got != want {
+			t.Errorf("with a step each time %t: %d recreations; want %d", stepEachTime, got, want)
+		}
+	}
+}
