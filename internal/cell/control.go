@@ -30,6 +30,8 @@ type trace struct {
 	Timers        []timer  `json:"timers,omitempty"`
 	// Containers are those of which the node did not play everything.
 	Containers []assume.Container `json:"containers,omitempty"`
+	// Unpulled is set if the user's cluster failed to pull one of its placeholder images.
+	Unpulled bool `json:"unpulled,omitempty"`
 }
 
 func (r *run) saveTrace(ctx context.Context, objects []doubt.Object) error {
@@ -43,6 +45,10 @@ func (r *run) saveTrace(ctx context.Context, objects []doubt.Object) error {
 	var err error
 	if left.Containers, _, err = r.assumedContainers(ctx); err != nil {
 		return err
+	}
+	if r.existing() {
+		image, _ := r.unpulledImage(ctx) // If that cannot be told, no variant is excused.
+		left.Unpulled = image != ""
 	}
 	encoded, _ := json.Marshal(left) // It holds only texts and numbers.
 	return os.WriteFile(filepath.Join(r.EvidenceDir, traceFile), encoded, 0o644)

@@ -19,6 +19,9 @@ const shownDoubts = 3
 // judgeAndEarn lets a verdict stand only if the scenario could have given the other one.
 func (r *run) judgeAndEarn(ctx context.Context) error {
 	err := r.judge(ctx)
+	if err == nil {
+		err = r.checkPulls(ctx)
+	}
 	if err != nil && !outcome.IsUndecided(err) {
 		return err
 	}

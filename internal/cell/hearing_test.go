@@ -20,8 +20,8 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// runOn gives a run at its judge, on a server that has the ConfigMap state and cannot list Trays.
-func runOn(t *testing.T, state func() string) *run {
+// runOn gives a run at its judge, on a server that has the ConfigMap state and some pods, and cannot list Trays.
+func runOn(t *testing.T, state func() string, pods ...string) *run {
 	t.Helper()
 	kubeconfig := loopbackapi.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		const configMap = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"state"},"data":{"is":%q}}`
@@ -38,6 +38,8 @@ func runOn(t *testing.T, state func() string) *run {
 			answer = fmt.Sprintf(configMap, state())
 		case "/api/v1/namespaces/default/configmaps":
 			answer = `{"apiVersion":"v1","kind":"ConfigMapList","items":[` + fmt.Sprintf(configMap, "listed") + `]}`
+		case "/api/v1/namespaces/default/pods":
+			answer = `{"apiVersion":"v1","kind":"PodList","items":[` + strings.Join(pods, ",") + `]}`
 		case "/api/v1/namespaces/default/trays":
 			w.WriteHeader(http.StatusInternalServerError)
 		}
