@@ -28,7 +28,9 @@ type parityCase struct {
 	assumes, mayAbstain bool
 	// simulatedOnly is set if kind skips it, so that its outcome comes from Kubernetes' documentation.
 	simulatedOnly bool
-	sample        bool
+	// last is set if it leaves something that would withhold the verdicts of the other cells in its cluster.
+	last   bool
+	sample bool
 }
 
 var cases = []parityCase{
@@ -44,6 +46,8 @@ var cases = []parityCase{
 	{name: "init-containers", want: reports.Absent, sample: true},
 	{name: "sidecars", want: reports.Absent, sample: true},
 	{name: "readiness-gates", want: reports.Absent, sample: true},
+	{name: "bare-never-starts", want: reports.Reproduced},
+	{name: "hardened-pod", want: reports.Absent},
 	{name: "held-deletion", want: reports.Absent},
 	{name: "service-endpoints", want: reports.Absent},
 	{name: "publish-not-ready", want: reports.Reproduced, simulatedOnly: true},
@@ -54,13 +58,13 @@ var cases = []parityCase{
 	{name: "image-tag", want: reports.Reproduced, assumes: true, mayAbstain: true},
 	// Something is assumed, and there is no control.
 	{name: "pre-stop", want: reports.Absent, assumes: true, mayAbstain: true, sample: true},
-	{name: "bare-never-starts", want: reports.Reproduced, assumes: true, mayAbstain: true},
+	{name: "mount-over-token", want: reports.Reproduced, assumes: true, mayAbstain: true},
 	// An assumed pod that is meant to end still runs.
 	{name: "quota-finished-pods", want: reports.Absent, assumes: true, mayAbstain: true},
 	// A condition asks for what only a real node serves.
 	{name: "kubelet-events", want: reports.Absent, assumes: true, mayAbstain: true},
 	// Neither backend has metrics.
-	{name: "autoscaler", want: reports.Inconclusive, reason: "metrics", assumes: true},
+	{name: "autoscaler", want: reports.Inconclusive, reason: "metrics", assumes: true, last: true},
 	// An assumption that the verdict does not rest on costs no verdict.
 	{name: "shared-assumption", want: reports.Reproduced, assumes: true},
 	{name: "node-not-read", want: reports.Absent, assumes: true},
@@ -78,12 +82,12 @@ func TestEveryFolderIsACase(t *testing.T) {
 }
 
 func TestWhatTheSimulatedNodePlays(t *testing.T) {
-	check(t, "embedded", where(func(c parityCase) bool { return !c.assumes }), true)
+	check(t, "embedded", where(func(c parityCase) bool { return !c.assumes }), &sharedBackend{t: t})
 }
 
 // A cell answers for the assumptions of every pod in its cluster, so each of these has its own.
 func TestWhatTheSimulatedNodeAssumes(t *testing.T) {
-	check(t, "embedded", where(func(c parityCase) bool { return c.assumes }), false)
+	check(t, "embedded", where(func(c parityCase) bool { return c.assumes }), nil)
 }
 
 func TestOnKind(t *testing.T) {
@@ -93,10 +97,15 @@ func TestOnKind(t *testing.T) {
 	if *onKind != "sample" && *onKind != "all" {
 		t.Fatalf("-kind is %q; give sample or all", *onKind)
 	}
-	check(t, "kind", where(func(c parityCase) bool { return !c.simulatedOnly && (c.sample || *onKind == "all") }), true)
+	shared := &sharedBackend{t: t}
+	check(t, "kind", where(func(c parityCase) bool { return !c.simulatedOnly && !c.last && (c.sample || *onKind == "all") }), shared)
+	if *onKind == "all" {
+		check(t, "kind", where(func(c parityCase) bool { return c.last }), shared)
+	}
 }
 
-func check(t *testing.T, backend string, chosen []parityCase, oneCluster bool) {
+// check gives each cell a cluster of its own if shared is nil.
+func check(t *testing.T, backend string, chosen []parityCase, shared *sharedBackend) {
 	if testing.Short() {
 		t.Skip("it starts real clusters")
 	}
@@ -108,9 +117,9 @@ func check(t *testing.T, backend string, chosen []parityCase, oneCluster bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := run.Options{Out: filepath.Join(t.ArtifactDir(), "results")}
-	if oneCluster {
-		shareCluster(t, p)
+	options := run.Options{Out: filepath.Join(t.ArtifactDir(), "from-"+chosen[0].name)}
+	if shared != nil {
+		shared.serve(p)
 		options.Parallel = cellsAtOnce
 	}
 	runner, err := run.NewRunner(p, options)

@@ -22,8 +22,8 @@ import (
 // cellsAtOnce is how many cells use one cluster together. They mostly wait.
 const cellsAtOnce = 8
 
-// shareCluster makes the cells of a plan run on one cluster, each in a namespace of its own.
-func shareCluster(t *testing.T, p *plan.Plan) {
+// serve makes the cells of a plan run on one cluster, each in a namespace of its own.
+func (b *sharedBackend) serve(p *plan.Plan) {
 	for _, c := range p.Cells {
 		var err, controlErr error
 		if !c.IsControl() {
@@ -33,14 +33,14 @@ func shareCluster(t *testing.T, p *plan.Plan) {
 			c.ControlCell.Script, controlErr = c.Source.ControlScript(c.Variant, c.Releases(), c.Scenario+"-control")
 		}
 		if err := errors.Join(err, controlErr); err != nil {
-			t.Fatal(err)
+			b.t.Fatal(err)
 		}
 	}
-	shared := &sharedBackend{Backend: p.Backend, t: t}
+	b.Backend = p.Backend
 	if images, is := p.Backend.(clusters.ImageBackend); is {
-		p.Backend = sharedImageBackend{shared, images}
+		p.Backend = sharedImageBackend{b, images}
 	} else {
-		p.Backend = shared
+		p.Backend = b
 	}
 }
 

@@ -109,19 +109,33 @@ func (l *Life) mayStart(c corev1.Container, status *corev1.ContainerStatus) bool
 		return false
 	}
 	if last, backOff := status.LastTerminationState.Terminated, l.backOff[[2]string{c.Name, c.Image}]; last != nil && !l.due(last.FinishedAt.Add(backOff)) {
-		pod := fmt.Sprintf("%s_%s(%s)", l.pod.Name, l.pod.Namespace, l.pod.UID)
-		return wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", backOff, c.Name, pod),
-			"BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", c.Name, pod))
+		return wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", backOff, c.Name, l.podName()),
+			"BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", c.Name, l.podName()))
 	}
 	if c.Image == placeholder.Pending {
 		reason, message := l.pullFailure(c)
 		return wait(reason, message, "Failed", "Error: "+reason)
 	}
-	if failure := l.missingForVariables(c); failure != "" {
+	if failure := cmp.Or(l.missingForVariables(c), l.rootRefusal(c)); failure != "" {
 		l.due(l.now.Add(retryDelay))
 		return wait("CreateContainerConfigError", failure, "Failed", "Error: "+failure)
 	}
 	return true
+}
+
+// podName is how a kubelet's messages name the pod.
+func (l *Life) podName() string {
+	return fmt.Sprintf("%s_%s(%s)", l.pod.Name, l.pod.Namespace, l.pod.UID)
+}
+
+// rootRefusal gives the kubelet's message for a container that is told both to run as root and not to, or "".
+func (l *Life) rootRefusal(c corev1.Container) string {
+	own, shared := cmp.Or(c.SecurityContext, &corev1.SecurityContext{}), cmp.Or(l.pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	nonRoot, user := cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot), cmp.Or(own.RunAsUser, shared.RunAsUser)
+	if nonRoot == nil || !*nonRoot || user == nil || *user != 0 {
+		return ""
+	}
+	return fmt.Sprintf("container's runAsUser breaks non-root policy (pod: %q, container: %s)", l.podName(), c.Name)
 }
 
 func (l *Life) pullFailure(c corev1.Container) (reason, message string) {

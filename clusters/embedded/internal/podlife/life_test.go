@@ -143,6 +143,20 @@ func TestAPodWaitsForWhatItLacks(t *testing.T) {
 	}
 }
 
+func TestAContainerThatMustNotBeRootDoesNotStartAsRoot(t *testing.T) {
+	const refused, runs = "Pending ContainersNotReady a=CreateContainerConfigError/0", "Running ready a=running/0"
+	for _, test := range []struct{ pod, container, want string }{
+		{"runAsNonRoot: true", "runAsUser: 0", refused},
+		{"runAsUser: 0", "runAsNonRoot: true", refused},
+		{"runAsNonRoot: true, runAsUser: 0", "runAsUser: 1", runs},
+		{"runAsNonRoot: true, runAsUser: 0", "runAsNonRoot: false", runs},
+		{"runAsNonRoot: true", "", runs},
+	} {
+		spec := fmt.Sprintf("securityContext: {%s}, containers: [{name: a, image: APP, securityContext: {%s}}]", test.pod, test.container)
+		t.Run(spec, func(t *testing.T) { newTrial(t, Node{}, spec).expect(t, 1, test.want) })
+	}
+}
+
 func TestReadinessFollowsTheGates(t *testing.T) {
 	r := newTrial(t, Node{}, "readinessGates: [{conditionType: gate}], "+app)
 	r.expect(t, 1, "Running ReadinessGatesNotReady a=running/0")

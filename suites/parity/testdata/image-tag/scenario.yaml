@@ -2,7 +2,7 @@ apiVersion: kuberepro/v1alpha1
 kind: Scenario
 name: image-tag
 title: "A pod with a tag that does not exist is never ready"
-values: {image: "localhost/web:no-such-tag"}
+values: {image: "nginx:no-such-tag"}
 control: {values: {image: "example.invalid/app:1"}}
 steps:
 - apply: web.yaml

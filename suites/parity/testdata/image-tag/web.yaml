@@ -10,3 +10,5 @@ spec:
       containers:
       - name: app
         image: ${{ values.image }}
+        # The suite asks no registry.
+        imagePullPolicy: Never

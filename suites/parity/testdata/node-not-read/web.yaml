@@ -9,4 +9,6 @@ spec:
     spec:
       containers:
       - name: app
-        image: localhost/web:1
+        image: nginx:1.27
+        # The suite asks no registry.
+        imagePullPolicy: Never

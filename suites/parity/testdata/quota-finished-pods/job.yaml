@@ -11,4 +11,5 @@ spec:
       containers:
       - name: app
         image: example.invalid/app:1
-        command: [/bin/true]
+        # With this argument, the stand-in container of the kind backend exits with 0.
+        args: [istio-iptables]
