@@ -15,12 +15,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
-// Operators and the API server dial pods and Services, so their addresses must not leave this machine.
-const (
-	serviceRange = "127.96.0.0/16"
-	podRange     = "127.244.0.1/16"
-	nodeAddress  = "127.64.0.1"
-)
+// serviceRange is on loopback, since an operator that runs as a process may dial a Service.
+const serviceRange = "127.96.0.0/16"
 
 // apiServerMemory makes it collect garbage sooner once it is large, as it is with the CRDs of two operators.
 const apiServerMemory = "GOMEMLIMIT=1100MiB"

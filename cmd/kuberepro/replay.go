@@ -33,7 +33,6 @@ Exit codes: 0 they match; 1 one differs; 2 wrong usage or a bad bundle; 3 a cell
 			} else if err != nil {
 				return err
 			}
-			options.Confined = again.Confined
 			return runPlan(command, again.Plan, options, func(now reports.Results) int {
 				lines, code := replay.Compare(earlier, now, again.Of)
 				fmt.Println("\nAgainst the bundle")
@@ -45,7 +44,7 @@ Exit codes: 0 they match; 1 one differs; 2 wrong usage or a bad bundle; 3 a cell
 		},
 	}
 	command.Flags().StringArrayVar(&selection.With, "with", nil, "swap a version: `AXIS=VERSION` (repeatable)")
-	command.Flags().StringVar(&selection.Backend, "backend", "", "embedded or kind, in place of the bundle's")
+	command.Flags().StringVar(&selection.Backend, "backend", "", "auto, embedded or kind, in place of the bundle's")
 	addBuildFlag(command, &selection)
 	addRunFlags(command, &options)
 	return command

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/action/trust"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
@@ -28,8 +27,6 @@ type Replay struct {
 	*plan.Plan
 	// Of maps the ID of each earlier cell that is replayed to the IDs of the cells that take its place.
 	Of map[string][]string
-	// Confined is the option with which it must be run.
-	Confined bool
 
 	gate *trust.Gate
 	// builds holds the values of --build for each axis.
@@ -67,17 +64,15 @@ func New(ctx context.Context, dir string, selection plan.Selection, gate *trust.
 		replay.builds[axis] = append(replay.builds[axis], build)
 		swaps[axis] = append([]string{}, swaps[axis]...)
 	}
-	for _, cell := range results.Cells {
-		if cell.IsControl() || cell.Seconds == 0 {
-			continue
-		}
-		if selection.Backend == "" && canRunHere(cell.Backend) {
-			selection.Backend = cell.Backend
-		}
+	ran := slices.DeleteFunc(results.Cells, func(cell reports.Cell) bool { return cell.IsControl() || cell.Seconds == 0 })
+	// The default backend suits any other results: a cell that needed a real node moves again.
+	if selection.Backend == "" && !slices.ContainsFunc(ran, func(cell reports.Cell) bool { return cell.Backend != "kind" }) {
+		selection.Backend = "kind"
+	}
+	for _, cell := range ran {
 		if err := replay.planAgain(ctx, cell, dir, selection.Backend, swaps); err != nil {
 			return nil, err
 		}
-		selection.Backend = replay.Backend.Info().Name
 	}
 	if replay.Plan == nil {
 		return nil, errors.New("no cell of these results ran, so there is nothing to replay")
@@ -87,15 +82,8 @@ func New(ctx context.Context, dir string, selection plan.Selection, gate *trust.
 			return nil, fmt.Errorf("--with %s: no cell of these results uses it; they use %s", axis, strings.Join(slices.Sorted(maps.Keys(replay.Cells[0].Versions)), ", "))
 		}
 	}
-	replay.Confined = gate.Admit(replay.Plan)
+	gate.Admit(replay.Plan)
 	return replay, nil
-}
-
-// canRunHere is false for the reporter's own cluster, which nobody else has.
-func canRunHere(name string) bool {
-	return slices.ContainsFunc(plan.Selection{}.Backends(), func(backend clusters.Backend) bool {
-		return backend.Info().Name == name && backend.Info().Unsupported == "" && !plan.IsExisting(backend)
-	})
 }
 
 func scenarioOf(cell reports.Cell, dir string) (*scenario.Scenario, error) {

@@ -1,9 +1,12 @@
 package replay
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
@@ -60,6 +63,53 @@ func TestAVersionCanBeSwappedForWhatFillsItsPlace(t *testing.T) {
 
 	_, err = New(t.Context(), dir, plan.Selection{With: []string{"istio=1.25.2"}}, &trust.Gate{})
 	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("no cell of these results uses it")))
+}
+
+func TestOnlyResultsThatAreAllFromKindReplayThere(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := stored(t, "terraform-restart-policy", "headless-warning")
+	results, err := reports.Read(dir)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	usual, err := plan.OpenEnvironment(plan.Selection{})
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	for last, want := range map[string]string{"kind": "kind", "embedded": usual.BackendFlag(), "existing": usual.BackendFlag()} {
+		for i := range results.Cells {
+			results.Cells[i].Backend = "kind"
+		}
+		results.Cells[len(results.Cells)-1].Backend = last
+		g.Expect(results.Write(dir)).To(gomega.Succeed())
+		again, err := New(t.Context(), dir, plan.Selection{}, &trust.Gate{})
+		g.Expect(err).NotTo(gomega.HaveOccurred())
+		g.Expect(again.BackendFlag()).To(gomega.Equal(want))
+	}
+}
+
+// A definition's site must not be asked, not even which releases it has.
+func TestABundlesOwnProgramIsLookedUpOnlyWithConsent(t *testing.T) {
+	g := gomega.NewWithT(t)
+	var asked atomic.Bool
+	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked.Store(true) }))
+	defer site.Close()
+	t.Setenv("KUBEREPRO_SOURCES", "upstream")
+	t.Setenv("KUBEREPRO_CACHE", t.TempDir())
+	dir := t.TempDir()
+	g.Expect(os.CopyFS(filepath.Join(dir, "cells", "c", "scenario"), fstest.MapFS{"scenario.yaml": {Data: []byte(`
+apiVersion: kuberepro/v1alpha1
+kind: Scenario
+name: foreign
+title: From someone else
+axes: {mine: {default: 1.0.0, chart: {repository: "` + site.URL + `", name: mine}, image: {name: "example.invalid/mine:{version}", executable: /manager}}}
+steps: [{judge: {healthy: "!exists('ConfigMap', 'a')", symptoms: {made: "exists('ConfigMap', 'a')"}}}]`)}})).To(gomega.Succeed())
+	results := reports.Results{SchemaVersion: reports.SchemaVersion, Cells: []reports.Cell{{
+		ID: "c", Scenario: "foreign", Variant: "default", Outcome: reports.Absent, Seconds: 1, Versions: map[string]string{"kubernetes": "1.32.3", "mine": "1.0"},
+	}}}
+	g.Expect(results.Write(dir)).To(gomega.Succeed())
+
+	_, err := New(t.Context(), dir, plan.Selection{}, &trust.Gate{})
+	g.Expect(err).To(gomega.MatchError(trust.ErrNoConsent))
+	g.Expect(asked.Load()).To(gomega.BeFalse())
+	_, err = New(t.Context(), dir, plan.Selection{}, &trust.Gate{Yes: true})
+	g.Expect(asked.Load()).To(gomega.BeTrue(), "with consent: %v", err)
 }
 
 func TestOnlyAFaithfulReplayCanDiffer(t *testing.T) {

@@ -161,6 +161,22 @@ func TestTheGateAsksOnceAboutEachRisk(t *testing.T) {
 	}
 }
 
+func TestConsentListsWhatAMoveToKindWouldStart(t *testing.T) {
+	s := load(t, "", "- kubectl: {args: [run, p, --image=busybox]}", nil)
+	for _, yes := range []bool{false, true} {
+		p, err := plan.Of(t.Context(), plan.Selection{Profile: "packages", Backend: plan.Auto}, []*scenario.Scenario{s})
+		must(t, err)
+		if p.Kind == nil {
+			t.Skip("every cell starts on kind here")
+		}
+		shown := ""
+		(&Gate{Yes: yes, Show: func(list string) { shown += list }}).Admit(p)
+		if strings.Contains(shown, "busybox") != yes || p.Confined == yes || p.Cells[0].Skip != "" {
+			t.Errorf("with yes %t, confined is %t, Skip is %q, and it showed %q", yes, p.Confined, p.Cells[0].Skip, shown)
+		}
+	}
+}
+
 func TestOnlyAnUnchangedBuiltInScenarioNeedsNoConsent(t *testing.T) {
 	builtIn, err := library.BuiltIn("helm-provider-chart-version")
 	must(t, err)

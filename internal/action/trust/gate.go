@@ -45,10 +45,10 @@ func (g *Gate) Programs(s *scenario.Scenario) error {
 }
 
 // Admit asks about the risks of a plan, and marks each cell with a refused one as skipped.
-// The plan must then be run with the Confined that it returns.
+// Without consent it confines the plan, and reports so.
 func (g *Gate) Admit(p *plan.Plan) (confined bool) {
 	risks, foreign := map[*plan.Cell][]string{}, false
-	var all []string
+	var all, onKind []string
 	for _, cell := range p.Cells {
 		if cell.Skip != "" || isBuiltIn(cell.Source) {
 			continue
@@ -57,6 +57,18 @@ func (g *Gate) Admit(p *plan.Plan) (confined bool) {
 		setting := Setting{Containers: p.Backend.Info().RunsContainers, Existing: p.Existing(), NoSandbox: sandbox.Forbidden() != nil, Releases: cell.Releases()}
 		risks[cell] = append(ownPrograms(cell.Source), Check(cell.Script, setting)...)
 		all = append(all, risks[cell]...)
+		if p.Kind != nil {
+			setting.Containers = true
+			onKind = append(onKind, Check(cell.Script, setting)...)
+		}
+	}
+	// Consent also lets a cell move to kind. That alone is no reason to ask, since a confined cell stays where it is.
+	if all != nil || g.Yes {
+		for _, risk := range onKind {
+			if !slices.Contains(all, risk) {
+				all = append(all, risk+" (if the cell needs a real node)")
+			}
+		}
 	}
 	g.ask(all)
 	for _, cell := range p.Cells {
@@ -64,7 +76,8 @@ func (g *Gate) Admit(p *plan.Plan) (confined bool) {
 			cell.Skip = err.Error()
 		}
 	}
-	return foreign && !g.Yes && !g.agreed
+	p.Confined = foreign && !g.Yes && !g.agreed
+	return p.Confined
 }
 
 func (g *Gate) ask(risks []string) {

@@ -125,7 +125,8 @@ func planOf(t *testing.T, first string, some ...*spelling) *plan.Plan {
 
 func runThrough(t *testing.T, gate *Gate, p *plan.Plan) reports.Cell {
 	t.Helper()
-	cell, err := run.One(t.Context(), p, run.Options{Out: t.TempDir(), Confined: gate.Admit(p)})
+	gate.Admit(p)
+	cell, err := run.One(t.Context(), p, run.Options{Out: t.TempDir()})
 	must(t, err)
 	return cell
 }
