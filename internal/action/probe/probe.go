@@ -17,7 +17,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
@@ -109,7 +108,7 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	if err != nil {
 		return result, err
 	}
-	cleaner, show := j.cleaner(), j.Progress
+	cleaner, show := newCleaner(j.manifests), j.Progress
 	j.Progress = func(line string) { show(cleaner.Text(line)) }
 	defer func() { err = cleaner.Err(err) }()
 	defer interrupt.Hold()()
@@ -136,15 +135,6 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	result.Report = j.report(func(text string) string { return printable.Line(cleaner.Text(text)) })
 	markdown := j.report(func(text string) string { return printable.Markdown(cleaner.Text(text)) })
 	return result, errors.Join(err, j.save(), atomicfile.Write(j.path(reportFile), []byte(markdown)))
-}
-
-// cleaner hides the secrets of the samples.
-func (j *Job) cleaner() publish.Cleaner {
-	files := map[string][]byte{}
-	for i, manifest := range j.manifests {
-		files[fmt.Sprint(i, ".json")], _ = manifest.Object.MarshalJSON() // It was read from YAML.
-	}
-	return publish.ScenarioCleaner(files)
 }
 
 func (j *Job) inputs() string {

@@ -108,3 +108,19 @@ func TestAListOfTheFirstReleaseDoesNoDamage(t *testing.T) {
 	const kept = "apiVersion: v1\nkind: ConfigMap\ndata:\n  a: etcd-cluster "
 	g.Expect(r.Clean(kept + "wombat77")).To(gomega.Equal(kept + "redacted-secret-data-1"))
 }
+
+func TestAShortPasswordGoesFromSentencesAndStaysInFiles(t *testing.T) {
+	g, dir := gomega.NewWithT(t), t.TempDir()
+	g.Expect(os.WriteFile(filepath.Join(dir, "a.yaml"), []byte("password: walrus\npwd: postgres\npass: ab"), 0o600)).To(gomega.Succeed())
+	live, _ := New()
+	live.AddEntry("password", "marmot")
+	live.AddEntry("round", "first")
+	const reason = "first walrus, then marmot, walruses and postgres"
+	g.Expect(live.Save(dir, reason)).To(gomega.Succeed())
+	g.Expect(live.CleanValue("ab")).To(gomega.HavePrefix("redacted-password-"))
+
+	later, _ := New()
+	g.Expect(later.Load(dir)).To(gomega.BeTrue())
+	g.Expect(later.Clean(reason)).To(gomega.Equal("first redacted-password-1, then redacted-secret-data-1, walruses and postgres"))
+	g.Expect(later.CleanFile(dir, "scenario/a.yaml", "animal: walrus")).To(gomega.Equal("animal: walrus"))
+}

@@ -40,11 +40,3 @@ func TestCredentialsInAHeaderGoWhateverTheirScheme(t *testing.T) {
 		}
 	}
 }
-
-func TestAShortPasswordGoesWhereItIsTheWholeValue(t *testing.T) {
-	r, _ := New()
-	r.LearnScenario(map[string][]byte{"a.yaml": []byte("password: walrus\npwd: postgres")})
-	if got := r.CleanValue("walrus") + " " + r.CleanValue("postgres"); got != "redacted-password-1 postgres" {
-		t.Error(got)
-	}
-}

@@ -59,9 +59,21 @@ func (r *Redactor) learn(dir, name, text string) {
 	}
 	f := r.finderFor(dir)
 	f.vocabulary, r.forms = r.vocabulary, nil
-	eachValue(f.inFile(name, text), func(h hit) { r.addFound(h.kind, h.value) })
+	eachValue(f.inFile(name, text), func(h hit) {
+		r.addFound(h.kind, h.value)
+		if h.kind == password {
+			r.noteWord(h.value, h.level)
+		}
+	})
 	for _, key := range f.keys {
 		r.add(token, key)
+	}
+}
+
+// noteWord remembers a short word that stands where only a password does.
+func (r *Redactor) noteWord(value string, l level) {
+	if l == certain && len(value) >= minLength && len(value) < wordLength && only(value, isLetter) {
+		r.words[strings.Clone(value)] = true
 	}
 }
 
@@ -88,6 +100,7 @@ func (r *Redactor) AddEntry(key, value string) {
 	}
 	r.forms = nil
 	r.Add(SecretData, value)
+	r.noteWord(value, levelOfName(key))
 }
 
 // Add marks a value as secret. If it is a whole file, the secrets in that count too, but not its other lines.

@@ -47,6 +47,8 @@ type Redactor struct {
 	taken, replaced set
 	counts          map[string]Count
 	numbers         int
+	// words has the passwords that are short words. They go from sentences, and stay in files, which they could damage.
+	words set
 	// packing counts the archives that are open.
 	packing int
 	// inPlace has the kind of each value that was replaced only where it stood.
@@ -63,7 +65,7 @@ type Count struct {
 func New(patterns ...string) (*Redactor, error) {
 	r := &Redactor{
 		kinds: map[string]string{}, vocabulary: vocabulary{}, variables: map[string]variables{},
-		placeholders: map[string]string{}, taken: set{}, replaced: set{}, counts: map[string]Count{}, inPlace: map[string]string{},
+		placeholders: map[string]string{}, taken: set{}, replaced: set{}, words: set{}, counts: map[string]Count{}, inPlace: map[string]string{},
 	}
 	for _, pattern := range patterns {
 		compiled, err := regexp.Compile(pattern)
@@ -119,17 +121,29 @@ func (r *Redactor) known() *forms {
 }
 
 // Clean replaces the secrets in a text, such as a sentence or the end of a log.
-func (r *Redactor) Clean(text string) string { return r.CleanFile("", "", text) }
+func (r *Redactor) Clean(text string) string {
+	hits := r.secretsIn("", "", text)
+	for word := range runs(text, isAlphanumeric) {
+		if value := word.in(text); r.words[value] && !r.isCommon(value) {
+			hits = append(hits, hit{span: word, kind: password, value: value})
+		}
+	}
+	return rewrite(text, hits, r.placeholder)
+}
 
 // CleanFile replaces the secrets in a file, which is named by its path from the cell's folder.
 func (r *Redactor) CleanFile(dir, name, text string) string {
 	// An archive that a Secret holds goes whole, like any other value.
-	if name != "" && isArchive(text) && r.kinds[text] != SecretData {
+	if isArchive(text) && r.kinds[text] != SecretData {
 		return r.repack(name, text, func(name, text string) string { return r.CleanFile(dir, name, text) })
 	}
+	return rewrite(text, r.secretsIn(dir, name, text), r.placeholder)
+}
+
+func (r *Redactor) secretsIn(dir, name, text string) []hit {
 	f := r.finderFor(dir)
 	f.known = r.known()
-	return rewrite(text, filter(f.inFile(name, text), r.mustGo), r.placeholder)
+	return filter(f.inFile(name, text), r.mustGo)
 }
 
 // CleanName replaces the known values in the name of a file.

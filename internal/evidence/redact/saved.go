@@ -34,6 +34,8 @@ type saved struct {
 	Value []byte `json:"value"`
 	// InPlace is set for a Secret's value that is also an ordinary word or a name.
 	InPlace bool `json:"inPlace,omitempty"`
+	// Word is set for a password that is a short word.
+	Word bool `json:"word,omitempty"`
 	// Placeholder is set if the cell's reason has one for the value, so that a bundle can use the same.
 	Placeholder string `json:"placeholder,omitempty"`
 }
@@ -130,12 +132,18 @@ func (r *Redactor) Save(dir, reason string) error {
 			eachValue(f.inFile(name, string(text)), note)
 		}
 	})
+	for word := range runs(reason, isAlphanumeric) {
+		if value := word.in(reason); r.words[value] {
+			occurs[value] = password
+		}
+	}
 	r.Clean(reason)
 	file := savedFile{FormatVersion: formatVersion}
 	for _, value := range slices.Sorted(maps.Keys(occurs)) {
 		kind := cmp.Or(r.kinds[value], occurs[value])
-		if everywhere := r.goesEverywhere(kind, value); everywhere || kind == SecretData {
-			file.Secrets = append(file.Secrets, saved{kind, []byte(value), !everywhere, r.placeholders[trim(value)]})
+		everywhere, word := r.goesEverywhere(kind, value), r.words[value] && !r.isCommon(value)
+		if everywhere || word || kind == SecretData {
+			file.Secrets = append(file.Secrets, saved{kind, []byte(value), !everywhere && !word, word, r.placeholders[trim(value)]})
 		}
 	}
 	encoded, encodeErr := json.Marshal(file)
@@ -159,6 +167,9 @@ func (r *Redactor) Load(dir string) (bool, error) {
 		r.add(secret.Kind, string(secret.Value))
 		if value := trim(string(secret.Value)); secret.Placeholder != "" && r.placeholders[value] == "" && !r.taken[secret.Placeholder] {
 			r.placeholders[value], r.taken[secret.Placeholder] = secret.Placeholder, true
+		}
+		if secret.Word {
+			r.noteWord(string(secret.Value), certain)
 		}
 		if secret.InPlace {
 			r.vocabulary.add(trim(string(secret.Value)), false)
