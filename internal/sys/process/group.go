@@ -26,6 +26,8 @@ type Server struct {
 	Env []string
 	// Dir is the working folder, and also HOME and TMPDIR.
 	Dir string
+	// Restrict, if set, is called on the thread that starts it, whose restrictions it inherits.
+	Restrict func()
 	// AllowedCrash, if set, is given the log of a server that ended by itself. When it returns true, that is no failure.
 	AllowedCrash func(log []byte) bool
 }
@@ -78,9 +80,11 @@ func (g *Group) Start(server Server) error {
 }
 
 func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error) {
-	// The parent-death signal fires when the starting thread ends, so keep that thread.
+	// The parent-death signal fires when the starting thread ends, so keep that thread. It may be restricted, so it is never used again.
 	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	if server.Restrict != nil {
+		server.Restrict()
+	}
 	if err := command.Start(); err != nil {
 		started <- err
 		return
