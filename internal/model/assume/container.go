@@ -83,6 +83,14 @@ func (c Cluster) Containers(pods []Pod) (found []Container) {
 func (c Cluster) container(pod Pod, list string, spec, shared map[string]any) Container {
 	assumed := containerFields(list, spec)
 	maps.Copy(assumed, shared)
+	if paths := nestedMounts(pod, spec); paths != nil {
+		assumed["volumeMounts.mountPath"] = paths
+	}
+	for _, field := range []string{"securityContext", podPrefix + "securityContext"} {
+		if assumed["image"] == nil && onlyRestricts(assumed[field]) {
+			delete(assumed, field)
+		}
+	}
 	if assumed["lifecycle"] != nil {
 		// A preStop hook that the control never ran shows nothing about one that the variant does run.
 		assumed["lifecycle"] = []any{assumed["lifecycle"], pod.Deleted && object(spec["lifecycle"])["preStop"] != nil}

@@ -3,7 +3,9 @@ package assume
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 )
@@ -24,10 +26,14 @@ var (
 	playedOfVolume = []string{"name", "configMap", "secret", "projected", "downwardAPI", "emptyDir", "persistentVolumeClaim", "ephemeral"}
 	// playedSources are those of variables and of projected volumes.
 	playedSources = []string{"configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef", "configMap", "secret", "downwardAPI", "serviceAccountToken"}
+	// playedOfSecurity holds the settings that only take rights away, of which a placeholder needs none.
+	playedOfSecurity = []string{
+		"runAsNonRoot", "runAsUser", "runAsGroup", "fsGroup", "fsGroupChangePolicy", "supplementalGroups", "allowPrivilegeEscalation", "readOnlyRootFilesystem",
+	}
 	// notASource holds the fields of a PersistentVolume that no kubelet mounts.
 	notASource = []string{"accessModes", "capacity", "claimRef", "nodeAffinity", "persistentVolumeReclaimPolicy", "storageClassName", "volumeMode"}
 	// offByDefault holds the switches that some clients send though they are off.
-	offByDefault = []string{"hostNetwork", "hostPID", "hostIPC", "shareProcessNamespace", "setHostnameAsFQDN", "stdin", "stdinOnce", "tty"}
+	offByDefault = []string{"hostNetwork", "hostPID", "hostIPC", "shareProcessNamespace", "setHostnameAsFQDN", "stdin", "stdinOnce", "tty", "privileged"}
 )
 
 // others returns the fields that are set, and not among the names.
@@ -120,4 +126,32 @@ func containerFields(list string, spec map[string]any) map[string]any {
 		}
 	}
 	return assumed
+}
+
+// onlyRestricts reports whether a security context holds no more than the restricted Pod Security Standard asks for.
+func onlyRestricts(context any) bool {
+	rest := others(object(context), playedOfSecurity...)
+	if len(others(object(rest["capabilities"]), "drop")) == 0 {
+		delete(rest, "capabilities")
+	}
+	if object(rest["seccompProfile"])["type"] == "RuntimeDefault" {
+		delete(rest, "seccompProfile")
+	}
+	return len(rest) == 0
+}
+
+// nestedMounts lists the paths that are mounted inside a volume that cannot be written, where a runtime may fail to make them.
+func nestedMounts(pod Pod, spec map[string]any) (paths []string) {
+	for _, volume := range objects(pod.Spec["volumes"]) {
+		writable := len(without(volume, "name", "configMap", "secret", "projected", "downwardAPI")) > 0
+		for _, outer := range objects(spec["volumeMounts"]) {
+			for _, inner := range objects(spec["volumeMounts"]) {
+				inside := strings.HasPrefix(path.Clean(text(inner["mountPath"])), path.Clean(text(outer["mountPath"]))+"/")
+				if inside && outer["name"] == volume["name"] && (!writable || outer["readOnly"] == true) {
+					paths = append(paths, text(inner["mountPath"]))
+				}
+			}
+		}
+	}
+	return paths
 }

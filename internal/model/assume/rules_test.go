@@ -59,13 +59,19 @@ func pod(t *testing.T, spec string) Pod {
 
 func TestOnlyListedFieldsArePlayed(t *testing.T) {
 	const idle = "containers: [{name: app, image: example.invalid/app:1}], "
+	const nested = "containers: [{name: app, image: example.invalid/app:1, volumeMounts: [{name: a, mountPath: /a/}, {name: b, mountPath: /a/b}]}], "
 	for spec, want := range map[string]string{
-		"ports: [{containerPort: 80}], env: [{name: A, value: b}], resources: {requests: {cpu: 1}, limits: {cpu: '0'}}": "",
-		"securityContext: {}, tty: false, volumeMounts: [{name: a, mountPath: /a, mountPropagation: None}]":             "",
-		idle + "activeDeadlineSeconds: 5, hostNetwork: false, nodeName: n, volumes: [{name: a, hostPath: {path: /a}}]":  "",
+		"ports: [{containerPort: 80}], env: [{name: A, value: b}], resources: {requests: {cpu: 1}, limits: {cpu: '0'}}":                 "",
+		"securityContext: {}, tty: false, volumeMounts: [{name: a, mountPath: /a, mountPropagation: None}]":                             "",
+		idle + "activeDeadlineSeconds: 5, hostNetwork: false, nodeName: n, volumes: [{name: a, hostPath: {path: /a}}]":                  "",
+		"securityContext: {runAsNonRoot: true, privileged: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}": "",
+		"image: nginx, securityContext: {runAsNonRoot: true}":                                                                           "image securityContext",
+		idle + "securityContext: {fsGroup: 1, sysctls: [{name: a}]}":                                                                    "pod.securityContext",
+		nested + "volumes: [{name: a, secret: {secretName: a}}]":                                                                        "volumeMounts.mountPath",
+		nested + "volumes: [{name: a, emptyDir: {}}]":                                                                                   "",
 		"image: nginx, command: [sh]":                                               "command image",
 		"resources: {limits: {memory: 1Mi}}":                                        "resources.limits",
-		"securityContext: {runAsUser: 0}, readinessProbe: {grpc: {}}":               "readinessProbe securityContext",
+		"securityContext: {capabilities: {add: [X]}}, readinessProbe: {grpc: {}}":   "readinessProbe securityContext",
 		"env: [{name: A, valueFrom: {fileKeyRef: {key: a}}}]":                       "env.fileKeyRef",
 		idle + "volumes: [{name: a, projected: {sources: [{podCertificate: {}}]}}]": "pod.volumes",
 		"fieldOfTheFuture: 1, restartPolicy: Always":                                "fieldOfTheFuture restartPolicy",
