@@ -27,7 +27,12 @@ func (c *cluster) start(name string, env []string, args ...string) error {
 		return fmt.Errorf("the embedded backend was given no %s binary", name)
 	}
 	allowed := func(log []byte) bool { return c.allowCrash(name, log) }
-	return c.servers.Start(process.Server{Name: name, Path: path, Args: args, Env: append(process.Roomy(), env...), Dir: c.spec.Dir, AllowedCrash: allowed})
+	server := process.Server{Name: name, Path: path, Args: args, Env: append(process.Roomy(), env...), Dir: c.spec.Dir, AllowedCrash: allowed}
+	if name == "kube-controller-manager" {
+		// It deletes a released hostPath volume under /tmp. In a real cluster, that is the /tmp of its own container.
+		server.Restrict = process.ForbidDeleting
+	}
+	return c.servers.Start(server)
 }
 
 func (c *cluster) startEtcd(ctx context.Context) error {

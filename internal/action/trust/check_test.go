@@ -161,6 +161,17 @@ func TestTheGateAsksOnceAboutEachRisk(t *testing.T) {
 	}
 }
 
+func TestOnKindACellWithARealContainerIsSkipped(t *testing.T) {
+	for image, skipped := range map[string]bool{"busybox": true, "example.invalid/a:1": false} {
+		s := load(t, "", "- kubectl: {args: [run, p, --image="+image+"]}", nil)
+		p, err := plan.Of(t.Context(), plan.Selection{Profile: "packages", Backend: "kind"}, []*scenario.Scenario{s})
+		must(t, err)
+		if (&Gate{}).Admit(p); strings.HasPrefix(p.Cells[0].Skip, ErrNoConsent.Error()) != skipped {
+			t.Errorf("with %s, Skip is %q", image, p.Cells[0].Skip)
+		}
+	}
+}
+
 func TestConsentListsWhatAMoveToKindWouldStart(t *testing.T) {
 	s := load(t, "", "- kubectl: {args: [run, p, --image=busybox]}", nil)
 	for _, yes := range []bool{false, true} {

@@ -1,12 +1,14 @@
 package trust
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"net"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,8 +21,11 @@ import (
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/run"
+	"github.com/kuberepro/kuberepro/internal/sys/process"
 	"github.com/kuberepro/kuberepro/reports"
 )
+
+var kubernetes = flag.String("kubernetes", "1.32.3", "the release on which the spellings are tried")
 
 // spelling is one folder of testdata/spellings.txtar, aimed at a listener and a file of its own.
 type spelling struct {
@@ -114,9 +119,9 @@ func planOf(t *testing.T, first string, some ...*spelling) *plan.Plan {
 		steps += "- terraform: {run: apply}\n"
 	}
 	steps += "- settle: {after: 2s}\n- kubectl: {args: [create, configmap, last]}"
-	selection := plan.Selection{Profile: "packages", Backend: "embedded"}
+	selection := plan.Selection{Profile: "packages", Backend: "embedded", With: []string{"kubernetes=" + *kubernetes}}
 	if fields != "" {
-		selection.With = []string{"provider-kubernetes=3.0.1"}
+		selection.With = append(selection.With, "provider-kubernetes=3.0.1")
 	}
 	p, err := plan.Of(t.Context(), selection, []*scenario.Scenario{load(t, fields, steps, files)})
 	must(t, err)
@@ -163,8 +168,19 @@ func TestWithConsentEachSpellingActs(t *testing.T) {
 	slices.Reverse(all)
 	cell := runThrough(t, &Gate{Yes: true}, planOf(t, "", all...))
 	for _, s := range all {
-		if !s.hasActed() {
-			t.Errorf("%s did nothing; the cell is %s: %s", s.name, cell.Outcome, cell.Reason)
+		// Where the kernel can forbid it, no controller manager deletes a file.
+		if want := !strings.HasSuffix(s.name, "volume") || !canForbidDeleting(t); s.hasActed() != want {
+			t.Errorf("%s has acted: %t; the cell is %s: %s", s.name, !want, cell.Outcome, cell.Reason)
 		}
 	}
+}
+
+func canForbidDeleting(t *testing.T) bool {
+	dir, refused := t.TempDir(), make(chan bool)
+	go func() {
+		runtime.LockOSThread()
+		process.ForbidDeleting()
+		refused <- os.Remove(dir) != nil
+	}()
+	return <-refused
 }

@@ -5,13 +5,28 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+	"unsafe"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
 )
 
 // attributes keep Ctrl-C away from a child, and have the kernel kill it if the harness dies.
 func attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// ForbidDeleting keeps this thread, and what it starts, from removing any file. It does nothing on a kernel without Landlock.
+func ForbidDeleting() {
+	rules := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE}
+	ruleset, _, failure := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
+	if failure != 0 {
+		return
+	}
+	// A kernel that has made the ruleset takes these.
+	_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	_, _, _ = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0)
+	_ = unix.Close(int(ruleset))
 }
 
 func suspended(pid int) bool {

@@ -12,6 +12,9 @@ func attributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true}
 }
 
+// ForbidDeleting does nothing where there is no Landlock.
+func ForbidDeleting() {}
+
 func suspended(int) bool { return false }
 
 // KillDescendants does nothing where there is no /proc.
