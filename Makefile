@@ -7,7 +7,7 @@ OUT ?= out
 SHARDS ?= 3
 BACKENDS ?= $(or $(BACKEND),embedded)
 IMAGE ?= localhost/kuberepro:latest
-ENGINE = $$(docker ps >/dev/null 2>&1 && echo docker || echo podman)
+ENGINE = $(or $(KIND_EXPERIMENTAL_PROVIDER),$(shell docker ps >/dev/null 2>&1 && echo docker || echo podman))
 
 export CGO_ENABLED := 0
 
@@ -21,7 +21,8 @@ selection = $(foreach name,$(subst $(comma), ,$(SCENARIO)),$(call quote,$(name))
 	$(if $(BACKEND),$(call quote,--backend=$(BACKEND)))
 
 # After setup-kind has configured Podman, kind runs with no route out, on programs that were pulled first.
-ISOLATE ?= $(if $(filter kind,$(BACKEND)),$(wildcard /etc/containers/containers.conf.d/kuberepro.conf))
+# Docker's daemon opens its ports outside such a namespace, where they cannot be reached.
+ISOLATE ?= $(if $(filter kind,$(BACKEND)),$(if $(filter podman,$(ENGINE)),$(wildcard /etc/containers/containers.conf.d/kuberepro.conf)))
 
 .PHONY: help build e2e setup-kind test test-short test-race test-kind suite conform lint lint-workflows bench bench-scale fuzz dist \
 	nightly nightly-plan nightly-shard nightly-merge image check-addresses compat parity features operators mutants mutants-record

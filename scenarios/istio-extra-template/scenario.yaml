@@ -6,6 +6,8 @@ requirement: A template that adds to istio-proxy works with either kind of sidec
 upstream: [https://github.com/istio/istio/issues/56455]
 only: {profile: corpus}
 needs: {kubernetes: ">=1.29", istio: "*"}
+simulate:
+  assume: [{container: istio-proxy, fields: [env], that: Envoy ignores the variable that the second template adds}]
 
 values: {templates: "sidecar,extra"}
 variants:

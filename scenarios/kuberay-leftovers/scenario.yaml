@@ -5,11 +5,18 @@ title: KubeRay keeps the Ingress, or the autoscaler's RoleBinding, after it is s
 requirement: What a switch of a RayCluster has made is removed when it is switched off.
 only: {profile: corpus}
 needs: {kuberay: "*"}
+# KubeRay gives the containers commands that a placeholder image does not hold.
+backends: embedded
 
 values: {ingress: false, autoscaler: false}
 variants:
   ingress: {values: {ingress: true}}
-  autoscaler: {values: {autoscaler: true}}
+  autoscaler:
+    values: {autoscaler: true}
+    simulate:
+      assume:
+      - {container: ray, fields: [args, env, volumeMounts, pod.serviceAccountName], that: Ray's head starts with its autoscaler as it does without}
+      - {container: autoscaler, that: Ray's autoscaler starts and stays up}
 control: {}
 
 steps:
