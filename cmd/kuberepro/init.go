@@ -7,7 +7,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"github.com/kuberepro/kuberepro/internal/action/scaffold"
+	"github.com/kuberepro/kuberepro/internal/action/importer"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 )
@@ -22,19 +22,24 @@ func initCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, dirs []string) error {
 			dir := append(dirs, "my-bug")[0]
-			written, err := scaffold.Write(dir, from)
+			draft, err := importer.Write(dir, from)
 			if err != nil {
 				return err
-			}
-			for _, note := range written.Notes {
-				fmt.Println(printable.Line(note))
 			}
 			dir = filepath.Clean(dir)
 			if filepath.IsLocal(dir) {
 				dir = "./" + dir
 			}
+			if draft != nil {
+				for _, note := range draft.Notes {
+					fmt.Println(printable.Line(note))
+				}
+				if draft.Unusable != nil {
+					return fmt.Errorf("%w; %s has a draft with no steps, and the code to mend", draft.Unusable, dir)
+				}
+			}
 			fmt.Printf("Wrote %s. Read its scenario.yaml, and then: kuberepro run %s\n", dir, shellescape.Quote(dir))
-			if written.Draft {
+			if draft != nil {
 				// Its gaps are still to be filled, so it is never said to have no mistake.
 				return exitError{printProblems(library.Lint(dir), false), nil}
 			}

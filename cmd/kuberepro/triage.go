@@ -22,7 +22,8 @@ func triageCommand() *cobra.Command {
 		Short: "Reproduce a pasted bug report, find the release that fixed it, and write a reply",
 		Long: `Read a bug report, run it on the reported versions and the newest, shrink it, bisect, and write a bundle and a reply.
 REPORT is a file of text, the JSON of ` + "`gh issue view`" + `, or - for standard input. Of its commands, only kubectl and helm are run.
-Exit codes: 0 reproduced; 2 nothing could be read; 3 not reproduced; 130 interrupted.`,
+It is reproduced by a panic, a loop or a plan that is never empty, or by a quoted error from a step that succeeds on a later release.
+Exit codes: 0 reproduced; 2 nothing could be read; 3 inconclusive; 130 interrupted.`,
 		Example: `  kuberepro triage issue.md
   gh issue view 123 --json title,body,comments,createdAt | kuberepro triage - --budget 10m`,
 		Args: cobra.ExactArgs(1),
@@ -30,7 +31,7 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 not reproduced; 130 interru
 			if job.Budget < 0 {
 				return fmt.Errorf("--budget is %s; give 0s or more", job.Budget)
 			}
-			job.Report = files[0]
+			job.Report, job.Gate = files[0], newGate(command)
 			job.Say = func(line string) { fmt.Println(printable.Line(line)) }
 			job.Progress = func(event run.Event) {
 				if event.Done {
@@ -52,8 +53,9 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 not reproduced; 130 interru
 	}
 	flags := command.Flags()
 	flags.StringVar(&job.Out, "out", "out", "the folder for the scenario, the results, the bundle and the reply")
-	flags.DurationVar(&job.Budget, "budget", 5*time.Minute, "how long to go on; the first verdict is always waited for")
+	flags.DurationVar(&job.Budget, "budget", 5*time.Minute, "how long to go on; the verdict is always waited for")
 	flags.IntVar(&parallel, "parallel", 0, "cells at once (default: chosen from the number of processors)")
+	addYesFlag(command)
 	addClusterFlags(command, &job.Selection)
 	return command
 }

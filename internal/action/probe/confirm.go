@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kuberepro/kuberepro/internal/action/scaffold"
+	"github.com/kuberepro/kuberepro/internal/action/importer"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
@@ -81,7 +81,7 @@ func (j *Job) confirm(ctx context.Context, f *finding, files map[string][]byte) 
 	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(filepath.Dir(folder), 0o755)); err != nil {
 		return err
 	}
-	if err := scaffold.Save(folder, files); err != nil {
+	if err := importer.Save(folder, files); err != nil {
 		return err
 	}
 	selection := j.Selection

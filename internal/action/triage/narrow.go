@@ -12,6 +12,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/action/bisect"
 	"github.com/kuberepro/kuberepro/internal/action/shrink"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/reports"
@@ -27,10 +28,8 @@ func isAbsent(cell reports.Cell) bool { return cell.Outcome == reports.Absent }
 // shrink keeps a smaller scenario only if it has the same verdicts as the whole one, on every version that gave one.
 func (j *Job) shrink(ctx context.Context, first reports.Cell, versions map[string][]string) error {
 	isFixed := slices.ContainsFunc(j.cells, isAbsent)
-	// Only a message is particular enough to stand without a control or a fixed release.
-	isParticular := (strings.HasPrefix(first.Symptom, "quoted-") || first.Symptom == "apply-fails") && !j.proposal.Fragile()
 	switch {
-	case first.Control == "" && !isFixed && !isParticular:
+	case first.Control == "" && !isFixed && first.Symptom != scenario.Panic:
 		j.Say("It was not shrunk: without a control or a fixed release, cutting too much could pass for the bug.")
 		return nil
 	case !j.hasTimeFor(cellsToShrink):
@@ -41,6 +40,7 @@ func (j *Job) shrink(ctx context.Context, first reports.Cell, versions map[strin
 	if err != nil {
 		return err
 	}
+	j.Gate.Admit(p)
 	// Bisecting takes the larger part.
 	share := time.Until(j.deadline) - 3*j.cellTime
 	if isFixed {
@@ -137,7 +137,7 @@ func (j *Job) tryRelease(ctx context.Context, p *plan.Plan, out, axis string, kn
 		cell.Outcome, cell.Reason = reports.Unavailable, "it cannot be had without compiling"
 		return cell, nil
 	}
-	results, err := j.RunPlan(p, out)
+	results, err := j.runPlan(p, out)
 	if err != nil {
 		return cell, err
 	}

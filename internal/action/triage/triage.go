@@ -13,14 +13,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kuberepro/kuberepro/internal/action/scaffold"
+	"github.com/kuberepro/kuberepro/internal/action/importer"
+	"github.com/kuberepro/kuberepro/internal/action/trust"
 	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
-	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
+	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -42,21 +42,27 @@ type Job struct {
 	Report, Out string
 	// Selection holds the user's own choices, which go before the report's.
 	Selection plan.Selection
-	// Budget bounds what is started after the first verdict.
+	// Budget bounds what is started after the verdict.
 	Budget time.Duration
+	// Gate asks about whatever in the report could act outside a cell.
+	Gate *trust.Gate
 	// RunPlan runs a plan into a folder, Progress follows the trials of shrink, and Say receives each line of the answer.
 	RunPlan  func(p *plan.Plan, out string) (reports.Results, error)
 	Progress func(run.Event)
 	Say      func(string)
 
-	proposal *scaffold.Proposal
+	draft    *importer.Draft
 	versions *chooser
+	// written is scenario.yaml as triage last wrote it.
+	written  []byte
 	deadline time.Time
 	// cellTime is how long the first cell took, by which the time of the rest is estimated.
 	cellTime time.Duration
 	// cells are the variants that have run, and findings the further sentences of the reply.
 	cells    []reports.Cell
 	findings []string
+	// reproduced is set once the bug has been seen, and bundled while there is a bundle of it.
+	reproduced, bundled bool
 }
 
 func (j *Job) path(name string) string { return filepath.Join(j.Out, name) }
@@ -66,47 +72,44 @@ func (j *Job) find(format string, args ...any) {
 	j.Say(j.findings[len(j.findings)-1])
 }
 
-// Run reports whether the bug reproduced.
+// Run reports whether the bug reproduced. Once the report has been read it writes a reply, however it ends.
 func (j *Job) Run(ctx context.Context) (reproduced bool, err error) {
 	j.deadline = time.Now().Add(j.Budget)
-	if err := j.read(ctx); err != nil {
+	if err := j.read(); err != nil {
 		return false, InputError{err}
 	}
-	first, err := j.firstVerdict(ctx)
-	if err != nil {
-		return false, err
+	if j.draft.Unusable != nil {
+		err = InputError{j.draft.Unusable}
+	} else {
+		err = j.triage(ctx)
 	}
-	if first.Outcome == reports.Reproduced {
-		reproduced, err = j.goOn(ctx, first)
+	defer interrupt.Hold()()
+	answer := j.answer(err, ctx.Err() != nil)
+	if !j.reproduced {
+		j.Say(answer.summary)
 	}
-	if err != nil {
-		return reproduced, err
-	}
-	if !reproduced {
-		j.sayWhatIsLacking()
+	if answer.symptom != "" {
+		j.Say(fmt.Sprintf("If it is a bug, write confirmed: [%s] under draft in %s, and use kuberepro run.", answer.symptom, filepath.Join(j.path(scenarioFolder), scenario.FileName)))
 	}
 	j.Say(fmt.Sprintf("The scenario is in %s, and a reply to paste in %s.", j.path(scenarioFolder), j.path(replyFile)))
-	return reproduced, atomicfile.Write(j.path(replyFile), []byte(j.reply(reproduced)))
+	return j.reproduced, errors.Join(err, atomicfile.Write(j.path(replyFile), []byte(j.reply(answer))))
 }
 
-func (j *Job) read(ctx context.Context) (err error) {
+func (j *Job) read() (err error) {
 	name := strings.TrimSuffix(filepath.Base(j.Report), filepath.Ext(j.Report))
-	j.proposal, err = scaffold.Read(j.Report, scaffold.NameOf(name))
+	j.draft, err = importer.Read(j.Report, importer.NameOf(name))
 	if err != nil {
 		return err
 	}
-	j.versions, err = newChooser(j.Selection, j.proposal)
+	j.versions, err = newChooser(j.Selection, j.draft)
 	if err == nil {
 		err = j.claim()
 	}
 	if err != nil {
 		return err
 	}
-	for _, note := range j.proposal.Notes {
+	for _, note := range j.draft.Notes {
 		j.Say(note)
-	}
-	for _, sentence := range j.versions.chooseReported(ctx) {
-		j.find("%s", sentence)
 	}
 	return nil
 }
@@ -136,7 +139,8 @@ func (j *Job) claim() error {
 		}
 		j.Say(fmt.Sprintf("%s was there already, and is now in %s.", j.path(name), earlier))
 	}
-	return scaffold.Save(j.path(scenarioFolder), j.proposal.Files)
+	j.written = j.draft.Files[scenario.FileName]
+	return importer.Save(j.path(scenarioFolder), j.draft.Files)
 }
 
 func (j *Job) selection(folder string, versions map[string][]string) plan.Selection {
@@ -156,147 +160,28 @@ func (j *Job) run(ctx context.Context, folder string, versions map[string][]stri
 	if err != nil {
 		return nil, InputError{err}
 	}
-	results, err := j.RunPlan(p, out)
+	results, err := j.runPlan(p, out)
 	return slices.DeleteFunc(results.Cells, reports.Cell.IsControl), err
 }
 
-func isReproduced(cell reports.Cell) bool { return cell.Outcome == reports.Reproduced }
-
-// firstVerdict tries an older release too, where the one that stands for the reporter's may have the fix already.
-func (j *Job) firstVerdict(ctx context.Context) (reports.Cell, error) {
-	if mistakes := library.Mistakes(j.path(scenarioFolder)); len(mistakes) > 0 {
-		j.find("Nothing was run, since the scenario does not load: %s", strings.Join(mistakes, "; "))
-		return reports.Cell{}, nil
-	}
-	for {
-		cells, err := j.run(ctx, scenarioFolder, j.versions.chosen, j.Out)
-		if err != nil {
-			return reports.Cell{}, err
-		}
-		j.cells = append(j.cells, cells...)
-		for _, cell := range cells {
-			j.cellTime = max(j.cellTime, time.Duration(cell.Seconds*float64(time.Second)))
-			j.Say(describe(cell))
-		}
-		if at := slices.IndexFunc(cells, isReproduced); at >= 0 {
-			return cells[at], nil
-		}
-		if !j.proposal.HasSymptom() || len(cells) == 0 || !j.tryEarlier(ctx, cells[0]) {
-			return reports.Cell{}, nil
-		}
-	}
+func (j *Job) runPlan(p *plan.Plan, out string) (reports.Results, error) {
+	j.Gate.Admit(p)
+	return j.RunPlan(p, out)
 }
 
-// tryEarlier reports whether there are earlier releases to try, and time for them.
-func (j *Job) tryEarlier(ctx context.Context, last reports.Cell) bool {
-	if j.versions.isNamed() {
-		return j.hasTimeFor(1) && j.versions.stepBack(ctx)
+// rewrite leaves the scenario one symptom, and makes it no draft if known is given. It spares a file that someone has edited meanwhile.
+func (j *Job) rewrite(symptom string, known map[string]string) error {
+	file := filepath.Join(j.path(scenarioFolder), scenario.FileName)
+	if now, err := os.ReadFile(file); err != nil || !slices.Equal(now, j.written) {
+		return fmt.Errorf("%s has been changed while triage ran, so triage stops here; go on with `kuberepro run`", file)
 	}
-	if !j.hasTimeFor(1) {
-		j.find("The report names no version, and the budget left no time for an older release.")
-		return false
+	var err error
+	if j.written, err = j.draft.Only(symptom, known); err != nil {
+		return err
 	}
-	moved := j.versions.goOlder(ctx, last.Versions)
-	if moved != nil {
-		j.find("The report names no version, so an older release is tried: %s.", strings.Join(moved, ", "))
-	}
-	return moved != nil
+	return atomicfile.Write(file, j.written)
 }
 
 func (j *Job) hasTimeFor(cells int) bool {
 	return time.Until(j.deadline) > time.Duration(cells)*j.cellTime
-}
-
-// goOn makes an ordinary scenario of the draft, and uses what is left of the budget.
-func (j *Job) goOn(ctx context.Context, first reports.Cell) (reproduced bool, err error) {
-	content, draft, err := j.proposal.Reproduced(first.Symptom, first.Versions)
-	if err == nil {
-		err = j.rewrite(content)
-	}
-	if err == nil {
-		err = j.pack(ctx, j.Out)
-	}
-	if err != nil {
-		return true, err
-	}
-	if draft {
-		j.find("The report does not show the right output, so the scenario stays a draft and cannot find the bug fixed.")
-	}
-	if !j.hasTimeFor(1) {
-		j.find("The budget left no time for the newest release, or to shrink the scenario.")
-		return true, nil
-	}
-	versions := j.versions.withNewest(ctx, first.Versions)
-	if isOneCell(versions) {
-		j.find("No newer release of %s was tried, since none can be had without compiling, or the version was given.", strings.Join(j.proposal.Subjects, " or "))
-	} else if again, err := j.compare(ctx, first, versions); err != nil || !again {
-		return err != nil, err
-	}
-	if err := j.shrink(ctx, first, versions); err != nil {
-		return true, err
-	}
-	return true, j.bisect(ctx, first)
-}
-
-func isOneCell(versions map[string][]string) bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Values(versions)), func(list []string) bool { return len(list) > 1 })
-}
-
-// rewrite spares a file that someone has edited meanwhile.
-func (j *Job) rewrite(content []byte) error {
-	file := filepath.Join(j.path(scenarioFolder), scenario.FileName)
-	if now, err := os.ReadFile(file); err != nil || !slices.Equal(now, j.proposal.Files[scenario.FileName]) {
-		return fmt.Errorf("%s has been changed while triage ran, so triage stops here; go on with `kuberepro run`", file)
-	}
-	return atomicfile.Write(file, content)
-}
-
-// compare runs the reported versions again, beside the newest. It reports whether the bug showed a second time.
-func (j *Job) compare(ctx context.Context, first reports.Cell, versions map[string][]string) (again bool, err error) {
-	cells, err := j.run(ctx, scenarioFolder, versions, j.Out)
-	if err != nil {
-		return false, err
-	}
-	j.cells = cells
-	for _, cell := range cells {
-		if maps.Equal(cell.Versions, first.Versions) && isReproduced(cell) {
-			again = true
-		} else {
-			j.Say(describe(cell))
-		}
-	}
-	if !again {
-		j.find("It reproduced once, and not a second time. See how often it does with `kuberepro run --repeat`.")
-		return false, os.Remove(j.path(bundleFile))
-	}
-	if !slices.ContainsFunc(cells, func(cell reports.Cell) bool { return !isReproduced(cell) }) {
-		j.find("The newest release behaves in the same way, so this is either not fixed or meant to be so.")
-	}
-	return true, j.pack(ctx, j.Out)
-}
-
-func versionsOf(cell reports.Cell) string {
-	var words []string
-	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
-		words = append(words, axis+" "+cell.Versions[axis])
-	}
-	return strings.Join(words, ", ")
-}
-
-// reasonOf leaves out the gaps of a draft, which are listed by themselves.
-func reasonOf(cell reports.Cell) string {
-	reason, _, _ := strings.Cut(cell.Reason, "\n")
-	reason, _, _ = strings.Cut(reason, "the scenario is a draft")
-	return strings.TrimSuffix(strings.TrimRight(strings.TrimSuffix(reason, "but "), ",; "), ":")
-}
-
-func describe(cell reports.Cell) string {
-	return fmt.Sprintf("%s on %s: %s", outcome.Describe(cell), versionsOf(cell), reasonOf(cell))
-}
-
-func (j *Job) sayWhatIsLacking() {
-	j.Say("Not reproduced, which does not mean that there is no bug. Ask the reporter:")
-	for _, question := range j.proposal.Questions {
-		j.Say("- " + question)
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kuberepro/kuberepro/internal/action/scaffold"
+	"github.com/kuberepro/kuberepro/internal/action/importer"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -18,8 +18,8 @@ func chooserFor(reported string, given map[string][]string) *chooser {
 		chosen[axis] = list
 	}
 	return &chooser{
-		proposal: &scaffold.Proposal{Subjects: []string{"kubeblocks"}, Needs: map[string]string{"kubeblocks": "<1"}, Versions: map[string]string{"kubeblocks": reported}},
-		given:    given, chosen: chosen,
+		draft: &importer.Draft{Subjects: []string{"kubeblocks"}, Needs: map[string]string{"kubeblocks": "<1"}, Versions: map[string]string{"kubeblocks": reported}},
+		given: given, chosen: chosen,
 		releases: func(context.Context, string) []version.Version {
 			return version.ParseReleases([]string{"0.8.1", "0.9.0", "0.9.2", "0.9.4", "0.9.5", "0.9.6", "1.0.0"})
 		},
@@ -43,7 +43,7 @@ func TestVersions(t *testing.T) {
 		first := c.chosen["kubeblocks"]
 		c.stepBack(t.Context())
 		second := c.chosen["kubeblocks"]
-		if got := fmt.Sprint(first, second, c.withNewest(t.Context(), map[string]string{"kubeblocks": second[0]})["kubeblocks"]); got != want {
+		if got := fmt.Sprint(first, second, c.withNewest(t.Context(), map[string]string{"kubeblocks": second[0]}, false)["kubeblocks"]); got != want {
 			t.Errorf("%s: got %s; want %s", reported, got, want)
 		}
 		if isOther := !strings.HasPrefix(first[0], reported); isOther != (len(said) == 1) {
@@ -55,8 +55,11 @@ func TestVersions(t *testing.T) {
 func TestTheUsersVersionsStay(t *testing.T) {
 	c := chooserFor("0.9.2", map[string][]string{"kubeblocks": {"0.9.4"}})
 	c.chooseReported(t.Context())
-	if got := fmt.Sprint(c.stepBack(t.Context()), c.withNewest(t.Context(), map[string]string{"kubeblocks": "0.9.4"})); got != "false map[kubeblocks:[0.9.4]]" {
+	if got := fmt.Sprint(c.stepBack(t.Context()), c.withNewest(t.Context(), map[string]string{"kubeblocks": "0.9.4"}, false)); got != "false map[kubeblocks:[0.9.4]]" {
 		t.Error(got)
+	}
+	if got := fmt.Sprint(c.withNewest(t.Context(), map[string]string{"kubeblocks": "0.9.4"}, true)); got != "map[kubeblocks:[0.9.4 0.9.5]]" {
+		t.Errorf("a quoted error needs a later release, and gets %s", got)
 	}
 }
 
@@ -71,28 +74,34 @@ func TestASmallerScenarioMustAgree(t *testing.T) {
 	}
 }
 
-func TestTheReportsTextStaysTextInTheReply(t *testing.T) {
-	j := Job{proposal: &scaffold.Proposal{Questions: []string{"<img src=x> [a](b)"}}, cells: []reports.Cell{{Reason: "a | b"}}}
-	if reply := j.reply(false); strings.Contains(reply, "[a](b)") || strings.Contains(reply, " <img") || strings.Contains(reply, "a | b") {
-		t.Error(reply)
+func TestOnlyReleasesThatStartAreChosen(t *testing.T) {
+	for axis, want := range map[string]string{"kubernetes": "1.20.1", "helm": "3.11.1"} {
+		c := chooserFor("", nil)
+		c.draft = &importer.Draft{Subjects: []string{axis}, Versions: map[string]string{axis: map[string]string{"kubernetes": "1.17.5", "helm": "3.9"}[axis]}}
+		c.releases = func(context.Context, string) []version.Version {
+			return version.ParseReleases(map[string][]string{"kubernetes": {"1.17.5", "1.18.8", "1.20.1", "1.21.2"}, "helm": {"3.9.4", "3.11.1", "3.12.0"}}[axis])
+		}
+		if said := c.chooseReported(t.Context()); fmt.Sprint(c.chosen[axis]) != "["+want+"]" || len(said) != 1 {
+			t.Errorf("%s: got %v, and it says %q; want %s", axis, c.chosen, said, want)
+		}
 	}
 }
 
 func TestAReportWithNoVersion(t *testing.T) {
 	// Each is the first choice, and then the older ones.
 	for date, want := range map[string]string{
-		"":           "[] [helm 3.16.2] [helm 3.12.0] [helm 3.9.4] []",
-		"2023-09-02": "[3.12.0] [helm 3.9.4] [helm 3.5.0] [] []",
-		"2019-01-01": "[] [helm 3.16.2] [helm 3.12.0] [helm 3.9.4] []",
+		"":           "[] [helm 3.16.2] [helm 3.12.0] []",
+		"2024-10-02": "[3.16.0] [helm 3.12.0] []",
+		"2019-01-01": "[] [helm 3.16.2] [helm 3.12.0] []",
 	} {
 		c := chooserFor("", nil)
-		c.proposal = &scaffold.Proposal{Subjects: []string{"helm"}, Date: date}
+		c.draft = &importer.Draft{Subjects: []string{"helm"}, Date: date}
 		c.releases = func(context.Context, string) []version.Version {
-			return version.ParseReleases([]string{"3.5.0", "3.9.4", "3.12.0", "3.16.0", "3.16.2", "3.18.0", "3.19.0", "4.0.0"})
+			return version.ParseReleases([]string{"3.9.4", "3.11.1", "3.12.0", "3.16.0", "3.16.2", "3.18.0", "3.19.0", "4.0.0"})
 		}
 		c.chooseReported(t.Context())
 		got := fmt.Sprint(c.chosen["helm"])
-		for range maxOlder + 1 {
+		for !strings.HasSuffix(got, " []") {
 			got += " " + fmt.Sprint(c.goOlder(t.Context(), map[string]string{"helm": append(c.chosen["helm"], "3.19.0")[0]}))
 		}
 		if got != want {

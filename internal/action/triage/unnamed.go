@@ -34,22 +34,22 @@ var (
 
 // isNamed reports whether the report or the user gives a version of what the report is about.
 func (c *chooser) isNamed() bool {
-	return slices.ContainsFunc(c.proposal.Subjects, func(axis string) bool { return c.proposal.Versions[axis] != "" || !c.isFree(axis) })
+	return slices.ContainsFunc(c.draft.Subjects, func(axis string) bool { return c.draft.Versions[axis] != "" || !c.isFree(axis) })
 }
 
 // chooseByDate takes the newest minor version that came out before the month of the report.
 func (c *chooser) chooseByDate(ctx context.Context) (sentences []string) {
-	if c.isNamed() || c.proposal.Date == "" {
+	if c.isNamed() || c.draft.Date == "" {
 		return nil
 	}
-	for _, axis := range c.proposal.Subjects {
-		before := slices.DeleteFunc(slices.Clone(released[axis]), func(s series) bool { return s.month >= c.proposal.Date[:len(s.month)] })
+	for _, axis := range c.draft.Subjects {
+		before := slices.DeleteFunc(slices.Clone(released[axis]), func(s series) bool { return s.month >= c.draft.Date[:len(s.month)] })
 		if len(before) == 0 {
 			continue
 		}
 		if release, found := c.nearest(ctx, axis, version.MustParse(before[len(before)-1].first)); found {
 			c.chosen[axis] = []string{release.String()}
-			sentences = append(sentences, fmt.Sprintf("The report names no version. Its date is taken to be %s, so %s %s runs.", c.proposal.Date, axis, release))
+			sentences = append(sentences, fmt.Sprintf("The report names no version. Its date is taken to be %s, so %s %s runs.", c.draft.Date, axis, release))
 		}
 	}
 	return sentences
@@ -60,10 +60,10 @@ func (c *chooser) goOlder(ctx context.Context, ran map[string]string) (moved []s
 	if c.olderTried++; c.olderTried > maxOlder {
 		return nil
 	}
-	for _, axis := range c.proposal.Subjects {
+	for _, axis := range c.draft.Subjects {
 		delete(c.chosen, axis) // They move together, so the old choice of one must not hold back another.
 	}
-	for _, axis := range c.proposal.Subjects {
+	for _, axis := range c.draft.Subjects {
 		running, err := version.Parse(ran[axis])
 		if err != nil {
 			break

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kuberepro/kuberepro/internal/action/scaffold"
+	"github.com/kuberepro/kuberepro/internal/action/importer"
+	"github.com/kuberepro/kuberepro/internal/model/command"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/plan"
@@ -17,9 +18,17 @@ import (
 // maxAsked bounds the search among releases that a source lists and cannot give.
 const maxAsked = 12
 
+// oldest gives the first release of a program that a cell can run. Kubernetes before 1.20 does not start with the flags of the embedded backend.
+var oldest = map[string]version.Version{program.Kubernetes: version.MustParse("1.20.0"), program.Helm: version.MustParse(command.OldestHelm)}
+
+func canStart(axis string, release version.Version) bool {
+	first, limited := oldest[axis]
+	return !limited || version.Compare(release, first) >= 0
+}
+
 // chooser turns the versions of a report into releases that can be had without compiling.
 type chooser struct {
-	proposal *scaffold.Proposal
+	draft *importer.Draft
 	// releases lists those of an axis, oldest first, and canHave says whether one is cached or can be downloaded.
 	releases func(ctx context.Context, axis string) []version.Version
 	canHave  func(ctx context.Context, axis string, release version.Version) bool
@@ -30,7 +39,7 @@ type chooser struct {
 	olderTried    int
 }
 
-func newChooser(selection plan.Selection, proposal *scaffold.Proposal) (*chooser, error) {
+func newChooser(selection plan.Selection, draft *importer.Draft) (*chooser, error) {
 	given, err := plan.ParseWith(selection.With)
 	if err != nil {
 		return nil, err
@@ -39,7 +48,7 @@ func newChooser(selection plan.Selection, proposal *scaffold.Proposal) (*chooser
 	if err != nil {
 		return nil, err
 	}
-	c := &chooser{proposal: proposal, given: given, chosen: maps.Clone(given), builds: selection.Build}
+	c := &chooser{draft: draft, given: given, chosen: maps.Clone(given), builds: selection.Build}
 	c.releases = func(ctx context.Context, axis string) []version.Version {
 		listed, _ := environment.StoreFor(program.BuiltIn()[axis]).Choose(ctx, axis, version.Version{}, "*", slices.Clone) // Without any, the profile decides.
 		return listed.Releases
@@ -60,7 +69,7 @@ func (c *chooser) isFree(axis string) bool {
 
 // first returns the first candidate that the scenario allows, that goes with the other choices, and that can be had.
 func (c *chooser) first(ctx context.Context, axis string, candidates []version.Version) (version.Version, bool) {
-	allowed, err := version.ParseSet(c.proposal.Needs[axis])
+	allowed, err := version.ParseSet(c.draft.Needs[axis])
 	together := map[string]version.Version{}
 	for other, list := range c.chosen {
 		together[other], _ = version.Parse(list[0]) // A range goes with everything.
@@ -68,7 +77,7 @@ func (c *chooser) first(ctx context.Context, axis string, candidates []version.V
 	maps.DeleteFunc(together, func(_ string, release version.Version) bool { return !release.Exact() })
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(release version.Version) bool {
 		together[axis] = release
-		return release.Untagged() || err == nil && c.proposal.Needs[axis] != "" && !allowed.Contains(release) || program.BuiltIn().Unsupported(together) != ""
+		return release.Untagged() || !canStart(axis, release) || err == nil && c.draft.Needs[axis] != "" && !allowed.Contains(release) || program.BuiltIn().Unsupported(together) != ""
 	})
 	for _, release := range candidates[:min(len(candidates), maxAsked)] {
 		if c.canHave(ctx, axis, release) {
@@ -92,8 +101,8 @@ func (c *chooser) nearest(ctx context.Context, axis string, wanted version.Versi
 // chooseReported takes the subjects first, so that Kubernetes is fitted to them. It says where it departs from the report.
 func (c *chooser) chooseReported(ctx context.Context) (sentences []string) {
 	done := map[string]bool{}
-	for _, axis := range slices.Concat(c.proposal.Subjects, slices.Sorted(maps.Keys(c.proposal.Versions))) {
-		wanted, err := version.Parse(c.proposal.Versions[axis])
+	for _, axis := range slices.Concat(c.draft.Subjects, slices.Sorted(maps.Keys(c.draft.Versions))) {
+		wanted, err := version.Parse(c.draft.Versions[axis])
 		if done[axis] || err != nil || !c.isFree(axis) {
 			continue
 		}
@@ -105,7 +114,7 @@ func (c *chooser) chooseReported(ctx context.Context) (sentences []string) {
 		}
 		c.chosen[axis] = []string{release.String()}
 		if !wanted.Covers(release) {
-			sentences = append(sentences, fmt.Sprintf("The report has %s %s. The nearest release that can be had is %s.", axis, wanted, release))
+			sentences = append(sentences, fmt.Sprintf("The report has %s %s. The nearest release that can be had and started is %s.", axis, wanted, release))
 		}
 	}
 	return append(sentences, c.chooseByDate(ctx)...)
@@ -117,8 +126,8 @@ func (c *chooser) stepBack(ctx context.Context) (moved bool) {
 		return false
 	}
 	c.steppedBack = true
-	for _, axis := range c.proposal.Subjects {
-		wanted, err := version.Parse(c.proposal.Versions[axis])
+	for _, axis := range c.draft.Subjects {
+		wanted, err := version.Parse(c.draft.Versions[axis])
 		if err != nil || !c.isFree(axis) || c.chosen[axis] == nil {
 			continue
 		}
@@ -134,12 +143,16 @@ func (c *chooser) stepBack(ctx context.Context) (moved bool) {
 }
 
 // withNewest adds the newest release of each subject to the versions of a cell. The user's own lists stay whole.
-func (c *chooser) withNewest(ctx context.Context, ran map[string]string) map[string][]string {
+// They get it only if a later release is needed, and they have none.
+func (c *chooser) withNewest(ctx context.Context, ran map[string]string, needed bool) map[string][]string {
 	versions := listsOf(ran)
-	maps.Copy(versions, c.given)
-	for _, axis := range c.proposal.Subjects {
+	for axis, list := range c.given {
+		versions[axis] = slices.Clone(list)
+		needed = needed && !slices.ContainsFunc(list, func(given string) bool { return compareReleases(given, ran[axis]) > 0 })
+	}
+	for _, axis := range c.draft.Subjects {
 		running, err := version.Parse(ran[axis])
-		if err != nil || !c.isFree(axis) {
+		if err != nil || c.isBuilt(axis) || !c.isFree(axis) && !needed {
 			continue
 		}
 		newer := slices.DeleteFunc(version.Stable(c.releases(ctx, axis)), func(release version.Version) bool { return version.Compare(release, running) <= 0 })
@@ -149,6 +162,26 @@ func (c *chooser) withNewest(ctx context.Context, ran map[string]string) map[str
 		}
 	}
 	return versions
+}
+
+// compareReleases is 0 for what cannot be compared.
+func compareReleases(a, b string) int {
+	first, firstErr := version.Parse(a)
+	second, secondErr := version.Parse(b)
+	if firstErr != nil || secondErr != nil || first.Untagged() != second.Untagged() {
+		return 0
+	}
+	return version.Compare(first, second)
+}
+
+// isLater reports whether a cell has a later release than another of some program, and the same or a later one of each.
+func isLater(cell, than map[string]string) bool {
+	for axis, release := range cell {
+		if release != than[axis] && compareReleases(release, than[axis]) <= 0 {
+			return false
+		}
+	}
+	return !maps.Equal(cell, than)
 }
 
 func listsOf(versions map[string]string) map[string][]string {

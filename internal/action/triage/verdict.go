@@ -1,0 +1,212 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kuberepro/kuberepro/internal/action/importer"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/plan/library"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+func isReproduced(cell reports.Cell) bool { return cell.Outcome == reports.Reproduced }
+
+// seenIn returns what a cell of a draft saw, where being a draft is all that kept it from a verdict. The symptom is "" for a healthy one.
+func seenIn(cell reports.Cell) (symptom, evidence string, ran bool) {
+	if cell.Outcome != reports.Inconclusive {
+		return "", "", false
+	}
+	return scenario.Withheld(cell.Reason)
+}
+
+func showsQuote(cell reports.Cell) bool {
+	symptom, _, _ := seenIn(cell)
+	return symptom == importer.QuotedError || symptom == importer.QuotedMessage
+}
+
+// triage gets the verdict, and then uses what is left of the budget.
+func (j *Job) triage(ctx context.Context) error {
+	loaded, err := library.Alone(j.path(scenarioFolder))
+	if err != nil {
+		return fmt.Errorf("the draft does not load: %w", err)
+	}
+	if err := j.Gate.Programs(loaded); err != nil {
+		return err
+	}
+	for _, sentence := range j.versions.chooseReported(ctx) {
+		j.find("%s", sentence)
+	}
+	first, err := j.search(ctx)
+	switch {
+	case err != nil || first == nil:
+		return err
+	case isReproduced(*first):
+		return j.afterFault(ctx, *first)
+	}
+	return j.afterQuote(ctx, *first)
+}
+
+// search returns the first cell that shows a fault or a quote, or nil.
+// It tries an older release too, where the one that stands for the reporter's may have the fix already.
+func (j *Job) search(ctx context.Context) (*reports.Cell, error) {
+	for {
+		cells, err := j.run(ctx, scenarioFolder, j.versions.chosen, j.Out)
+		j.cells = append(j.cells, cells...)
+		j.reproduced = slices.ContainsFunc(cells, isReproduced)
+		if err != nil {
+			return nil, err
+		}
+		for _, cell := range cells {
+			j.cellTime = max(j.cellTime, time.Duration(cell.Seconds*float64(time.Second)))
+			j.Say(describe(cell))
+		}
+		for _, shows := range []func(reports.Cell) bool{isReproduced, showsQuote} {
+			if at := slices.IndexFunc(cells, shows); at >= 0 {
+				return &cells[at], nil
+			}
+		}
+		if !j.draft.HasQuote || len(cells) == 0 || !ranToTheEnd(cells[0]) || !j.tryEarlier(ctx, cells[0]) {
+			return nil, nil
+		}
+	}
+}
+
+func ranToTheEnd(cell reports.Cell) bool {
+	_, _, ran := seenIn(cell)
+	return ran
+}
+
+// tryEarlier reports whether there are earlier releases to try, and time for them.
+func (j *Job) tryEarlier(ctx context.Context, last reports.Cell) bool {
+	if j.versions.isNamed() {
+		return j.hasTimeFor(1) && j.versions.stepBack(ctx)
+	}
+	if !j.hasTimeFor(1) {
+		j.find("The report names no version, and the budget left no time for an older release.")
+		return false
+	}
+	moved := j.versions.goOlder(ctx, last.Versions)
+	if moved != nil {
+		j.find("The report names no version, so an older release is tried: %s.", strings.Join(moved, ", "))
+	}
+	return moved != nil
+}
+
+// afterFault makes an ordinary scenario of a draft that showed a fault which speaks for itself.
+func (j *Job) afterFault(ctx context.Context, first reports.Cell) error {
+	if err := j.pack(ctx, j.Out); err != nil {
+		return err
+	}
+	if err := j.rewrite(first.Symptom, first.Versions); err != nil {
+		return err
+	}
+	if !j.hasTimeFor(1) {
+		j.find("The budget left no time for the newest release, or to shrink the scenario.")
+		return nil
+	}
+	versions := j.versions.withNewest(ctx, first.Versions, false)
+	if isOneCell(versions) {
+		j.findNoLater()
+		return j.narrow(ctx, first, versions)
+	}
+	return j.confirm(ctx, first, versions)
+}
+
+// afterQuote runs the same files on a later release. The quoted error is a bug only if its step succeeds there.
+func (j *Job) afterQuote(ctx context.Context, first reports.Cell) error {
+	symptom, _, _ := seenIn(first)
+	if err := j.rewrite(symptom, nil); err != nil {
+		return err
+	}
+	// No release can show a warning or an Event to be a bug, so there is no verdict to wait for.
+	if symptom != importer.QuotedError && !j.hasTimeFor(2) {
+		return nil
+	}
+	versions := j.versions.withNewest(ctx, first.Versions, true)
+	if isOneCell(versions) {
+		j.findNoLater()
+		return nil
+	}
+	if err := j.runBeside(ctx, versions); err != nil || symptom != importer.QuotedError {
+		return err
+	}
+	fixed := succeedsLater(j.cells, first)
+	if fixed == nil {
+		return nil
+	}
+	j.find("With the same files, the step succeeds on %s.", versionsOf(*fixed))
+	if err := j.rewrite(symptom, first.Versions); err != nil {
+		return err
+	}
+	first.Outcome, first.Symptom = reports.Reproduced, symptom
+	return j.confirm(ctx, first, versions)
+}
+
+// succeedsLater returns a healthy cell that is later than the first, unless a yet later one gives the error again.
+func succeedsLater(cells []reports.Cell, first reports.Cell) *reports.Cell {
+	for _, cell := range slices.Backward(cells) {
+		symptom, _, ran := seenIn(cell)
+		comesBack := slices.ContainsFunc(cells, func(other reports.Cell) bool {
+			failure, _, _ := seenIn(other)
+			return failure != "" && isLater(other.Versions, cell.Versions)
+		})
+		if ran && symptom == "" && isLater(cell.Versions, first.Versions) && !comesBack {
+			return &cell
+		}
+	}
+	return nil
+}
+
+func (j *Job) findNoLater() {
+	j.find("No later release of %s was tried, since none can be had without compiling, or the version was given.", strings.Join(j.draft.Subjects, " or "))
+}
+
+func isOneCell(versions map[string][]string) bool {
+	return !slices.ContainsFunc(slices.Collect(maps.Values(versions)), func(list []string) bool { return len(list) > 1 })
+}
+
+// runBeside runs the scenario on several versions, whose cells replace the earlier ones unless the run breaks off.
+func (j *Job) runBeside(ctx context.Context, versions map[string][]string) error {
+	cells, err := j.run(ctx, scenarioFolder, versions, j.Out)
+	if err != nil {
+		return err
+	}
+	j.cells = cells
+	for _, cell := range cells {
+		j.Say(describe(cell))
+	}
+	return nil
+}
+
+// confirm runs the ordinary scenario on the reported versions again, beside the newest. The bug must show a second time.
+func (j *Job) confirm(ctx context.Context, first reports.Cell, versions map[string][]string) error {
+	if err := j.runBeside(ctx, versions); err != nil {
+		return err
+	}
+	j.reproduced = slices.ContainsFunc(j.cells, func(cell reports.Cell) bool { return isReproduced(cell) && maps.Equal(cell.Versions, first.Versions) })
+	if !j.reproduced {
+		j.find("It showed once, and not a second time. See how often it does with `kuberepro run --repeat`.")
+		j.bundled = false
+		return os.RemoveAll(j.path(bundleFile))
+	}
+	if !slices.ContainsFunc(j.cells, func(cell reports.Cell) bool { return !isReproduced(cell) }) {
+		j.find("The newest release that was tried behaves in the same way.")
+	}
+	if err := j.pack(ctx, j.Out); err != nil {
+		return err
+	}
+	return j.narrow(ctx, first, versions)
+}
+
+func (j *Job) narrow(ctx context.Context, first reports.Cell, versions map[string][]string) error {
+	if err := j.shrink(ctx, first, versions); err != nil {
+		return err
+	}
+	return j.bisect(ctx, first)
+}
