@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -233,7 +234,16 @@ func TestNoPlantedSecretReachesABundleOrAPage(t *testing.T) {
 
 	raw, published := allText(t, os.DirFS(out)), allText(t, os.DirFS(asked.Path))
 	automatic := allText(t, os.DirFS(unasked.Path)) + string(page)
+	reported := results.Terminal(1 << 20)
+	for _, name := range []string{"results.json", "junit.xml", "matrix.md"} {
+		content, err := os.ReadFile(filepath.Join(out, name))
+		must(t, err)
+		reported += string(content)
+	}
 	for kind, trace := range p.traces {
+		if strings.Contains(reported, trace) && !slices.Contains([]string{"own pattern", "home", "user"}, kind) {
+			t.Errorf("%s is in the run's own reports: %s", kind, trace)
+		}
 		if !strings.Contains(raw, trace) {
 			t.Errorf("%s never reached the evidence, so this tests nothing", kind)
 		}
@@ -253,7 +263,7 @@ func TestNoPlantedSecretReachesABundleOrAPage(t *testing.T) {
 
 	replay, err := harness.NewReplay(t.Context(), asked.Path, harness.Selection{}) //nolint:staticcheck // The forwarder must keep working.
 	must(t, err)
-	if _, again := run(t, replay.Plan); again.Cells[0].Outcome != reports.Reproduced || len(replay.Risks) != 0 {
+	if _, again := run(t, replay.Plan); again.Cells[0].Outcome != reports.Reproduced || len(replay.Risks) != 1 {
 		t.Errorf("with the risks %v, the redacted scenario gave:\n%s", replay.Risks, again.Terminal(100))
 	}
 }
