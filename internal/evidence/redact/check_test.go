@@ -124,3 +124,9 @@ func TestAShortPasswordGoesFromSentencesAndStaysInFiles(t *testing.T) {
 	g.Expect(later.Clean(reason)).To(gomega.Equal("first redacted-password-1, then redacted-secret-data-1, walruses and postgres"))
 	g.Expect(later.CleanFile(dir, "scenario/a.yaml", "animal: walrus")).To(gomega.Equal("animal: walrus"))
 }
+
+func TestASwitchInASecretHidesNoTruthValue(t *testing.T) {
+	r, _ := New()
+	r.AddEntry("usage-bootstrap-signing", "true")
+	gomega.NewWithT(t).Expect(r.CleanValue("true")).To(gomega.Equal("true"))
+}
