@@ -178,4 +178,14 @@ func (l *Life) stopContainers() {
 			status.State, status.LastTerminationState = status.LastTerminationState, corev1.ContainerState{}
 		}
 	}
+	if len(l.pod.Spec.InitContainers) > 0 && !l.initialized() {
+		return
+	}
+	for i, status := range l.Status.ContainerStatuses {
+		if neverStarted(status) {
+			l.Status.ContainerStatuses[i].State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
+				ExitCode: 137, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
+			}}
+		}
+	}
 }

@@ -96,6 +96,7 @@ func TestWhatAPodComesTo(t *testing.T) {
 		sidecar + app: "Running ready s=running/0 a=running/0",
 		sidecar + "restartPolicy: Never, containers: [{name: a, image: SUCCEED}]": "Succeeded PodCompleted s=Completed/0 a=Completed/0",
 		"activeDeadlineSeconds: 19, " + app:                                       "FailedDeadlineExceeded PodFailed a=Completed/0",
+		"activeDeadlineSeconds: 5, containers: [{name: a, image: PENDING}]":       "FailedDeadlineExceeded PodFailed a=ContainerStatusUnknown/0",
 		"activeDeadlineSeconds: 21, " + app:                                       "Running ready a=running/0",
 		"volumes: [{name: unused, secret: {secretName: gone}}], " + app:           "Running ready a=running/0",
 	} {

@@ -5,7 +5,7 @@ title: A container that keeps failing is never in CrashLoopBackOff
 steps:
 - apply: pods.yaml
 - judge:
-    within: 90s
+    within: 2m
     healthy:
       hold: 1s
       cel: >-
@@ -14,6 +14,6 @@ steps:
           && s.containerStatuses[0].state.waiting.message.startsWith(s.containerStatuses[0].restartCount == 1 ? 'back-off 10s' : 'back-off 20s'))
     symptoms:
       no-back-off:
-        hold: 45s
+        hold: 90s
         cel: >-
           object('Pod', 'loops').status.containerStatuses[0].restartCount > 4

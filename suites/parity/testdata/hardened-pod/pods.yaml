@@ -4,6 +4,7 @@ metadata: {name: web}
 spec:
   securityContext:
     runAsNonRoot: true
+    runAsUser: 1000
     runAsGroup: 2000
     fsGroup: 2000
     fsGroupChangePolicy: OnRootMismatch
@@ -13,7 +14,6 @@ spec:
   - name: app
     image: example.invalid/app:1
     securityContext:
-      runAsUser: 1000
       allowPrivilegeEscalation: false
       readOnlyRootFilesystem: true
       privileged: false

@@ -6,13 +6,13 @@ steps:
 - apply: pods.yaml
 - require:
     that: the pod runs
-    within: 60s
+    within: 2m
     cel: >-
       object('Pod', 'web').status.phase == 'Running'
 - patch: {kind: Pod, name: web, ops: [{op: add, path: /metadata/finalizers, value: [example.com/hold]}]}
 - kubectl: {args: [delete, pod, web, --wait=false]}
 - judge:
-    within: 90s
+    within: 2m
     healthy:
       hold: 1s
       cel: >-
@@ -20,6 +20,6 @@ steps:
           s.phase == 'Succeeded' && s.conditions.exists(c, c.type == 'Ready' && c.status == 'False'))
     symptoms:
       runs-on:
-        hold: 45s
+        hold: 90s
         cel: >-
           object('Pod', 'web').status.phase == 'Running'

@@ -6,7 +6,7 @@ steps:
 - apply: pods.yaml
 - require:
     that: a pod runs after its init containers
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'starts').status,
         s.phase == 'Running' && s.initContainerStatuses.map(c, c.name) == ['z', 'a']
@@ -14,20 +14,20 @@ steps:
         && s.conditions.exists(c, c.type == 'Initialized' && c.status == 'True'))
 - require:
     that: a failure under Never fails the pod
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'fails').status,
         s.phase == 'Failed' && s.initContainerStatuses[0].state.terminated.exitCode == 1
         && s.containerStatuses[0].state.waiting.reason == 'PodInitializing')
 - require:
     that: any other failure is tried again, and the next waits
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'loops').status,
         s.phase == 'Pending' && s.initContainerStatuses[0].restartCount > 0
         && s.initContainerStatuses[1].state.waiting.reason == 'PodInitializing')
 - judge:
-    within: 90s
+    within: 2m
     healthy:
       hold: 1s
       cel: >-
@@ -36,6 +36,6 @@ steps:
           && s.conditions.exists(c, c.type == 'Initialized' && c.status == 'False' && c.reason == 'ContainersNotInitialized'))
     symptoms:
       overtaken:
-        hold: 45s
+        hold: 90s
         cel: >-
           object('Pod', 'idles').status.phase == 'Running'

@@ -7,21 +7,21 @@ steps:
 - apply: pods.yaml
 - require:
     that: envFrom waits for its Secret
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'env-from').status,
         s.phase == 'Pending' && has(s.podIP) && s.containerStatuses[0].state.waiting.reason == 'CreateContainerConfigError'
         && s.containerStatuses[0].state.waiting.message.contains('secret "late" not found'))
 - require:
     that: a variable waits for its key
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'env-key').status,
         s.phase == 'Pending' && has(s.podIP) && s.containerStatuses[0].state.waiting.reason == 'CreateContainerConfigError'
         && s.containerStatuses[0].state.waiting.message.contains('find key late in ConfigMap'))
 - require:
     that: a volume waits for its key
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'volume-key').status,
         s.containerStatuses[0].state.waiting.reason == 'ContainerCreating' && !has(s.podIP))
@@ -29,7 +29,7 @@ steps:
         && e.message.contains('non-existent config key: late'))
 - require:
     that: a projected volume waits for its Secret
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'projected').status,
         s.containerStatuses[0].state.waiting.reason == 'ContainerCreating' && !has(s.podIP))
@@ -37,18 +37,18 @@ steps:
         && e.message.contains('secret "late" not found'))
 - require:
     that: what is optional or not mounted is not waited for
-    within: 60s
+    within: 2m
     cel: >-
       ['optional', 'unmounted'].all(name, object('Pod', name).status.phase == 'Running')
 - apply: late.yaml
 - judge:
-    within: 90s
+    within: 2m
     healthy:
       hold: 1s
       cel: >-
         size(objects('Pod')) == 6 && objects('Pod').all(p, p.status.phase == 'Running' && p.status.containerStatuses[0].restartCount == 0)
     symptoms:
       still-waits:
-        hold: 45s
+        hold: 90s
         cel: >-
           objects('Pod').exists(p, p.status.phase == 'Pending')

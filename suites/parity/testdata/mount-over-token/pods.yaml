@@ -12,4 +12,4 @@ spec:
   containers:
   - name: app
     image: example.invalid/app:1
-    volumeMounts: [{name: words, mountPath: /var/run/secrets}]
+    volumeMounts: [{name: words, mountPath: /var/run/secrets, readOnly: true}]

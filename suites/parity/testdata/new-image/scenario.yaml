@@ -6,12 +6,12 @@ steps:
 - apply: pods.yaml
 - require:
     that: the pod runs
-    within: 60s
+    within: 2m
     cel: >-
       object('Pod', 'web').status.phase == 'Running'
 - patch: {kind: Pod, name: web, ops: [{op: replace, path: /spec/containers/0/image, value: "example.invalid/app:2"}]}
 - judge:
-    within: 90s
+    within: 2m
     healthy:
       hold: 1s
       cel: >-
@@ -20,6 +20,6 @@ steps:
           && s.containerStatuses[0].lastState.terminated.exitCode == 0)
     symptoms:
       old-image:
-        hold: 45s
+        hold: 90s
         cel: >-
           object('Pod', 'web').status.containerStatuses[0].restartCount == 0

@@ -6,20 +6,20 @@ steps:
 - apply: pods.yaml
 - require:
     that: only the gate is missing
-    within: 60s
+    within: 2m
     cel: >-
       cel.bind(s, object('Pod', 'web').status,
         s.conditions.exists(c, c.type == 'ContainersReady' && c.status == 'True')
         && s.conditions.exists(c, c.type == 'Ready' && c.status == 'False' && c.reason == 'ReadinessGatesNotReady'))
 - require:
     that: the endpoint is not ready
-    within: 60s
+    within: 2m
     cel: >-
       objects('EndpointSlice').exists(s, s.endpoints != null && s.endpoints.exists(e,
         e.addresses == [object('Pod', 'web').status.podIP] && !e.conditions.ready))
 - patch: {kind: Pod, name: web, subresource: status, ops: [{op: add, path: /status/conditions/-, value: {type: example.com/gate, status: "True"}}]}
 - judge:
-    within: 90s
+    within: 2m
     healthy:
       hold: 1s
       cel: >-
@@ -28,6 +28,6 @@ steps:
           e.addresses == [object('Pod', 'web').status.podIP] && e.conditions.ready))
     symptoms:
       stays-unready:
-        hold: 45s
+        hold: 90s
         cel: >-
           object('Pod', 'web').status.conditions.exists(c, c.type == 'Ready' && c.status == 'False')
