@@ -146,13 +146,14 @@ func TestTheGateAsksOnceAboutEachRisk(t *testing.T) {
 	for _, answer := range []bool{false, true} {
 		questions, shown := 0, ""
 		gate := &Gate{Show: func(list string) { shown += list }, Ask: func() bool { questions++; return answer }}
-		if harmless := planOf(t, ""); !gate.Admit(harmless) || harmless.Cells[0].Skip != "" || shown != "" {
+		harmless := planOf(t, "")
+		if gate.Admit(harmless); !harmless.Confined || harmless.Cells[0].Skip != "" || shown != "" {
 			t.Errorf("a scenario with no risk must run confined, unasked; shown: %s", shown)
 		}
 		for range 2 {
 			p := planOf(t, "", risky)
-			if confined := gate.Admit(p); confined == answer || (p.Cells[0].Skip == "") != answer {
-				t.Errorf("with the answer %t, confined is %t and the cell's Skip %q", answer, confined, p.Cells[0].Skip)
+			if gate.Admit(p); p.Confined == answer || (p.Cells[0].Skip == "") != answer {
+				t.Errorf("with the answer %t, confined is %t and the cell's Skip %q", answer, p.Confined, p.Cells[0].Skip)
 			}
 		}
 		if questions != 1 || strings.Count(shown, risky.listener.Addr().String()) != 1 {
@@ -195,7 +196,7 @@ func TestOnlyAnUnchangedBuiltInScenarioNeedsNoConsent(t *testing.T) {
 	must(t, gate.Programs(builtIn))
 	p, err := plan.Of(t.Context(), plan.Selection{Profile: "packages", Backend: "embedded", Unsupported: true}, []*scenario.Scenario{builtIn})
 	must(t, err)
-	if gate.Admit(p) {
+	if gate.Admit(p); p.Confined {
 		t.Error("it would run confined")
 	}
 	builtIn.Digest += "changed"

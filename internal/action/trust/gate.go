@@ -45,8 +45,8 @@ func (g *Gate) Programs(s *scenario.Scenario) error {
 }
 
 // Admit asks about the risks of a plan, and marks each cell with a refused one as skipped.
-// Without consent it confines the plan, and reports so.
-func (g *Gate) Admit(p *plan.Plan) (confined bool) {
+// Without consent it confines the plan.
+func (g *Gate) Admit(p *plan.Plan) {
 	risks, foreign := map[*plan.Cell][]string{}, false
 	var all, onKind []string
 	for _, cell := range p.Cells {
@@ -77,7 +77,6 @@ func (g *Gate) Admit(p *plan.Plan) (confined bool) {
 		}
 	}
 	p.Confined = foreign && !g.Yes && !g.agreed
-	return p.Confined
 }
 
 func (g *Gate) ask(risks []string) {
