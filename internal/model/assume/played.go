@@ -137,7 +137,8 @@ func onlyRestricts(context any) bool {
 	if object(rest["seccompProfile"])["type"] == "RuntimeDefault" {
 		delete(rest, "seccompProfile")
 	}
-	return len(rest) == 0
+	// containerd refuses a group without a user.
+	return len(rest) == 0 && (object(context)["runAsGroup"] == nil || object(context)["runAsUser"] != nil)
 }
 
 // nestedMounts lists the paths that are mounted inside a volume that cannot be written, where a runtime may fail to make them.
