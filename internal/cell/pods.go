@@ -14,6 +14,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/assume"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
@@ -31,6 +32,8 @@ func (r *run) podsOfSteps(ctx context.Context) (pods []assume.Pod, _ error) {
 	for _, item := range list.Items {
 		live[string(item.GetUID())] = item.Object
 	}
+	// A preStop hook cannot start the deletions that run it, so it plays no part in a loop that goes on.
+	loops := slices.ContainsFunc(r.Script.Judge.Symptoms, func(sign scenario.Sign) bool { return sign.Name == r.result.Symptom && sign.Rising != "" })
 	done := map[timeline.Key]bool{}
 	for _, event := range r.observer.Events() {
 		if event.Resource != "pods" || !event.Creation() || done[event.Key] || event.Time.Before(r.observer.FirstStep) || r.stack.Operators.Runs(event.Namespace, event.Name) {
@@ -46,7 +49,7 @@ func (r *run) podsOfSteps(ctx context.Context) (pods []assume.Pod, _ error) {
 			if err := json.Unmarshal(body, &created); err != nil {
 				return nil, err
 			}
-			pod := assume.Pod{Name: event.Name, Namespace: event.Namespace, Spec: created.Spec, Deleted: i < len(history.Deleters)}
+			pod := assume.Pod{Name: event.Name, Namespace: event.Namespace, Spec: created.Spec, Deleted: i < len(history.Deleters) && !loops}
 			pods = append(pods, withPresent(pod, live[created.Metadata.UID])...)
 		}
 	}

@@ -34,6 +34,8 @@ type reading struct {
 	commands []string
 	// objects is set if anything in the cluster is read.
 	objects bool
+	// crash is set if a program was seen to panic, which it really did whatever the node made up.
+	crash bool
 }
 
 func (r reading) mentions(words ...string) bool {
@@ -104,7 +106,13 @@ func (r *reading) noteCall(node ast.NavigableExpr) {
 		first = literal(call.Args()[0])
 	}
 	switch function.Name {
-	case "audited", "warnings", "terraform", "crashed":
+	case "audited", "warnings", "terraform":
+		return
+	case "crashed":
+		r.words = append(r.words, "panic")
+		return
+	case "logLines":
+		r.use = reads
 		return
 	case "command":
 		r.commands = append(r.commands, first)

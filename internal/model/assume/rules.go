@@ -58,7 +58,10 @@ func (c Cell) reading() reading {
 	judge := c.Script.Judge
 	for _, symptom := range judge.Symptoms {
 		if symptom.Name == c.Symptom {
-			if alone := readScript(c.Script, symptom); !alone.objects {
+			alone := readScript(c.Script, symptom)
+			if !alone.objects && slices.ContainsFunc(alone.words, func(word string) bool { return strings.Contains(word, "panic") }) {
+				return reading{crash: true}
+			} else if !alone.objects {
 				return alone
 			}
 		}
@@ -73,6 +76,8 @@ func (c Cell) checkContainer(container Container, seen func() reading) *Need {
 		return nil
 	}
 	switch {
+	case seen().crash:
+		return nil
 	case !whole && open.MustEnd && open.RunsProgram() && c.mayWait(seen()):
 		return open.need(open.programFields(), "is meant to end, and its program is not run")
 	case !whole && open.Fields["image"] != "" && c.WebhookFailed:

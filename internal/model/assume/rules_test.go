@@ -265,3 +265,18 @@ func TestNoBuiltInScenarioIsForeseenToNeedARealNode(t *testing.T) {
 		}
 	}
 }
+
+func TestAPanicStandsBesideAnAssumption(t *testing.T) {
+	for symptom, stands := range map[string]bool{
+		"crashed('kube-scheduler')":                                            true,
+		"size(logLines('kube-scheduler', '^panic: ')) > 0":                     true,
+		"size(logLines('kube-scheduler', 'not ready')) > 0":                    false,
+		"crashed('kube-scheduler') || object('Pod', 'a').status.phase == 'Up'": false,
+	} {
+		cell := Cell{Script: script(t, "", "", ""), Containers: Cluster{}.Containers([]Pod{pod(t, "image: nginx")}), Symptom: "bad"}
+		cell.Script.Judge.Symptoms[0].CEL = symptom
+		if need := cell.Check(); (need == nil) != stands {
+			t.Errorf("%s: %v", symptom, need)
+		}
+	}
+}
