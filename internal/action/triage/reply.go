@@ -132,6 +132,18 @@ func (j *Job) questions() (questions []string) {
 	return append(questions, "Is any step given only in words? kuberepro reads only code, so please give it as a command or a manifest.")
 }
 
+// standIns lists what was not the real thing in any cell, since a later release's success is evidence too.
+func (j *Job) standIns() (all []string) {
+	for _, cell := range j.cells {
+		for _, sentence := range slices.Concat(cell.NotRun, cell.StandIns, j.draft.Gaps) {
+			if !slices.Contains(all, sentence) {
+				all = append(all, sentence)
+			}
+		}
+	}
+	return all
+}
+
 // reply is Markdown in which the report's own text stays text, and its secrets are hidden.
 func (j *Job) reply(a answer) string {
 	cleaner := publish.ScenarioCleaner(j.draft.Files)
@@ -163,9 +175,8 @@ func (j *Job) reply(a answer) string {
 		fmt.Fprintf(&text, "| %s | %s | %s |\n", plain(versionsOf(cell)), plain(outcome.Describe(cell)), plain(reasonOf(cell)))
 	}
 	list("Also:", j.findings)
-	if at := slices.IndexFunc(j.cells, isReproduced); j.reproduced && at >= 0 {
-		standIns := slices.DeleteFunc(slices.Clone(j.cells[at].StandIns), func(one string) bool { return slices.Contains(j.draft.Gaps, one) })
-		list("These were simulated or guessed:", append(standIns, j.draft.Gaps...))
+	if j.reproduced {
+		list("These were simulated or guessed:", j.standIns())
 	} else if a.asks || a.symptom != "" {
 		list("These parts were guessed, or could not be used:", j.draft.Gaps)
 	}

@@ -98,24 +98,36 @@ func (j *Job) tryEarlier(ctx context.Context, last reports.Cell) bool {
 	return moved != nil
 }
 
-// afterFault makes an ordinary scenario of a draft that showed a fault which speaks for itself.
+// afterFault makes an ordinary scenario of a draft that showed a fault which speaks for itself, and runs that beside the newest release.
 func (j *Job) afterFault(ctx context.Context, first reports.Cell) error {
-	if err := j.pack(ctx, j.Out); err != nil {
-		return err
-	}
 	if err := j.rewrite(first.Symptom, first.Versions); err != nil {
 		return err
 	}
 	if !j.hasTimeFor(1) {
-		j.find("The budget left no time for the newest release, or to shrink the scenario.")
-		return nil
+		j.find("The budget left no time for the newest release.")
+		return j.pack(ctx, j.Out)
 	}
 	versions := j.versions.withNewest(ctx, first.Versions, false)
 	if isOneCell(versions) {
 		j.findNoLater()
 		return j.narrow(ctx, first, versions)
 	}
-	return j.confirm(ctx, first, versions)
+	// The next run replaces these results, and may break off.
+	if err := j.pack(ctx, j.Out); err != nil {
+		return err
+	}
+	if err := j.runBeside(ctx, versions); err != nil {
+		return err
+	}
+	if reproducedOn(j.cells, first.Versions) == nil {
+		j.find("It showed once, and not a second time. See how often it does with `kuberepro run --repeat`.")
+		j.reproduced, j.bundled = false, false
+		return os.Remove(j.path(bundleFile))
+	}
+	if !slices.ContainsFunc(j.cells, func(cell reports.Cell) bool { return !isReproduced(cell) }) {
+		j.find("The newest release that was tried behaves in the same way.")
+	}
+	return j.narrow(ctx, first, versions)
 }
 
 // afterQuote runs the same files on a later release. The quoted error is a bug only if its step succeeds there.
@@ -140,12 +152,30 @@ func (j *Job) afterQuote(ctx context.Context, first reports.Cell) error {
 	if fixed == nil {
 		return nil
 	}
-	j.find("With the same files, the step succeeds on %s.", versionsOf(*fixed))
 	if err := j.rewrite(symptom, first.Versions); err != nil {
 		return err
 	}
-	first.Outcome, first.Symptom = reports.Reproduced, symptom
-	return j.confirm(ctx, first, versions)
+	if err := j.runBeside(ctx, versions); err != nil {
+		return err
+	}
+	again := reproducedOn(j.cells, first.Versions)
+	if again == nil || reproducedOn(j.cells, fixed.Versions) != nil {
+		j.find("The error came and went between runs on the same release, so the success on %s shows nothing.", versionsOf(*fixed))
+		if err := j.rewrite(symptom, nil); err != nil {
+			return err
+		}
+		return j.runBeside(ctx, versions)
+	}
+	j.reproduced = true
+	j.find("With the same files, the step succeeds on %s.", versionsOf(*fixed))
+	return j.narrow(ctx, *again, versions)
+}
+
+func reproducedOn(cells []reports.Cell, versions map[string]string) *reports.Cell {
+	if at := slices.IndexFunc(cells, func(cell reports.Cell) bool { return isReproduced(cell) && maps.Equal(cell.Versions, versions) }); at >= 0 {
+		return &cells[at]
+	}
+	return nil
 }
 
 // succeedsLater returns a healthy cell that is later than the first, unless a yet later one gives the error again.
@@ -184,28 +214,12 @@ func (j *Job) runBeside(ctx context.Context, versions map[string][]string) error
 	return nil
 }
 
-// confirm runs the ordinary scenario on the reported versions again, beside the newest. The bug must show a second time.
-func (j *Job) confirm(ctx context.Context, first reports.Cell, versions map[string][]string) error {
-	if err := j.runBeside(ctx, versions); err != nil {
-		return err
-	}
-	j.reproduced = slices.ContainsFunc(j.cells, func(cell reports.Cell) bool { return isReproduced(cell) && maps.Equal(cell.Versions, first.Versions) })
-	if !j.reproduced {
-		j.find("It showed once, and not a second time. See how often it does with `kuberepro run --repeat`.")
-		j.bundled = false
-		return os.RemoveAll(j.path(bundleFile))
-	}
-	if !slices.ContainsFunc(j.cells, func(cell reports.Cell) bool { return !isReproduced(cell) }) {
-		j.find("The newest release that was tried behaves in the same way.")
-	}
+// narrow writes the bundle of the last run, and then shrinks and bisects while there is time.
+func (j *Job) narrow(ctx context.Context, first reports.Cell, versions map[string][]string) error {
 	if err := j.pack(ctx, j.Out); err != nil {
 		return err
 	}
-	return j.narrow(ctx, first, versions)
-}
-
-func (j *Job) narrow(ctx context.Context, first reports.Cell, versions map[string][]string) error {
-	if err := j.shrink(ctx, first, versions); err != nil {
+	if err := j.shrink(ctx, first, versions); err != nil || !j.hasTimeFor(1) {
 		return err
 	}
 	return j.bisect(ctx, first)

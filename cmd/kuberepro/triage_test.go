@@ -1,0 +1,25 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestTriageReproducesALoopBesideItsControl(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts real clusters")
+	}
+	out := filepath.Join(t.TempDir(), "out")
+	output, err := exec.CommandContext(t.Context(), "kuberepro", "triage", "testdata/injected-loop.md",
+		"--out", out, "--budget", "0s", "--profile", "packages", "--backend", "embedded").CombinedOutput()
+	if strings.Contains(string(output), "\nunavailable on ") {
+		t.Skipf("this profile's Istio is a commit that a proxy may drop:\n%s", output)
+	}
+	reply, _ := os.ReadFile(filepath.Join(out, "reply.md"))
+	if err != nil || !strings.Contains(string(reply), "reproduced (recreation-loop)") || !strings.Contains(string(output), "control: healthy") {
+		t.Fatalf("%v\n%s\n%s", err, output, reply)
+	}
+}
