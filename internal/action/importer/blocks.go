@@ -205,7 +205,7 @@ func (r region) command(at int, script string) (*block, int) {
 		if !r.fenced && isBlank(line) && !strings.Contains(script, "<<") {
 			break
 		}
-		lines = append(lines, withoutQuoteMark(strings.TrimPrefix(line, indent)))
+		lines = append(lines, strings.TrimRight(withoutQuoteMark(strings.TrimPrefix(line, indent)), " \t"))
 	}
 	end := at + shell.Length(lines)
 	return &block{kind: commandBlock, at: place{r.at.file, r.at.first + at, r.at.first + end - 1}, lines: slices.Clone(lines[:end-at])}, end

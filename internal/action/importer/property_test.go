@@ -15,6 +15,7 @@ var wrappings = []func(code string) string{
 	func(code string) string { return prefixed("> ", "~~~yaml\n"+code+"~~~\n") },
 	func(code string) string { return "1. This:\n" + prefixed("   ", "~~~\n"+code+"~~~\n") },
 	func(code string) string { return prefixed("    ", code) },
+	func(code string) string { return "~~~\n" + strings.ReplaceAll(code, "\n", "  \n") + "~~~\n" },
 	func(code string) string { return "<details>\n\n~~~~\n" + code + "~~~~\n</details>\n" },
 	func(code string) string { return strings.ReplaceAll("~~~\n"+code+"~~~\n", "\n", "\r\n") },
 }
@@ -27,7 +28,7 @@ func TestAllCodeIsFoundHoweverItIsPasted(t *testing.T) {
 	sentences := []string{"It doesn't work.", "## Expected", "Note: this is wrong, but why?", "- a bullet", "Then this fails again and again:"}
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		forms := []string{"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: thing%d\n\nimmutable: true\n", "kubectl create cm \\\n  thing%d\n"}
+		forms := []string{"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: thing%d\n\nimmutable: true\n", "kubectl create cm \\\n  thing%d\n", "kubectl create -f - <<E\nname: thing%d\nE\n"}
 		if seed%3 == 0 {
 			forms = []string{"resource \"kubernetes_secret\" \"thing%d\" {\n  metadata {\n  }\n\n  immutable = true\n}\n"}
 		}
