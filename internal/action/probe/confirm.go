@@ -78,7 +78,7 @@ func (j *Job) programsFrom(folder string) (programs []string) {
 
 func (j *Job) confirm(ctx context.Context, f *finding, files map[string][]byte) error {
 	folder, out := j.path(unconfirmedFolder, f.Name), j.path(runsFolder, f.Name)
-	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(filepath.Dir(folder), 0o755)); err != nil {
+	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(filepath.Dir(folder), 0o700)); err != nil {
 		return err
 	}
 	if err := importer.Save(folder, files); err != nil {
@@ -130,7 +130,7 @@ func siteOf(logs string) string {
 
 func (j *Job) publish(ctx context.Context, f *finding, cell reports.Cell) error {
 	folder := j.path(findingsFolder, f.Name)
-	err := errors.Join(os.MkdirAll(filepath.Dir(folder), 0o755), os.MkdirAll(j.path(bundlesFolder), 0o755))
+	err := errors.Join(os.MkdirAll(filepath.Dir(folder), 0o700), os.MkdirAll(j.path(bundlesFolder), 0o755))
 	if err == nil {
 		err = os.Rename(j.path(unconfirmedFolder, f.Name), folder)
 	}
