@@ -29,6 +29,9 @@ addOns:
   image: apecloud/kubeblocks-charts:{version}
   charts: [apecloud-mysql, redis]
   releasePrefix: kb-addon-
+  assume:
+  - {container: lorry, fields: [readinessProbe, startupProbe], that: "before KubeBlocks 1.0, the probes of lorry pass, and a Stage reports the role in their place"}
+  - {container: kbagent, fields: [startupProbe], that: "from KubeBlocks 1.0, kbagent starts, and a Stage reports the role in its place"}
   # On a real node a probe asks the database for its role. Here the first pod leads.
   stages:
     apecloud-mysql:

@@ -114,8 +114,8 @@ func TestAnInjectedAddOnGetsItsControlAndItsStages(t *testing.T) {
 		t.Fatal(err)
 	}
 	first := s.Rehearsals[0]
-	got := fmt.Sprint(d.Versions, d.Subjects, first.Control != nil, first.Script.StageNames(), len(first.Script.OwnStages()))
-	if want := "map[kubeblocks:0.9.4-beta.15] [kubeblocks] true [the simulated stage mysql-role-probe] 0"; got != want {
+	got := fmt.Sprint(d.Versions, d.Subjects, first.Control != nil, first.Script.StageNames(), len(first.Script.OwnStages()), len(first.Script.Assumptions))
+	if want := "map[kubeblocks:0.9.4-beta.15] [kubeblocks] true [the simulated stage mysql-role-probe] 0 2"; got != want {
 		t.Errorf("got %s; want %s", got, want)
 	}
 	if d.Files[scenario.FileName], err = d.Only(scenario.RecreationLoop, map[string]string{"kubeblocks": "0.9.4"}); err == nil {

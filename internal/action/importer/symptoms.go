@@ -199,10 +199,10 @@ func loops(c checks, namespaces []string, needsPods, checksReady bool) []symptom
 	}
 	all := []symptom{{
 		Name: scenario.RecreationLoop, CEL: "mostRecreations() >= 2", Rising: "mostRecreations()", Hold: loopHold, healthy: healthy, watch: c.watch,
-		Say: "an object was recreated ${{ mostRecreations() }} times, and that was still going on",
+		Say: "an object was recreated ${{ mostRecreations() }} times, and that was still going on.",
 	}, {
 		Name: scenario.WriteLoop, CEL: fmt.Sprintf("mostNoopWrites() >= %d", minWrites), Rising: "mostNoopWrites()", Hold: 2 * loopHold, healthy: healthy, watch: c.watch,
-		Say: "an object was updated ${{ mostNoopWrites() }} times to no effect, and that was still going on",
+		Say: "an object was updated ${{ mostNoopWrites() }} times to no effect, and that was still going on.",
 	}}
 	if checksReady {
 		all = append(all, symptom{Name: notReady, CEL: calm + " && size(" + unready + ") > 0", Hold: 2 * c.watch, Say: "the pod ${{ " + unready + "[0].metadata.name }} does not get ready"})

@@ -124,6 +124,7 @@ type addOnsFormat struct {
 	Charts        texts                         `yaml:"charts"`
 	ReleasePrefix text                          `yaml:"releasePrefix"`
 	Stages        yamlfile.Entries[[]yaml.Node] `yaml:"stages"`
+	Assume        AssumptionsFormat             `yaml:"assume"`
 }
 
 type processFormat struct {

@@ -8,8 +8,15 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-// readStages gives the add-ons their kwok Stages. addOns is nil for a program that has none.
-func (r reader) readStages(addOns *Definition) error {
+// readStages gives the add-ons their kwok Stages, and the assumptions about what those stand in for. addOns is nil for a program that has none.
+func (r reader) readStages(addOns *Definition) (err error) {
+	if len(r.AddOns.Assume) > 0 && (addOns == nil || len(r.AddOns.Stages) == 0) {
+		return yamlfile.Place{File: r.file, Line: r.AddOns.Assume[0].Line}.Errorf("addOns.assume says what the add-ons' stages stand in for; add those, or move it to a scenario")
+	} else if addOns != nil {
+		if addOns.Assumptions, err = r.AddOns.Assume.Read(r.file); err != nil {
+			return err
+		}
+	}
 	for _, entry := range r.AddOns.Stages {
 		chart := entry.Key.Value
 		if charts := r.AddOns.Charts.Values(); addOns == nil || !slices.Contains(charts, chart) {

@@ -78,6 +78,11 @@ func (b *builder) buildSimulation() (err error) {
 	if b.made.Assumptions, err = slices.Concat(common.Assume, own.Assume).Read(b.atLine(0).File); err != nil {
 		return err
 	}
+	for _, axis := range slices.Sorted(maps.Keys(b.made.Install)) {
+		if len(b.made.Install[axis].AddOns) > 0 {
+			b.made.Assumptions = append(b.made.Assumptions, b.Programs[axis].AddOns.Assumptions...)
+		}
+	}
 	b.made.Simulation.Stages = addOnStages(b.Programs, b.made.Install)
 	for _, name := range slices.Concat(common.Stages, own.Stages) {
 		stages, err := b.manifests(name)
