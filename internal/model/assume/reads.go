@@ -123,18 +123,22 @@ func (r *reading) noteCall(node ast.NavigableExpr) {
 	r.objects = true
 	kind := kindOf(first)
 	r.kinds = append(r.kinds, kind)
-	switch path := selected(node); function.Name {
+	if !ignoresNode(function.Name, kind, selected(node)) {
+		r.use = reads
+	}
+}
+
+// ignoresNode reports whether no node has a part in what a function gives of a kind, of which the fields of path are taken.
+func ignoresNode(function, kind string, path []string) bool {
+	unfed := kind != "" && !fedByNode(kind)
+	switch function {
 	case "object":
 		// No node writes the spec or the labels of a pod.
-		if len(path) > 0 && (kind != "" && !fedByNode(kind) || path[0] == "spec" || len(path) > 1 && slices.Contains([]string{"labels", "annotations"}, path[1])) {
-			return
-		}
+		return len(path) > 0 && (unfed || path[0] == "spec" || len(path) > 1 && slices.Contains([]string{"labels", "annotations"}, path[1]))
 	case "objects", "exists", "creations", "recreations", "deletions", "deletedBy", "noopWrites", "rejected":
-		if kind != "" && !fedByNode(kind) {
-			return
-		}
+		return unfed
 	}
-	r.use = reads
+	return false
 }
 
 // selected returns the fields that are taken, one from the other, of the value of an expression.
