@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 )
 
@@ -23,7 +22,7 @@ func (c *cluster) controllerManagerFlags() []string {
 
 // withoutPorts keeps the scheduler or the controller manager from listening. Before 1.23 they also have a plain port, on every interface.
 func (c *cluster) withoutPorts() []string {
-	if release, err := version.Parse(c.spec.Versions["kubernetes"]); err == nil && version.Compare(release, version.MustParse("1.23.0-0")) < 0 {
+	if isBefore(c.spec.Versions["kubernetes"], "1.23") {
 		return []string{"--secure-port=0", "--port=0"}
 	}
 	return []string{"--secure-port=0"}

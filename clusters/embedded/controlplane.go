@@ -81,7 +81,7 @@ func (c *cluster) startAPIServer(ctx context.Context) error {
 
 func (c *cluster) apiServerFlags() []string {
 	address := c.addresses.apiServer
-	return []string{
+	flags := []string{
 		c.gatesFlag(c.etcdGates()),
 		"--bind-address=" + address.Addr().String(), fmt.Sprint("--secure-port=", address.Port()),
 		// The kubernetes Service cannot have a loopback endpoint.
@@ -102,6 +102,11 @@ func (c *cluster) apiServerFlags() []string {
 		"--audit-policy-file=" + c.path("audit-policy.yaml"), "--audit-log-path=" + c.Access().AuditLog,
 		"--audit-log-maxsize=" + auditpolicy.MaxSizeMB,
 	}
+	if isBefore(c.spec.Versions["kubernetes"], "1.20") {
+		// It would serve anyone on localhost:8080, with no credentials.
+		flags = append(flags, "--insecure-port=0")
+	}
+	return flags
 }
 
 func (c *cluster) gatesFlag(settings []string) string {
