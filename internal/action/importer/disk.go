@@ -103,14 +103,18 @@ func (r *reader) runOnDisk(s *step, call shell.Call, input string) (printed stri
 	if err != nil || call.OutputFile == "" {
 		return printed, err
 	}
+	return "", d.redirect(call, printed, s.at)
+}
+
+func (d *disk) redirect(call shell.Call, printed string, at place) error {
 	if before := d.files[d.path(call.OutputFile)]; before != nil && call.Append {
 		printed = before.text() + printed
 	}
 	if len(printed) > maxFileBytes {
-		return "", fmt.Errorf("the file would be over the limit of %d MiB", maxFileBytes>>20)
+		return fmt.Errorf("the file would be over the limit of %d MiB", maxFileBytes>>20)
 	}
-	d.write(call.OutputFile, printed, s.at)
-	return "", nil
+	d.write(call.OutputFile, printed, at)
+	return nil
 }
 
 func (d *disk) change(name string, operands []string) error {

@@ -94,6 +94,10 @@ type checks struct {
 	succeeds []string
 }
 
+func (c checks) succeedsAnd(condition string) []string {
+	return append(slices.Clone(c.succeeds), condition)
+}
+
 func (r *reader) checks(names map[*step]string) checks {
 	c := checks{operators: sortedKeys(r.installs), watch: watchTime}
 	if len(c.operators) > 0 {
@@ -133,7 +137,7 @@ func (r *reader) symptoms(names map[*step]string, namespaces []string, hasContro
 		r.notes.remark(place{}, "The configuration asks for a new value in each plan, so a plan that is never empty is no symptom")
 	} else if r.terraform != nil {
 		all = append(all, symptom{
-			Name: scenario.PlanNeverEmpty, CEL: "terraform('apply').ok && !terraform('apply').planEmpty", healthy: append(c.succeeds, "terraform('apply').planEmpty"),
+			Name: scenario.PlanNeverEmpty, CEL: "terraform('apply').ok && !terraform('apply').planEmpty", healthy: c.succeedsAnd("terraform('apply').planEmpty"),
 			Say: "after ${{ terraform('apply').applies }} applies, the plan still changes ${{ terraform('apply').pending.join(', ') }}",
 		})
 	}
@@ -174,7 +178,7 @@ func (r *reader) panics(c checks, inControlPlane bool) []symptom {
 	}
 	lines := strings.Join(lists, " + ")
 	seen := strings.Join(append(crashes, "size("+lines+") > 0"), " || ")
-	healthy := append(c.succeeds, "size("+lines+") == 0")
+	healthy := c.succeedsAnd("size(" + lines + ") == 0")
 	for _, crash := range crashes {
 		healthy = append(healthy, "!"+crash)
 	}
@@ -190,7 +194,7 @@ func loops(c checks, namespaces []string, needsPods, checksReady bool) []symptom
 	pods := strings.Join(lists, " + ")
 	unready := "(" + pods + ").filter(p, p.status.phase != 'Succeeded' && !p.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))"
 	calm := fmt.Sprintf("mostRecreations() < 2 && mostNoopWrites() < %d", minWrites)
-	healthy := append(c.succeeds, calm)
+	healthy := c.succeedsAnd(calm)
 	if needsPods {
 		healthy = append(healthy, "size("+pods+") > 0")
 	}

@@ -48,10 +48,14 @@ func versionsOf(cell reports.Cell) string {
 
 // reasonOf leaves out the gaps of a draft, which are listed by themselves.
 func reasonOf(cell reports.Cell) string {
-	if _, evidence, ran := seenIn(cell); ran {
-		return evidence
+	_, evidence, ran := seenIn(cell)
+	switch {
+	case !ran:
+		return shorten(cell.Reason)
+	case needsRealNode(cell):
+		return shorten(evidence) + " (only a real node could tell, since " + cell.RealNode + ")"
 	}
-	return shorten(cell.Reason)
+	return shorten(evidence)
 }
 
 // shorten keeps both ends of a long reason, since the cause is often in the last line of a log.
@@ -76,6 +80,8 @@ type answer struct {
 	asks bool
 }
 
+func needsRealNode(cell reports.Cell) bool { return cell.RealNode != "" && !cell.Moved() }
+
 func needsConsent(cell reports.Cell) bool {
 	return strings.Contains(cell.Reason, trust.ErrNoConsent.Error())
 }
@@ -97,7 +103,7 @@ func (j *Job) answer(err error, interrupted bool) answer {
 		return answer{summary: "kuberepro has not run this report, since a part of it needs the consent of whoever runs it. That says nothing about the bug."}
 	case interrupted:
 		return answer{summary: "kuberepro was interrupted before it had an answer. That says nothing about the report."}
-	case err == nil && slices.ContainsFunc(j.cells, ranToTheEnd):
+	case err == nil && slices.ContainsFunc(j.cells, ranToTheEnd) && !slices.ContainsFunc(j.cells, needsRealNode):
 		return answer{summary: "kuberepro ran the code in the report, and saw no fault that speaks for itself and no error that the report quotes. That does not mean that there is no bug.", asks: true}
 	}
 	return answer{summary: "kuberepro could not get an answer, for the reason below. That says nothing about the report."}
@@ -116,6 +122,9 @@ func (j *Job) quoteAnswer() answer {
 	}
 	a.summary = "This message, which the report quotes, was seen on " + strings.Join(releases, "; ") +
 		". kuberepro cannot tell whether it is a bug or a rightful refusal, so the outcome is inconclusive."
+	if slices.ContainsFunc(j.cells, needsRealNode) {
+		a.summary += " The simulated node may have caused it."
+	}
 	return a
 }
 

@@ -27,12 +27,13 @@ func TestOnlyALaterSuccessMakesAnErrorABug(t *testing.T) {
 		others []reports.Cell
 		want   bool
 	}{
-		"it succeeds later":   {[]reports.Cell{saw("3.19.0", "", "")}, true},
-		"the same error":      {[]reports.Cell{saw("3.19.0", importer.QuotedError, "no")}, false},
-		"another wording":     {[]reports.Cell{saw("3.19.0", "other-error", "nay")}, false},
-		"it succeeded before": {[]reports.Cell{saw("3.12.0", "", "")}, false},
-		"it comes back":       {[]reports.Cell{saw("3.17.0", "", ""), saw("3.19.0", importer.QuotedError, "no")}, false},
-		"the cell broke":      {[]reports.Cell{{Versions: map[string]string{"helm": "3.19.0"}, Outcome: reports.Inconclusive, Reason: "etcd died"}}, false},
+		"it succeeds later":    {[]reports.Cell{saw("3.19.0", "", "")}, true},
+		"the same error":       {[]reports.Cell{saw("3.19.0", importer.QuotedError, "no")}, false},
+		"another wording":      {[]reports.Cell{saw("3.19.0", "other-error", "nay")}, false},
+		"it succeeded before":  {[]reports.Cell{saw("3.12.0", "", "")}, false},
+		"it comes back":        {[]reports.Cell{saw("3.17.0", "", ""), saw("3.19.0", importer.QuotedError, "no")}, false},
+		"it needs a real node": {[]reports.Cell{{Versions: map[string]string{"helm": "3.19.0"}, Outcome: reports.Inconclusive, Reason: saw("", "", "").Reason, RealNode: "a probe"}}, false},
+		"the cell broke":       {[]reports.Cell{{Versions: map[string]string{"helm": "3.19.0"}, Outcome: reports.Inconclusive, Reason: "etcd died"}}, false},
 	} {
 		if got := succeedsLater(append(c.others, first), first) != nil; got != c.want {
 			t.Errorf("%s: got %v", name, got)

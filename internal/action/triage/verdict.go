@@ -160,7 +160,7 @@ func (j *Job) afterQuote(ctx context.Context, first reports.Cell) error {
 	}
 	again := reproducedOn(j.cells, first.Versions)
 	if again == nil || reproducedOn(j.cells, fixed.Versions) != nil {
-		j.find("The error came and went between runs on the same release, so the success on %s shows nothing.", versionsOf(*fixed))
+		j.find("A second run did not bear out that the step fails before %s and succeeds there.", versionsOf(*fixed))
 		if err := j.rewrite(symptom, nil); err != nil {
 			return err
 		}
@@ -186,7 +186,7 @@ func succeedsLater(cells []reports.Cell, first reports.Cell) *reports.Cell {
 			failure, _, _ := seenIn(other)
 			return failure != "" && isLater(other.Versions, cell.Versions)
 		})
-		if ran && symptom == "" && isLater(cell.Versions, first.Versions) && !comesBack {
+		if ran && symptom == "" && !needsRealNode(cell) && isLater(cell.Versions, first.Versions) && !comesBack {
 			return &cell
 		}
 	}
