@@ -116,7 +116,9 @@ func TestWhereCellsRun(t *testing.T) {
 			if c.selection.Variants == nil {
 				c.selection.Variants = []string{"probed"}
 			}
-			results := finish(t, openWithKind(t, c.selection, c.kind, Options{Out: t.TempDir(), Confined: c.confined}))
+			runner := openWithKind(t, c.selection, c.kind, Options{Out: t.TempDir()})
+			runner.plan.Confined = c.confined
+			results := finish(t, runner)
 			if got := places(results); got != c.want || results.Incomplete() {
 				t.Errorf("got %s of %d, want %s", got, results.Planned, c.want)
 			}

@@ -42,8 +42,6 @@ type Options struct {
 	Keep bool
 	// Shuffle starts the cells in a random order, though no variant before its control.
 	Shuffle bool
-	// Confined is set for someone else's input that the user has not consented to.
-	Confined bool
 	// Progress, if set, receives events one at a time.
 	Progress func(Event)
 	// Guest, if set, makes what uses each cluster in place of its scenario.
@@ -99,7 +97,7 @@ func NewRunner(p *plan.Plan, options Options) (*Runner, error) {
 	}
 	// Cells that move to kind are replaced in the runner's own copy of the plan.
 	p = new(*p)
-	p.Cells, p.Confined = slices.Clone(p.Cells), p.Confined || options.Confined
+	p.Cells = slices.Clone(p.Cells)
 	r := &Runner{plan: p, options: options, started: time.Now(), finished: map[string]reports.Cell{}, releases: map[string]func() error{}}
 	out, earlier, err := openOutput(cmp.Or(options.Out, "out"), reports.Results{Requirements: p.Requirements}, r.progress)
 	if err != nil {

@@ -117,6 +117,7 @@ func TestWhatReadsTheNode(t *testing.T) {
 		{steps: "- helm: {args: [install, a, ./chart, --atomic], name: c, mayFail: true}", healthy: "command('c').ok", want: reads},
 		{steps: "- kubectl: {args: [get, deploy, '-ojsonpath={.items[0].spec.replicas}'], name: c}", healthy: "command('c').stdout == '1'", want: ignores},
 		{steps: "- kubectl: {args: [get, cm/a, -o, yaml], name: c}", healthy: "command('c').stdout == '1'", want: ignores},
+		{steps: "- kubectl: {args: [get, deploy], name: c, mayFail: true}", healthy: "command('c').stderr == ''", want: ignores},
 		{steps: "- kubectl: {args: [get, deploy], name: c}", healthy: "command('c').stdout.contains('1/1')", want: reads},
 		{steps: "- kubectl: {args: [get, 'cm,pods', -o, name], name: c}", healthy: "command('c').stdout == ''", want: reads},
 		{steps: "- kubectl: {args: [rollout, status, deploy/web], name: c, mayFail: true}", healthy: "command('c').ok", want: reads},

@@ -22,6 +22,12 @@ func (r *reading) noteStep(step scenario.Step) {
 	if !followsPods(step.Command.Line, kinds) {
 		return
 	}
+	// No node decides whether a workload can be printed, unless a template picks from it.
+	line := step.Command.Line
+	prints := line.Tool == program.Kubectl && (line.Subcommand == "get" || line.Subcommand == "describe") && !strings.Contains(line.Value("output"), "=") && line.Value("template") == ""
+	if prints && !slices.ContainsFunc(kinds, fedByNode) && !r.mentions("stdout", "output") && len(kinds) > 0 {
+		return
+	}
 	r.use = max(r.use, awaits)
 	r.kinds = append(r.kinds, kinds...)
 	if step.Command.MayFail || slices.Contains(r.commands, step.Command.Name) && step.Command.OnlyReads || slices.Contains(r.commands, "") {

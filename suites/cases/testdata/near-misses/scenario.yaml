@@ -17,3 +17,5 @@ steps:
     symptoms:
       limited: values.asked == 'cpu' && object('Pod', 'web').spec.containers[0].resources.limits.cpu == '0.5'
       noted: values.asked == 'note' && object('Pod', 'web').metadata.?labels.?note.orValue('none') == 'added'
+simulate:
+  assume: [{container: web, fields: [resources.limits], that: the limit does not keep the pod from starting}]
