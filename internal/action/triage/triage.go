@@ -78,12 +78,13 @@ func (j *Job) Run(ctx context.Context) (reproduced bool, err error) {
 	if err := j.read(); err != nil {
 		return false, InputError{err}
 	}
+	// After a signal the process waits for the reply.
+	defer interrupt.Hold()()
 	if j.draft.Unusable != nil {
 		err = InputError{j.draft.Unusable}
 	} else {
 		err = j.triage(ctx)
 	}
-	defer interrupt.Hold()()
 	answer := j.answer(err, ctx.Err() != nil)
 	if !j.reproduced {
 		j.Say(answer.summary)
