@@ -13,7 +13,11 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/kuberepro/kuberepro/harness"
+	"github.com/kuberepro/kuberepro/internal/action/artifacts"
+	"github.com/kuberepro/kuberepro/internal/action/replay"
+	"github.com/kuberepro/kuberepro/internal/action/trust"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
+	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
 	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/testkit/released"
@@ -56,10 +60,10 @@ func TestReleasedBundleReplaysTheSameCells(t *testing.T) {
 		folder, results, err := bundle.Open(release.Path("bundle.zip"))
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 		defer func() { _ = folder.Remove() }()
-		replay, err := harness.NewReplay(t.Context(), folder.Path, harness.Selection{Backend: results.Cells[0].Backend})
+		again, err := replay.New(t.Context(), folder.Path, plan.Selection{Backend: results.Cells[0].Backend}, &trust.Gate{Yes: true})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
-		g.Expect(replay.Cells()).To(gomega.HaveLen(len(results.Cells)))
-		for i, is := range replay.Cells() {
+		g.Expect(again.Listing()).To(gomega.HaveLen(len(results.Cells)))
+		for i, is := range again.Listing() {
 			was := results.Cells[i]
 			is.Shard = was.Shard
 			g.Expect(is.Planned()).To(gomega.Equal(was.Planned()))
@@ -71,17 +75,17 @@ func TestReleasedCacheEntries(t *testing.T) {
 	released.Each(t, func(t *testing.T, release released.Release) {
 		g := gomega.NewWithT(t)
 		useOnlyCache(t, release.Copy(t, "cache"))
-		g.Expect(harness.Artifacts()).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(artifacts.List()).To(gomega.ConsistOf(storedEntries(t, release)))
 
 		if _, err := os.Stat(release.Path("cache/imported/" + runtime.GOOS + "-" + runtime.GOARCH)); err != nil {
 			t.Skip("the entries are listed, but only a machine of their kind can use them")
 		}
 		// Pulling checks the digests.
-		plan, err := harness.NewPlan(t.Context(), harness.Selection{
+		cached, err := harness.NewPlan(t.Context(), harness.Selection{
 			Scenarios: []string{release.Path("input/lost-data")}, Profile: "packages", With: []string{"kubernetes=1.32.3"},
 		})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
-		g.Expect(plan.Pull(t.Context(), nil)).To(gomega.Succeed())
+		g.Expect(cached.Pull(t.Context(), nil)).To(gomega.Succeed())
 	})
 }
 
@@ -90,8 +94,8 @@ func TestReleasedExport(t *testing.T) {
 		g := gomega.NewWithT(t)
 		cache := t.TempDir()
 		useOnlyCache(t, cache)
-		g.Expect(harness.ImportExport(t.Context(), release.Path("export.zip"))).To(gomega.ConsistOf(storedEntries(t, release)))
-		g.Expect(harness.Artifacts()).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(artifacts.Restore(t.Context(), release.Path("export.zip"))).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(artifacts.List()).To(gomega.ConsistOf(storedEntries(t, release)))
 
 		// The export was made from the stored cache, so it gives the same files.
 		err := fs.WalkDir(os.DirFS(release.Path("cache")), ".", func(name string, item fs.DirEntry, err error) error {

@@ -18,9 +18,12 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kuberepro/kuberepro/harness"
+	"github.com/kuberepro/kuberepro/internal/action/replay"
+	"github.com/kuberepro/kuberepro/internal/action/trust"
+	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
+	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -170,10 +173,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func run(t *testing.T, plan *harness.Plan) (string, reports.Results) {
+func runPlan(t *testing.T, p *plan.Plan) (string, reports.Results) {
 	t.Helper()
 	out := t.TempDir()
-	runner, err := harness.NewRunner(plan, harness.Options{Out: out})
+	runner, err := run.NewRunner(p, run.Options{Out: out})
 	must(t, err)
 	defer func() { _ = runner.Close() }()
 	must(t, runner.Run(t.Context()))
@@ -202,10 +205,10 @@ func TestNoPlantedSecretReachesABundleOrAPage(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts real clusters")
 	}
-	selection := harness.Selection{Scenarios: []string{"terraform-restart-policy"}, Profile: "packages", With: []string{"provider-kubernetes=3.0.1"}}
-	plan, err := harness.NewPlan(t.Context(), selection)
+	selection := plan.Selection{Scenarios: []string{"terraform-restart-policy"}, Profile: "packages", With: []string{"provider-kubernetes=3.0.1"}}
+	planned, err := plan.New(t.Context(), selection)
 	must(t, err)
-	must(t, plan.Pull(t.Context(), nil))
+	must(t, run.Pull(t.Context(), planned, nil))
 	if cache, err := os.UserCacheDir(); os.Getenv("KUBEREPRO_CACHE") == "" && err == nil {
 		t.Setenv("KUBEREPRO_CACHE", filepath.Join(cache, "kuberepro"))
 	}
@@ -214,9 +217,9 @@ func TestNoPlantedSecretReachesABundleOrAPage(t *testing.T) {
 
 	p := &planter{rand.New(rand.NewPCG(1, 2)), map[string]string{}}
 	selection.Scenarios = []string{p.writeScenario(t)}
-	plan, err = harness.NewPlan(t.Context(), selection)
+	planned, err = plan.New(t.Context(), selection)
 	must(t, err)
-	out, results := run(t, plan)
+	out, results := runPlan(t, planned)
 	if results.Cells[0].Status != reports.Fail {
 		t.Fatal(results.Terminal(100))
 	}
@@ -261,9 +264,11 @@ func TestNoPlantedSecretReachesABundleOrAPage(t *testing.T) {
 		t.Errorf("etcd's name for its cluster was taken for a password, or there are doubts: %v", record.MayNotReplay)
 	}
 
-	replay, err := harness.NewReplay(t.Context(), asked.Path, harness.Selection{}) //nolint:staticcheck // The forwarder must keep working.
+	var risks []string
+	gate := &trust.Gate{Yes: true, Show: func(list string) { risks = append(risks, list) }}
+	replayed, err := replay.New(t.Context(), asked.Path, plan.Selection{}, gate)
 	must(t, err)
-	if _, again := run(t, replay.Plan); again.Cells[0].Outcome != reports.Reproduced || len(replay.Risks) != 1 {
-		t.Errorf("with the risks %v, the redacted scenario gave:\n%s", replay.Risks, again.Terminal(100))
+	if _, again := runPlan(t, replayed.Plan); again.Cells[0].Outcome != reports.Reproduced || len(risks) != 1 {
+		t.Errorf("with the risks %v, the redacted scenario gave:\n%s", risks, again.Terminal(100))
 	}
 }

@@ -22,6 +22,14 @@ import (
 
 const apiFile = "api.txtar"
 
+// removed lists, by package, the released names that were removed on purpose. CHANGELOG.md has the upgrade step for each.
+var removed = map[string][]string{
+	"github.com/kuberepro/kuberepro/harness": {
+		"Artifacts", "Build", "ImportArtifact", "ImportExport", "PruneArtifacts", "RemoveArtifact", "(*Plan).Export",
+		"Examination", "Examine", "NewReplay", "Replay", "(*Plan).Releases", "Schema", "(*Plan).Shrink", "Shrunk",
+	},
+}
+
 func TestReleasedAPI(t *testing.T) {
 	released.Each(t, func(t *testing.T, release released.Release) {
 		if released.Recording() {
@@ -43,6 +51,9 @@ func TestReleasedAPI(t *testing.T) {
 				continue
 			}
 			for _, change := range apidiff.Changes(old, current).Changes {
+				if name, is := strings.CutSuffix(change.Message, ": removed"); is && slices.Contains(removed[path], name) {
+					continue
+				}
 				// A fresh record must equal the code, or it has left something out.
 				if !change.Compatible || released.Recording() {
 					t.Errorf("%s: %s", path, change.Message)

@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kuberepro/kuberepro/harness"
+	"github.com/kuberepro/kuberepro/internal/action/artifacts"
+	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -80,7 +82,7 @@ var _ = ginkgo.Describe("a program that is not whole", func() {
 	})
 
 	ginkgo.It("is not run from a corrupt cache entry", func(ctx ginkgo.SpecContext) {
-		gomega.Expect(harness.ImportArtifact(ctx, "provider-kubernetes=3.0.1", harness.Build{Binary: "/bin/true"})).Error().NotTo(gomega.HaveOccurred()) //nolint:staticcheck // The forwarder must keep working.
+		gomega.Expect(artifacts.Import(ctx, "provider-kubernetes=3.0.1", "", supply.Build{Binary: "/bin/true"})).Error().NotTo(gomega.HaveOccurred())
 		files, _ := filepath.Glob(cache + "/imported/*/*/*/bin/*")
 		gomega.Expect(os.Truncate(files[0], 100)).To(gomega.Succeed())
 		expectError(run(ctx, selection, harness.Options{}).Cells[1], "is damaged.*digest")
