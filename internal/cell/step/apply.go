@@ -21,8 +21,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-// Apply sends the objects of a file, as kubectl apply does.
-func (verbs) Apply() scenario.Verb {
+// applyVerb sends the objects of a file, as kubectl apply does.
+func applyVerb() scenario.Verb {
 	return scenario.NewVerb("apply", func(b scenario.StepBuilder, file yamlfile.Text) (scenario.Step, error) {
 		manifests, err := b.Manifests(file)
 		name, _ := b.Text(file) // Manifests has reported any mistake in it.

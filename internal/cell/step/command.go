@@ -14,11 +14,11 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
-// Kubectl runs the real kubectl.
-func (verbs) Kubectl() scenario.Verb { return commandVerb(program.Kubectl) }
+// kubectlVerb runs the real kubectl.
+func kubectlVerb() scenario.Verb { return commandVerb(program.Kubectl) }
 
-// Helm runs the real helm.
-func (verbs) Helm() scenario.Verb { return commandVerb(program.Helm) }
+// helmVerb runs the real helm.
+func helmVerb() scenario.Verb { return commandVerb(program.Helm) }
 
 func commandVerb(name string) scenario.Verb {
 	return scenario.NewVerb(name, func(b scenario.StepBuilder, format scenario.CommandFormat) (scenario.Step, error) {

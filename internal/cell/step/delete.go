@@ -16,8 +16,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// Delete deletes one object, as kubectl delete does.
-func (verbs) Delete() scenario.Verb {
+// deleteVerb deletes one object, as kubectl delete does.
+func deleteVerb() scenario.Verb {
 	return scenario.NewVerb("delete", func(b scenario.StepBuilder, format scenario.TargetFormat) (scenario.Step, error) {
 		target, err := b.Target(format)
 		return scenario.Step{Summary: "delete " + target.Kind + " " + target.Name, OnlyDeletes: true, Action: deletion{target}}, err

@@ -17,8 +17,8 @@ type drainFormat struct {
 	Within     yamlfile.Text `yaml:"within"`
 }
 
-// Drain cordons a node and evicts its pods, with kubectl's own code.
-func (verbs) Drain() scenario.Verb {
+// drainVerb cordons a node and evicts its pods, with kubectl's own code.
+func drainVerb() scenario.Verb {
 	return scenario.NewVerb("drain", func(b scenario.StepBuilder, format drainFormat) (scenario.Step, error) {
 		pick, err := readNode(b, format.nodeFormat)
 		if err != nil {

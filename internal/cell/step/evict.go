@@ -22,8 +22,8 @@ type evictFormat struct {
 	MayBeRefused bool `yaml:"mayBeRefused"`
 }
 
-// Evict asks once for the eviction of a pod.
-func (verbs) Evict() scenario.Verb {
+// evictVerb asks once for the eviction of a pod.
+func evictVerb() scenario.Verb {
 	return scenario.NewVerb("evict", func(b scenario.StepBuilder, format evictFormat) (scenario.Step, error) {
 		pick, err := readPod(b, format.podFormat)
 		step := disruption("evict "+pick.String(), scenario.OwnObjects, eviction{pick, format.MayBeRefused})

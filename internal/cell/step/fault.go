@@ -30,8 +30,8 @@ type faultFormat struct {
 	Within      yamlfile.Text `yaml:"within"`
 }
 
-// Fault disturbs one of the writes with which an operator answers the next step.
-func (verbs) Fault() scenario.Verb { return scenario.NewVerb("fault", buildFault) }
+// faultVerb disturbs one of the writes with which an operator answers the next step.
+func faultVerb() scenario.Verb { return scenario.NewVerb("fault", buildFault) }
 
 func buildFault(b scenario.StepBuilder, format faultFormat) (scenario.Step, error) {
 	name, badName := b.Text(format.Name)

@@ -17,8 +17,8 @@ type injectFormat struct {
 	Sidecar yamlfile.Text `yaml:"sidecar"`
 }
 
-// Inject gives a sidecar to every pod that is created in the cell's namespace from then on.
-func (verbs) Inject() scenario.Verb {
+// injectVerb gives a sidecar to every pod that is created in the cell's namespace from then on.
+func injectVerb() scenario.Verb {
 	return scenario.NewVerb("inject", func(b scenario.StepBuilder, format injectFormat) (scenario.Step, error) {
 		kind := format.Sidecar.Value
 		if kinds := []string{injector.Classic, injector.Native}; !slices.Contains(kinds, kind) {

@@ -28,8 +28,8 @@ type addNodeFormat struct {
 	Labels yamlfile.Entries[yamlfile.Text] `yaml:"labels"`
 }
 
-// AddNode adds a node, and waits until it takes pods.
-func (verbs) AddNode() scenario.Verb {
+// addNodeVerb adds a node, and waits until it takes pods.
+func addNodeVerb() scenario.Verb {
 	return scenario.NewVerb("addNode", func(b scenario.StepBuilder, format addNodeFormat) (_ scenario.Step, err error) {
 		added := nodeAddition{Labels: map[string]string{}}
 		added.Name, err = b.Text(format.Node)
@@ -61,8 +61,8 @@ func (a nodeAddition) take(ctx context.Context, c *Cell, step scenario.Step) err
 	return failed(step, c.Stack.ControlPlane.AddNode(ctx, a.Name, a.Labels))
 }
 
-// RemoveNode deletes a node, and waits until Kubernetes has dealt with its pods.
-func (verbs) RemoveNode() scenario.Verb {
+// removeNodeVerb deletes a node, and waits until Kubernetes has dealt with its pods.
+func removeNodeVerb() scenario.Verb {
 	return scenario.NewVerb("removeNode", func(b scenario.StepBuilder, format nodeFormat) (scenario.Step, error) {
 		pick, err := readNode(b, format)
 		return disruption("remove "+pick.String(), scenario.Simulated, nodeRemoval{pick}), err
@@ -100,8 +100,8 @@ func (r nodeRemoval) take(ctx context.Context, c *Cell, step scenario.Step) erro
 	}))
 }
 
-// FailNode makes a node NotReady for the rest of the cell.
-func (verbs) FailNode() scenario.Verb {
+// failNodeVerb makes a node NotReady for the rest of the cell.
+func failNodeVerb() scenario.Verb {
 	return scenario.NewVerb("failNode", func(b scenario.StepBuilder, format nodeFormat) (scenario.Step, error) {
 		pick, err := readNode(b, format)
 		return disruption("fail "+pick.String(), scenario.Simulated, nodeFailure{pick}), err

@@ -8,8 +8,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// Patch changes one object, in one write.
-func (verbs) Patch() scenario.Verb {
+// patchVerb changes one object, in one write.
+func patchVerb() scenario.Verb {
 	return scenario.NewVerb("patch", func(b scenario.StepBuilder, format scenario.PatchFormat) (scenario.Step, error) {
 		change, err := b.Patch(format)
 		return scenario.Step{Summary: "patch " + change.Kind + " " + change.Name, Patch: &change, Action: patch{change}}, err

@@ -14,8 +14,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// FailReadiness makes a ready pod unready for the rest of its life, as a failing probe would.
-func (verbs) FailReadiness() scenario.Verb {
+// failReadinessVerb makes a ready pod unready for the rest of its life, as a failing probe would.
+func failReadinessVerb() scenario.Verb {
 	return scenario.NewVerb("failReadiness", func(b scenario.StepBuilder, format podFormat) (scenario.Step, error) {
 		pick, err := readPod(b, format)
 		step := disruption("fail the readiness of "+pick.String(), scenario.Simulated, unreadiness{pick})

@@ -21,8 +21,8 @@ type requireFormat struct {
 	Within yamlfile.Text `yaml:"within"`
 }
 
-// Require waits for a precondition.
-func (verbs) Require() scenario.Verb {
+// requireVerb waits for a precondition.
+func requireVerb() scenario.Verb {
 	return scenario.NewVerb("require", func(b scenario.StepBuilder, format requireFormat) (scenario.Step, error) {
 		if format.That.Value == "" || format.CEL.Value == "" {
 			return scenario.Step{}, b.Place.Errorf("require needs that (the precondition in words) and cel (the same as an expression)")

@@ -18,8 +18,8 @@ type restartFormat struct {
 	Operator yamlfile.Text `yaml:"operator"`
 }
 
-// Restart ends an operator, and waits until it is back.
-func (verbs) Restart() scenario.Verb {
+// restartVerb ends an operator, and waits until it is back.
+func restartVerb() scenario.Verb {
 	return scenario.NewVerb("restart", func(b scenario.StepBuilder, format restartFormat) (scenario.Step, error) {
 		axis, choices := format.Operator.Value, b.Axes(program.Operator)
 		if !slices.Contains(choices, axis) {

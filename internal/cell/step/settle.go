@@ -19,8 +19,8 @@ type settleFormat struct {
 	MayLag bool          `yaml:"mayLag"`
 }
 
-// Settle waits until the cluster has answered the steps so far.
-func (verbs) Settle() scenario.Verb {
+// settleVerb waits until the cluster has answered the steps so far.
+func settleVerb() scenario.Verb {
 	return scenario.NewVerb("settle", func(b scenario.StepBuilder, format settleFormat) (step scenario.Step, err error) {
 		var pause time.Duration
 		if format.After.Line != 0 {

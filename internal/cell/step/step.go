@@ -16,14 +16,31 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/claim"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
-	"github.com/kuberepro/kuberepro/internal/sys/table"
 )
 
-// verbs has a method for each verb, in the verb's own file.
-type verbs struct{}
-
-// Verbs lists them all.
-func Verbs() []scenario.Verb { return table.Of[scenario.Verb](verbs{}) }
+// Verbs lists every verb that a step can have, in the order of their names.
+func Verbs() []scenario.Verb {
+	return []scenario.Verb{
+		addNodeVerb(),
+		applyVerb(),
+		deleteVerb(),
+		drainVerb(),
+		evictVerb(),
+		failNodeVerb(),
+		failReadinessVerb(),
+		faultVerb(),
+		helmVerb(),
+		injectVerb(),
+		kubectlVerb(),
+		patchVerb(),
+		removeNodeVerb(),
+		requireVerb(),
+		restartVerb(),
+		settleVerb(),
+		terraformVerb(),
+		upgradeVerb(),
+	}
+}
 
 // action is what each verb puts into the steps that it builds.
 type action interface {

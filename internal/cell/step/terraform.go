@@ -35,8 +35,8 @@ type terraformFormat struct {
 	Record      yamlfile.Entries[yamlfile.Text] `yaml:"record"`
 }
 
-// Terraform runs one command, or applies and plans until a plan is empty.
-func (verbs) Terraform() scenario.Verb { return scenario.NewVerb("terraform", buildTerraform) }
+// terraformVerb runs one command, or applies and plans until a plan is empty.
+func terraformVerb() scenario.Verb { return scenario.NewVerb("terraform", buildTerraform) }
 
 func buildTerraform(b scenario.StepBuilder, format terraformFormat) (step scenario.Step, err error) {
 	if err := checkTerraform(b, format); err != nil {

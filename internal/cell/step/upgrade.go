@@ -18,8 +18,8 @@ type upgradeFormat struct {
 	From yamlfile.Text `yaml:"from"`
 }
 
-// Upgrade makes the cell start on an earlier release of Kubernetes, an operator or a provider, and moves it to its own here.
-func (verbs) Upgrade() scenario.Verb {
+// upgradeVerb makes the cell start on an earlier release of Kubernetes, an operator or a provider, and moves it to its own here.
+func upgradeVerb() scenario.Verb {
 	return scenario.NewVerb("upgrade", func(b scenario.StepBuilder, format upgradeFormat) (scenario.Step, error) {
 		axis := format.Axis.Value
 		choices := slices.Concat(b.Axes(program.Cluster), b.Axes(program.Operator), b.Axes(program.Provider))

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
-	"github.com/kuberepro/kuberepro/internal/sys/table"
 )
 
 // Function is a CEL function that looks at a cell.
@@ -74,13 +72,31 @@ const (
 	ProgramLog
 )
 
-// functions has a method for each function, in a file of its own.
-type functions struct{}
+// functions is every function that a condition can call, in the order of their names.
+var functions = []Function{
+	auditedFunction,
+	changesFunction,
+	commandFunction,
+	crashedFunction,
+	creationsFunction,
+	deletedByFunction,
+	deletionsFunction,
+	eventsFunction,
+	existsFunction,
+	logLinesFunction,
+	mostNoopWritesFunction,
+	mostRecreationsFunction,
+	noopWritesFunction,
+	objectFunction,
+	objectsFunction,
+	recreationsFunction,
+	rejectedFunction,
+	terraformFunction,
+	warningsFunction,
+}
 
 // Functions lists them all. The caller must not change the list.
-func Functions() []Function { return functionTable() }
-
-var functionTable = sync.OnceValue(func() []Function { return table.Of[Function](functions{}) })
+func Functions() []Function { return functions }
 
 // Lookup finds a function by its name.
 func Lookup(name string) (Function, bool) {
