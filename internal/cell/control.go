@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/model/assume"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 )
 
 const (
@@ -23,8 +23,8 @@ type trace struct {
 	// Steps are the places in the scenario's file of those that it took, from 0.
 	Steps []int `json:"steps"`
 	// Symptoms are those that were true at some look.
-	Symptoms []string       `json:"symptoms"`
-	Objects  []doubt.Object `json:"objects"`
+	Symptoms []string      `json:"symptoms"`
+	Objects  []lint.Object `json:"objects"`
 	// FalseRewrites names the rewritten symptoms that were false at the last look.
 	FalseRewrites []string `json:"falseRewrites,omitempty"`
 	Timers        []timer  `json:"timers,omitempty"`
@@ -34,8 +34,8 @@ type trace struct {
 	Unpulled bool `json:"unpulled,omitempty"`
 }
 
-func (r *run) saveTrace(ctx context.Context, objects []doubt.Object) error {
-	left := trace{FormatVersion: traceVersion, Objects: objects, Timers: timersOf(r.Script), FalseRewrites: doubt.FalseRewrites(r.Script, r.evaluate(ctx))}
+func (r *run) saveTrace(ctx context.Context, objects []lint.Object) error {
+	left := trace{FormatVersion: traceVersion, Objects: objects, Timers: timersOf(r.Script), FalseRewrites: lint.FalseRewrites(r.Script, r.evaluate(ctx))}
 	for _, step := range r.Script.Steps {
 		left.Steps = append(left.Steps, step.Index)
 	}

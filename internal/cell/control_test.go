@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/internal/cell/judge"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -22,7 +22,7 @@ func TestAVariantReadsTheTraceThatItsControlLeft(t *testing.T) {
 		Judge: scenario.Judge{Within: time.Minute},
 	}
 	control.hearing.sightings = []judge.Sighting{{Symptom: "gone"}}
-	objects := []doubt.Object{{Resource: "pods", Namespace: "default", Name: "web", Labels: map[string]string{"app": "web"}, Made: true}}
+	objects := []lint.Object{{Resource: "pods", Namespace: "default", Name: "web", Labels: map[string]string{"app": "web"}, Made: true}}
 	if err := control.saveTrace(t.Context(), objects); err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -29,7 +29,7 @@ func (r *run) judgeAndEarn(ctx context.Context) error {
 		return r.checkDraft()
 	}
 	seen := &seenEvidence{run: r, ctx: ctx, withSchemas: !r.IsControl || r.OnJudged != nil}
-	findings, failure := doubt.Find(r.Script, seen, r.hearing.control.Objects)
+	findings, failure := lint.Find(r.Script, seen, r.hearing.control.Objects)
 	if failure == nil && r.OnJudged != nil {
 		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script, Control: r.hearing.control.Objects})
 	}
@@ -47,7 +47,7 @@ func (r *run) judgeAndEarn(ctx context.Context) error {
 	return r.earnAbsent(ctx, findings)
 }
 
-func messages(errs []error, doubts []doubt.Doubt) (texts []string) {
+func messages(errs []error, doubts []lint.Doubt) (texts []string) {
 	for _, err := range errs {
 		texts = append(texts, err.Error())
 	}
@@ -60,15 +60,15 @@ func messages(errs []error, doubts []doubt.Doubt) (texts []string) {
 }
 
 // earnReproduced matters where no control has shown that the symptom can be false.
-func (r *run) earnReproduced(findings doubt.Findings) error {
-	mistakes := slices.DeleteFunc(findings.Doubts, func(found doubt.Doubt) bool { return !found.Certain || found.Sign != r.result.Symptom })
+func (r *run) earnReproduced(findings lint.Findings) error {
+	mistakes := slices.DeleteFunc(findings.Doubts, func(found lint.Doubt) bool { return !found.Certain || found.Sign != r.result.Symptom })
 	if len(mistakes) > 0 && r.Control == nil {
 		return outcome.Undecided(fmt.Errorf("the symptom %s was true, but that may come from a mistake: %s", r.result.Symptom, strings.Join(messages(nil, mistakes), "; ")))
 	}
 	return r.checkDraft()
 }
 
-func (r *run) earnAbsent(ctx context.Context, findings doubt.Findings) error {
+func (r *run) earnAbsent(ctx context.Context, findings lint.Findings) error {
 	if err := r.checkDraft(); err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (r *run) earnAbsent(ctx context.Context, findings doubt.Findings) error {
 		reasons = messages(findings.Unevaluable(r.Script, r.hearing.failures, r.evaluate(ctx)), nil)
 	}
 	if len(reasons) == 0 {
-		reasons = messages(doubt.NearMisses(r.Script, r.evaluate(ctx), r.hearing.control.FalseRewrites), nil)
+		reasons = messages(lint.NearMisses(r.Script, r.evaluate(ctx), r.hearing.control.FalseRewrites), nil)
 	}
 	for _, seen := range r.hearing.sightings {
 		if seen.Unsure {
@@ -102,7 +102,7 @@ func (r *run) watched() string {
 	return fmt.Sprintf("watched for %.1fs from the start of the last step", r.hearing.looked.Sub(since).Seconds())
 }
 
-func (r *run) evaluate(ctx context.Context) doubt.Evaluate {
+func (r *run) evaluate(ctx context.Context) lint.Evaluate {
 	return func(source string) (bool, error) { return r.observer.Evaluator.Bool(ctx, source) }
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/judge"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
@@ -78,7 +78,7 @@ func (r *run) judge(ctx context.Context) error {
 	}
 	h := &r.hearing
 	h.began = time.Now()
-	h.readsCluster = doubt.ReadsCluster(h.script)
+	h.readsCluster = lint.ReadsCluster(h.script)
 	h.early = len(h.fresh) > 0
 	h.explainer = condition.NewExplainer(h.observer.Evaluator)
 	h.said = map[signKey]statement{}

@@ -17,8 +17,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
-	"github.com/kuberepro/kuberepro/internal/model/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -27,8 +27,8 @@ import (
 type Judged struct {
 	Script      *scenario.Script
 	Environment condition.Environment
-	Evidence    doubt.Evidence
-	Control     []doubt.Object
+	Evidence    lint.Evidence
+	Control     []lint.Object
 }
 
 // seenEvidence is everything that a cell has had, gathered for the kinds that are asked for.
@@ -128,13 +128,13 @@ func (s *seenEvidence) Log(program string) []string {
 	return strings.Split(string(log), "\n")
 }
 
-func (s *seenEvidence) Objects() (objects []doubt.Object) {
+func (s *seenEvidence) Objects() (objects []lint.Object) {
 	made := s.madeSinceFirstStep()
 	listed := map[string]bool{}
 	add := func(key timeline.Key, labels map[string]string) {
 		if id := fmt.Sprint(key, labels); !listed[id] {
 			listed[id] = true
-			objects = append(objects, doubt.Object{Resource: key.Resource, Namespace: key.Namespace, Name: key.Name, Labels: labels, Made: made[key]})
+			objects = append(objects, lint.Object{Resource: key.Resource, Namespace: key.Namespace, Name: key.Name, Labels: labels, Made: made[key]})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.kinds)) {
@@ -167,7 +167,7 @@ func (s *seenEvidence) madeSinceFirstStep() map[timeline.Key]bool {
 		fresh := event.Time.After(s.observer.FirstStep) && uses[key.Namespace] && !slices.Contains(furniture, key.Name)
 		switch {
 		case event.Code >= http.StatusBadRequest && event.Code != http.StatusConflict && event.Code != http.StatusNotFound && fresh:
-			key.Resource = doubt.Rejections(key.Resource)
+			key.Resource = lint.Rejections(key.Resource)
 			made[key] = true
 		case key.Name != "" && (event.Creation() || event.Change() || event.Deletion() || event.Source == timeline.FromWatch):
 			made[key] = made[key] || fresh && (event.Creation() || !s.observer.Audited() && event.Verb == "added")

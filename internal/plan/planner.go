@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/once"
@@ -71,7 +71,7 @@ func (p *planner) warn(selected []*scenario.Scenario) {
 		return
 	}
 	for _, s := range selected {
-		for _, warning := range doubt.Warnings(s) {
+		for _, warning := range lint.Warnings(s) {
 			p.Notes = append(p.Notes, warning+" (warning)")
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/cel/openapi/resolver"
 
-	"github.com/kuberepro/kuberepro/internal/model/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
-	"github.com/kuberepro/kuberepro/internal/model/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )

@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -98,7 +98,7 @@ func TestLintFindsWhatKeepsACommandFromShowingItsBug(t *testing.T) {
 	} {
 		loaded, err := loadWithChart(body)
 		if err == nil {
-			for _, warning := range doubt.Warnings(loaded) {
+			for _, warning := range lint.Warnings(loaded) {
 				err = errors.Join(err, errors.New(warning))
 			}
 		}

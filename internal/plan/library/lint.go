@@ -5,7 +5,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell/step"
 	"github.com/kuberepro/kuberepro/internal/model/assume"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -34,7 +34,7 @@ func Lint(names ...string) (problems []Problem) {
 			if err := s.MissingControl(); err != nil {
 				problems = append(problems, Problem{Message: err.Error(), Warning: true})
 			}
-			for _, warning := range doubt.Warnings(s) {
+			for _, warning := range lint.Warnings(s) {
 				problems = append(problems, Problem{Message: warning, Warning: true})
 			}
 			for _, warning := range nodeWarnings(s) {

@@ -9,7 +9,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/judge"
 	"github.com/kuberepro/kuberepro/internal/cell/step"
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/reports"
@@ -82,11 +82,11 @@ func (s *Snapshot) Judge(script *scenario.Script, control *Snapshot) (reports.Ou
 }
 
 func (s *Snapshot) earn(script *scenario.Script, control *Snapshot, evaluator *condition.Evaluator, failures map[string]error) (reports.Outcome, error) {
-	var lent []doubt.Object
+	var lent []lint.Object
 	if control != nil {
 		lent = control.Had
 	}
-	findings, err := doubt.Find(script, evidence{s}, lent)
+	findings, err := lint.Find(script, evidence{s}, lent)
 	unevaluable := findings.Unevaluable(script, failures, func(source string) (bool, error) {
 		return evaluator.Bool(context.Background(), source)
 	})

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
-	"github.com/kuberepro/kuberepro/internal/model/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -39,7 +39,7 @@ type Snapshot struct {
 	Events    []condition.Event                  `json:",omitempty"`
 	Crashes   map[string]bool                    `json:",omitempty"`
 	Counts    timeline.Churn
-	Had       []doubt.Object
+	Had       []lint.Object
 }
 
 // Take records a cell.
@@ -48,7 +48,7 @@ func Take(judged cell.Judged) (*Snapshot, error) {
 		Kinds: map[string]*inspect.Kind{}, Live: map[string][]map[string]any{}, Refused: map[string][]timeline.Rejection{},
 		Histories: map[string]timeline.History{}, Logs: map[string][]string{}, Results: map[string]json.RawMessage{},
 	}
-	if _, err := doubt.Find(judged.Script, kindTaker{judged.Evidence, s}, nil); err != nil {
+	if _, err := lint.Find(judged.Script, kindTaker{judged.Evidence, s}, nil); err != nil {
 		return nil, err
 	}
 	environment := judged.Environment
@@ -64,7 +64,7 @@ func Take(judged cell.Judged) (*Snapshot, error) {
 			if object.Resource == kind.Resource && (object.Made || object.Namespace == scenario.Namespace) {
 				s.Had = append(s.Had, object)
 				s.Histories[name+" "+object.Name], _ = environment.History(name, object.Namespace+"/"+object.Name)
-			} else if object.Resource == doubt.Rejections(kind.Resource) {
+			} else if object.Resource == lint.Rejections(kind.Resource) {
 				s.Had = append(s.Had, object)
 			}
 		}
@@ -106,7 +106,7 @@ func (s *Snapshot) takeSaid(judged cell.Judged) (err error) {
 
 // kindTaker notes the kinds that are asked for.
 type kindTaker struct {
-	doubt.Evidence
+	lint.Evidence
 	into *Snapshot
 }
 

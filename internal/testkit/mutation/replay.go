@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/doubt"
-	"github.com/kuberepro/kuberepro/internal/model/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -106,7 +106,7 @@ func (e evidence) Said(function, name string) []any {
 	return inspect.Said(environment(e), function, name)
 }
 
-func (e evidence) Objects() []doubt.Object { return e.Had }
+func (e evidence) Objects() []lint.Object { return e.Had }
 
 func (e evidence) Terraform(step string) any {
 	result, _ := condition.Decode(e.Results[step])

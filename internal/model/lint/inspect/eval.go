@@ -8,7 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
-	"github.com/kuberepro/kuberepro/internal/model/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 )
 
 // maxUnrolled is the longest list of constants for which a loop is read once for each item.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 )
 
 // evidence holds a Pod, a Secret, and a Widget whose schema has only status.

@@ -1,4 +1,4 @@
-package doubt
+package lint
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/fields"
-	"github.com/kuberepro/kuberepro/internal/model/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kuberepro/kuberepro/internal/model/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 

@@ -1,4 +1,4 @@
-package doubt
+package lint
 
 import (
 	"encoding/json"
@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/kuberepro/kuberepro/internal/model/fields"
-	"github.com/kuberepro/kuberepro/internal/model/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )

@@ -1,6 +1,6 @@
-// Package doubt finds the reasons why a verdict has not been earned: conditions that could not have been true
-// whatever the cluster did. It does no input or output.
-package doubt
+// Package lint finds mistakes in a scenario's conditions, such as a symptom that could not have been true whatever the
+// cluster did. Warnings checks the files alone, and Find checks against what a cell saw. It does no input or output.
+package lint
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
-	"github.com/kuberepro/kuberepro/internal/model/fields"
-	"github.com/kuberepro/kuberepro/internal/model/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )

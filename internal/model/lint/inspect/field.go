@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kuberepro/kuberepro/internal/model/fields"
+	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
