@@ -174,8 +174,8 @@ func noteScript(m meaning, script *scenario.Script) {
 		noteStep(m.under(fmt.Sprint("step ", i+1)), step)
 	}
 	note(m, "judge within", script.Judge.Within.String())
-	for i, sign := range append([]scenario.Sign{script.Judge.Healthy}, script.Judge.Symptoms...) {
-		note(m, fmt.Sprint("sign ", i), []string{sign.Name, sign.CEL, sign.Hold.String(), sign.Rising, sign.Say})
+	for i, cond := range append([]scenario.Condition{script.Judge.Healthy}, script.Judge.Symptoms...) {
+		note(m, fmt.Sprint("sign ", i), []string{cond.Name, cond.CEL, cond.Hold.String(), cond.Rising, cond.Say})
 	}
 }
 

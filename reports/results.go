@@ -117,7 +117,7 @@ type Cell struct {
 	ScenarioDigest string            `json:"scenarioDigest"`
 
 	Seconds float64 `json:"seconds"`
-	// PaceSeconds is the time from the first step until the deciding sign appeared.
+	// PaceSeconds is the time from the first step until the deciding condition appeared.
 	PaceSeconds float64 `json:"paceSeconds,omitempty"`
 
 	// Kuberepro is the version of kuberepro that ran the cell. It is empty, or "unknown", if that one did not record it.

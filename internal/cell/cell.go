@@ -57,7 +57,7 @@ type Spec struct {
 	EvidenceDir string
 	// Control is nil if the cell has none.
 	Control *Control
-	// IsControl is set for a control, whose health is no verdict and need not be earned.
+	// IsControl is set for a control, whose health is no verdict and is not validated.
 	IsControl bool
 	// Doubts are the reasons to withhold absent that were known beforehand.
 	Doubts []error
@@ -85,7 +85,7 @@ type Result struct {
 	RealNode    string
 	// Reported maps axes to the versions that the running programs gave for themselves.
 	Reported map[string]string
-	// Pace is the time from the first step until the deciding sign appeared.
+	// Pace is the time from the first step until the deciding condition appeared.
 	Pace time.Duration
 	// Kubeconfig and Release are set when the cluster was kept.
 	Kubeconfig string
@@ -118,10 +118,10 @@ type run struct {
 	observer *observe.Observer
 	steps    *step.Cell
 
-	hearing hearing
-	plain   plain.Commands
-	secrets secrets
-	detail  detail.Detail
+	evaluation evaluation
+	plain      plain.Commands
+	secrets    secrets
+	detail     detail.Detail
 }
 
 func newRun(spec Spec) *run {
@@ -156,7 +156,7 @@ func Run(caller context.Context, spec Spec) Result {
 	r, ctx, setUp := begin(caller, spec)
 	defer context.AfterFunc(caller, func() { r.fail(context.Cause(caller)) })()
 
-	work := []func(context.Context) error{r.takeSteps, r.judgeAndEarn}
+	work := []func(context.Context) error{r.takeSteps, r.judgeAndValidate}
 	if spec.Guest != nil {
 		work = []func(context.Context) error{r.host}
 	}

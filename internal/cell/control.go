@@ -22,10 +22,10 @@ type trace struct {
 	FormatVersion int `json:"formatVersion"`
 	// Steps are the places in the scenario's file of those that it took, from 0.
 	Steps []int `json:"steps"`
-	// Symptoms are those that were true at some look.
+	// Symptoms are those that were true at some sample.
 	Symptoms []string      `json:"symptoms"`
 	Objects  []lint.Object `json:"objects"`
-	// FalseRewrites names the rewritten symptoms that were false at the last look.
+	// FalseRewrites names the rewritten symptoms that were false at the last sample.
 	FalseRewrites []string `json:"falseRewrites,omitempty"`
 	Timers        []timer  `json:"timers,omitempty"`
 	// Containers are those of which the node did not play everything.
@@ -39,7 +39,7 @@ func (r *run) saveTrace(ctx context.Context, objects []lint.Object) error {
 	for _, step := range r.Script.Steps {
 		left.Steps = append(left.Steps, step.Index)
 	}
-	for _, seen := range r.hearing.sightings {
+	for _, seen := range r.evaluation.matches {
 		left.Symptoms = append(left.Symptoms, seen.Symptom)
 	}
 	var err error

@@ -21,7 +21,7 @@ func TestAVariantReadsTheTraceThatItsControlLeft(t *testing.T) {
 		Steps: []scenario.Step{{Index: 0, Apply: []scenario.Manifest{{Object: job}}}, {Index: 2}},
 		Judge: scenario.Judge{Within: time.Minute},
 	}
-	control.hearing.sightings = []judge.Sighting{{Symptom: "gone"}}
+	control.evaluation.matches = []judge.Match{{Symptom: "gone"}}
 	objects := []lint.Object{{Resource: "pods", Namespace: "default", Name: "web", Labels: map[string]string{"app": "web"}, Made: true}}
 	if err := control.saveTrace(t.Context(), objects); err != nil {
 		t.Fatal(err)

@@ -33,7 +33,7 @@ func (r *run) podsOfSteps(ctx context.Context) (pods []assume.Pod, _ error) {
 		live[string(item.GetUID())] = item.Object
 	}
 	// A preStop hook cannot start the deletions that run it, so it plays no part in a loop that goes on.
-	loops := slices.ContainsFunc(r.Script.Judge.Symptoms, func(sign scenario.Sign) bool { return sign.Name == r.result.Symptom && sign.Rising != "" })
+	loops := slices.ContainsFunc(r.Script.Judge.Symptoms, func(cond scenario.Condition) bool { return cond.Name == r.result.Symptom && cond.Rising != "" })
 	done := map[timeline.Key]bool{}
 	for _, event := range r.observer.Events() {
 		if event.Resource != "pods" || !event.Creation() || done[event.Key] || event.Time.Before(r.observer.FirstStep) || r.stack.Operators.Runs(event.Namespace, event.Name) {

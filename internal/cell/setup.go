@@ -155,7 +155,7 @@ func (r *run) startObserving(ctx context.Context) error {
 func (r *run) prepareScript(ctx context.Context) error {
 	r.steps = &step.Cell{Script: r.Script, Client: r.client, Observer: r.observer, Stack: r.stack, Plain: &r.plain, Pace: r.Control.pace}
 	r.steps.Node, _ = r.cluster.(claim.Yielder)
-	r.hearing = hearing{script: r.Script, observer: r.observer}
+	r.evaluation = evaluation{script: r.Script, observer: r.observer}
 	if err := r.observer.Use(ctx, r.Script); err != nil {
 		return err
 	}
@@ -202,7 +202,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 	}
 	err := r.take(ctx, steps[:before])
 	if err == nil && r.Control != nil && len(steps) > 0 {
-		err = r.hearing.noteFresh(ctx)
+		err = r.evaluation.noteFalseSymptoms(ctx)
 	}
 	if err == nil {
 		err = r.take(ctx, steps[before:])

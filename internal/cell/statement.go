@@ -10,45 +10,45 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// statement is the evidence for a true sign: its own sentence, or a general one with the values that made it true.
+// statement is the evidence for a true condition: its own sentence, or a general one with the values that made it true.
 type statement struct {
 	sentence string
 	facts    condition.Facts
 }
 
-func (h *hearing) say(ctx context.Context, sign scenario.Sign) statement {
+func (e *evaluation) describe(ctx context.Context, cond scenario.Condition) statement {
 	switch {
-	case sign.Say != "":
-	case keyOf(sign) == keyOf(h.script.Judge.Healthy):
-		return statement{"the healthy behaviour was seen", h.explainer.Why(ctx, sign.CEL)}
+	case cond.Say != "":
+	case keyOf(cond) == keyOf(e.script.Judge.Healthy):
+		return statement{"the healthy behaviour was seen", e.explainer.Why(ctx, cond.CEL)}
 	default:
-		return statement{"the symptom " + sign.Name + " was seen", h.explainer.Why(ctx, sign.CEL)}
+		return statement{"the symptom " + cond.Name + " was seen", e.explainer.Why(ctx, cond.CEL)}
 	}
-	sentence, err := h.observer.Evaluator.Text(ctx, sign.Say)
+	sentence, err := e.observer.Evaluator.Text(ctx, cond.Say)
 	if err != nil {
 		sentence += " (? stands for: " + err.Error() + ")" // A gap in the wording does not undo the verdict.
 	}
 	return statement{sentence: strings.Join(strings.Fields(sentence), " ")}
 }
 
-func (r *run) evidenceOf(ctx context.Context, judging *judge.Judge, decision judge.Decision, now look) string {
-	h := &r.hearing
-	for _, seen := range judging.Sightings() {
-		if decision.Passed && seen.Symptom == decision.Sign.Name {
-			return fmt.Sprintf("%s (it went again after %s, and the control never showed it)", r.word(ctx, h.said[keyOf(decision.Sign)]), brief(seen.Longest))
+func (r *run) evidenceOf(ctx context.Context, judging *judge.Judge, decision judge.Decision, now sample) string {
+	e := &r.evaluation
+	for _, seen := range judging.Matches() {
+		if decision.Passed && seen.Symptom == decision.Condition.Name {
+			return fmt.Sprintf("%s (it went again after %s, and the control never showed it)", r.redactedText(ctx, e.statements[keyOf(decision.Condition)]), brief(seen.Longest))
 		}
 	}
-	said, worded := now.said[keyOf(decision.Sign)]
-	if !worded {
-		said = h.say(ctx, decision.Sign)
+	described, kept := now.statements[keyOf(decision.Condition)]
+	if !kept {
+		described = e.describe(ctx, decision.Condition)
 	}
-	return r.word(ctx, said)
+	return r.redactedText(ctx, described)
 }
 
-// word redacts the values at once, since it shortens them, and a part of a secret would not be found later.
-func (r *run) word(ctx context.Context, said statement) string {
-	if len(said.facts) == 0 {
-		return said.sentence
+// redactedText returns a statement as a sentence. It redacts the values before it shortens them, since a part of a secret would not be found later.
+func (r *run) redactedText(ctx context.Context, described statement) string {
+	if len(described.facts) == 0 {
+		return described.sentence
 	}
 	r.collectSecrets(ctx)
 	r.secrets.mu.Lock()
@@ -56,18 +56,18 @@ func (r *run) word(ctx context.Context, said statement) string {
 	known := r.secrets.known
 	known.LearnScenario(r.ScenarioFiles)
 	// One fact may name a password that another shows bare.
-	said.facts.Sentence(func(text string) string {
+	described.facts.Sentence(func(text string) string {
 		known.Learn("", []byte(text))
 		return text
 	})
-	return said.sentence + ": " + said.facts.Sentence(known.CleanValue)
+	return described.sentence + ": " + described.facts.Sentence(known.CleanValue)
 }
 
-// complaints quotes the objects that the signs read, which often know why nothing happens.
-func (h *hearing) complaints(ctx context.Context) string {
+// complaints quotes the objects that the conditions read, which often know why nothing happens.
+func (e *evaluation) complaints(ctx context.Context) string {
 	var sources []string
-	for _, sign := range h.signs() {
-		sources = append(sources, sign.CEL)
+	for _, cond := range e.conditions() {
+		sources = append(sources, cond.CEL)
 	}
-	return h.observer.Evaluator.Complaints(ctx, sources...)
+	return e.observer.Evaluator.Complaints(ctx, sources...)
 }

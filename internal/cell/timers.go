@@ -38,7 +38,7 @@ func timersOf(script *scenario.Script) (timers []timer) {
 // longestTimer chooses among the timers that the control lacks, and among all deadlines if healthy has no hold.
 func (r *run) longestTimer() (longest timer) {
 	for _, t := range timersOf(r.Script) {
-		isTrigger := r.hearing.control.Steps != nil && !slices.Contains(r.hearing.control.Timers, t)
+		isTrigger := r.evaluation.control.Steps != nil && !slices.Contains(r.evaluation.control.Timers, t)
 		if t.Seconds > longest.Seconds && (isTrigger || r.Script.Judge.Healthy.Hold == 0 && t.Field != timeToLive) {
 			longest = t
 		}
@@ -46,19 +46,19 @@ func (r *run) longestTimer() (longest timer) {
 	return longest
 }
 
-// outwaitTimers is for healthy behaviour that was seen before a timer ran out.
+// awaitTimers keeps sampling a healthy cell until its longest timer has run out.
 // A symptom that comes then may be the bug or the timer's proper effect, so it gives no verdict.
-func (r *run) outwaitTimers(ctx context.Context) error {
-	h, longest := &r.hearing, r.longestTimer()
+func (r *run) awaitTimers(ctx context.Context) error {
+	e, longest := &r.evaluation, r.longestTimer()
 	length := time.Duration(longest.Seconds) * time.Second
 	// A time to live begins only when its Job has ended, for which the pace allows.
-	end := r.observer.LastAction.Add(length + h.pace + timerSlack)
-	if length == 0 || !h.looked.Before(end) {
+	end := r.observer.LastAction.Add(length + e.pace + timerSlack)
+	if length == 0 || !e.sampled.Before(end) {
 		return nil
 	}
 	r.Report("waiting for " + longest.Field + " to run out")
-	for h.looked.Before(end) {
-		now, err := h.next(ctx, end)
+	for e.sampled.Before(end) {
+		now, err := e.next(ctx, end)
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 // checkPulls withholds a verdict that may come from a placeholder image which the user's cluster could not pull.
 // The verdict stands if the control was healthy with such an image too.
 func (r *run) checkPulls(ctx context.Context) error {
-	if !r.existing() || r.IsControl || r.hearing.control.Unpulled || !assume.ReadsNode(r.Script) {
+	if !r.existing() || r.IsControl || r.evaluation.control.Unpulled || !assume.ReadsNode(r.Script) {
 		return nil
 	}
 	image, err := r.unpulledImage(ctx)

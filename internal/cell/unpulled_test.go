@@ -27,7 +27,7 @@ func TestAPlaceholderThatWasNotPulledGivesNoVerdict(t *testing.T) {
 		"it waits for another": {"example.invalid/app:2", "PodInitializing", readsPods, false, reports.Reproduced},
 	} {
 		r := runOn(t, nil, fmt.Sprintf(`{"status":{"containerStatuses":[{"image":%q,"state":{"waiting":{"reason":%q}}}]}}`, test.image, test.reason))
-		r.Backend, r.Script.Judge.Symptoms[0].CEL, r.hearing.control.Unpulled = usersCluster{}, test.symptom, test.inControl
+		r.Backend, r.Script.Judge.Symptoms[0].CEL, r.evaluation.control.Unpulled = usersCluster{}, test.symptom, test.inControl
 		if seen := (outcome.Observation{Symptom: "broken", Err: r.checkPulls(t.Context())}); !seen.Is(test.want) {
 			t.Errorf("%s: got %v; want %s", name, seen.Err, test.want)
 		}

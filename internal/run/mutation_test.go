@@ -136,7 +136,7 @@ func writeMutants(t *testing.T, name string) (folders []string, named map[string
 			continue
 		}
 		own := fmt.Sprint("mutant-", len(folders))
-		// A shorter wait for a sign that never comes can only turn a verdict into none.
+		// A shorter wait for a condition that never comes can only turn a verdict into none.
 		text := strings.Replace(string(mutant.Files[scenario.FileName]), "name: "+name, "name: "+own, 1)
 		mutant.Files[scenario.FileName] = []byte(strings.Replace(text, "- judge:\n        healthy:", "- judge:\n        within: 10s\n        healthy:", 1))
 		folder := t.TempDir()

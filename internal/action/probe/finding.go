@@ -34,16 +34,16 @@ type scenarioFile struct {
 	Steps      []json.RawMessage            `json:"steps"`
 }
 
-type sign struct {
+type conditionFormat struct {
 	CEL    string `json:"cel"`
 	Hold   string `json:"hold,omitempty"`
 	Rising string `json:"rising,omitempty"`
 }
 
 type judge struct {
-	Within   string          `json:"within"`
-	Healthy  sign            `json:"healthy"`
-	Symptoms map[string]sign `json:"symptoms"`
+	Within   string                     `json:"within"`
+	Healthy  conditionFormat            `json:"healthy"`
+	Symptoms map[string]conditionFormat `json:"symptoms"`
 }
 
 // name stays the same from one probe to the next, so that a finding can be accepted.
@@ -104,7 +104,7 @@ func (a *alarm) files(t trial, operator string, setUp []move, programs []string)
 		file.Values = map[string]bool{"triggered": true}
 		file.Control["values"] = map[string]bool{"triggered": false}
 	}
-	symptom := sign{CEL: a.symptom, Rising: a.rising}
+	symptom := conditionFormat{CEL: a.symptom, Rising: a.rising}
 	if a.check == panics {
 		file.Install = map[string]map[string]string{operator: {"mayCrashWith": "(?m)" + panicPattern}}
 	} else if a.rising == "" {
@@ -121,7 +121,7 @@ func (a *alarm) files(t trial, operator string, setUp []move, programs []string)
 			files[next.Apply], _ = asYAML(documents...) // The scenario's own file fails alike.
 		}
 	}
-	file.Steps = append(file.Steps, json.RawMessage(literal(map[string]judge{"judge": {"90s", sign{CEL: a.healthy, Hold: hold}, map[string]sign{a.check: symptom}}})))
+	file.Steps = append(file.Steps, json.RawMessage(literal(map[string]judge{"judge": {"90s", conditionFormat{CEL: a.healthy, Hold: hold}, map[string]conditionFormat{a.check: symptom}}})))
 	var err error
 	files[scenario.FileName], err = asYAML(file)
 	return files, err

@@ -26,52 +26,52 @@ const (
 	askAgain = 100 * time.Millisecond
 )
 
-// Reading is one sign at one moment.
+// Reading is one condition at one moment.
 type Reading struct {
 	True bool
-	// Count is the value of the sign's Rising expression.
+	// Count is the value of the condition's Rising expression.
 	Count int64
-	// Err is why the sign could not be evaluated. Such a sign is not true.
+	// Err is why the condition could not be evaluated. Such a condition is not true.
 	Err error
-	// Unreadable is set when nothing can be said of the sign at all. No other sign counts meanwhile.
+	// Unreadable is set when nothing can be said of the condition at all. No other condition counts meanwhile.
 	Unreadable bool
 	// Early is set while the controllers have not seen the last step.
 	Early bool
 }
 
-// Judge follows every sign over time.
+// Judge follows every condition over time.
 type Judge struct {
 	// Awaited, if set, says what the cluster has yet to do about the last step, or "". Healthy behaviour waits for that.
 	Awaited func() string
 
-	// signs[0] is the healthy one.
-	signs []track
+	// conditions[0] is the healthy one.
+	conditions []track
 	// paced is when the control would have been healthy, but no earlier than the start of judging.
 	paced    time.Time
 	deadline time.Time
 	// answerBy is the earliest deadline once healthy behaviour has had to wait.
 	answerBy time.Time
 	awaited  string
-	looked   time.Time
+	sampled  time.Time
 }
 
 type track struct {
-	scenario.Sign
+	scenario.Condition
 	last Reading
 	// since is when the present stretch of being true, unopposed, began.
 	since time.Time
 	// countAfterHold is set once the hold is over.
 	countAfterHold *int64
-	// notBefore is the earliest moment at which the sign can settle.
+	// notBefore is the earliest moment at which the condition can settle.
 	notBefore time.Time
-	sighting
+	transient
 }
 
-// Decision names the sign that settled a cell.
+// Decision names the condition that settled a cell.
 type Decision struct {
-	Sign    scenario.Sign
-	Healthy bool
-	// Since is when the sign became true for good.
+	Condition scenario.Condition
+	Healthy   bool
+	// Since is when the condition became true for good.
 	Since time.Time
 	// Passed is set for a symptom that came and went.
 	Passed bool
@@ -85,18 +85,18 @@ func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judg
 	j := &Judge{}
 	stretched := time.Duration(holdPerPace * float64(pace))
 	var longest time.Duration
-	for _, sign := range append([]scenario.Sign{rules.Healthy}, rules.Symptoms...) {
-		own := sign.Hold
-		if sign.Hold > 0 {
-			sign.Hold = max(sign.Hold, stretched)
+	for _, cond := range append([]scenario.Condition{rules.Healthy}, rules.Symptoms...) {
+		own := cond.Hold
+		if cond.Hold > 0 {
+			cond.Hold = max(cond.Hold, stretched)
 		}
-		longest = max(longest, sign.Hold)
-		j.signs = append(j.signs, track{Sign: sign, sighting: sighting{ownHold: own}})
+		longest = max(longest, cond.Hold)
+		j.conditions = append(j.conditions, track{Condition: cond, transient: transient{ownHold: own}})
 	}
 	// Until the control would have been healthy, a symptom may yet come, or be a state that every run passes through.
-	j.signs[0].notBefore = started.Add(pace)
-	for i := range j.signs[1:] {
-		j.signs[i+1].notBefore = started.Add(stretched)
+	j.conditions[0].notBefore = started.Add(pace)
+	for i := range j.conditions[1:] {
+		j.conditions[i+1].notBefore = started.Add(stretched)
 	}
 	j.paced = latest(now, started.Add(pace))
 	j.deadline = now.Add(Patience(rules.Within, pace) + longest)
@@ -104,19 +104,19 @@ func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judg
 	return j
 }
 
-// Observe reads every sign, and returns a decision as soon as there is one.
+// Observe reads every condition, and returns a decision as soon as there is one.
 // While healthy behaviour and a symptom are both seen, neither settles.
-func (j *Judge) Observe(now time.Time, read func(scenario.Sign) Reading) (Decision, bool) {
-	j.looked, j.awaited = now, ""
-	for i := range j.signs {
-		j.signs[i].last = read(j.signs[i].Sign)
-		j.signs[i].see(now, j.signs[i].last)
+func (j *Judge) Observe(now time.Time, read func(scenario.Condition) Reading) (Decision, bool) {
+	j.sampled, j.awaited = now, ""
+	for i := range j.conditions {
+		j.conditions[i].last = read(j.conditions[i].Condition)
+		j.conditions[i].record(now, j.conditions[i].last)
 	}
-	unreadable := slices.ContainsFunc(j.signs, func(t track) bool { return t.last.Unreadable })
-	healthy := j.signs[0].advance(now, unreadable || j.contradiction())
-	for i := range j.signs[1:] {
-		if sign := &j.signs[i+1]; sign.advance(now, unreadable || j.contradiction()) {
-			return Decision{Sign: sign.Sign, Since: sign.since}, true
+	unreadable := slices.ContainsFunc(j.conditions, func(t track) bool { return t.last.Unreadable })
+	healthy := j.conditions[0].advance(now, unreadable || j.contradiction())
+	for i := range j.conditions[1:] {
+		if cond := &j.conditions[i+1]; cond.advance(now, unreadable || j.contradiction()) {
+			return Decision{Condition: cond.Condition, Since: cond.since}, true
 		}
 	}
 	if passed, did := j.passed(); did && !unreadable && (healthy || j.Expired(now)) {
@@ -128,11 +128,11 @@ func (j *Judge) Observe(now time.Time, read func(scenario.Sign) Reading) (Decisi
 	if j.awaited != "" {
 		j.deadline = latest(j.deadline, j.answerBy)
 	}
-	return Decision{Sign: j.signs[0].Sign, Healthy: true, Since: j.signs[0].since}, healthy && j.awaited == ""
+	return Decision{Condition: j.conditions[0].Condition, Healthy: true, Since: j.conditions[0].since}, healthy && j.awaited == ""
 }
 
 func (j *Judge) contradiction() bool {
-	return j.signs[0].last.True && slices.ContainsFunc(j.signs[1:], func(t track) bool { return t.last.True })
+	return j.conditions[0].last.True && slices.ContainsFunc(j.conditions[1:], func(t track) bool { return t.last.True })
 }
 
 func (t *track) advance(now time.Time, opposed bool) (settled bool) {
@@ -159,50 +159,50 @@ func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 // Expired reports whether it is time to give up.
 func (j *Judge) Expired(now time.Time) bool { return !now.Before(j.deadline) }
 
-// NextLook is the next moment at which time alone can change the answer.
-func (j *Judge) NextLook() time.Time {
+// NextSample is the next moment at which time alone can change the answer.
+func (j *Judge) NextSample() time.Time {
 	moments := []time.Time{j.deadline}
 	if j.awaited != "" {
-		moments = append(moments, j.looked.Add(askAgain))
+		moments = append(moments, j.sampled.Add(askAgain))
 	}
-	for _, sign := range j.signs {
-		if !sign.since.IsZero() && sign.countAfterHold == nil {
-			moments = append(moments, sign.holdEnd())
+	for _, cond := range j.conditions {
+		if !cond.since.IsZero() && cond.countAfterHold == nil {
+			moments = append(moments, cond.holdEnd())
 		}
-		if sign.telling && !sign.began.IsZero() && !sign.met() {
-			moments = append(moments, sign.began.Add(sign.needed()))
+		if cond.countsIfGone && !cond.began.IsZero() && !cond.met() {
+			moments = append(moments, cond.began.Add(cond.needed()))
 		}
 	}
 	return slices.MinFunc(moments, time.Time.Compare)
 }
 
-// Undecided says where each sign stands.
+// Undecided says where each condition stands.
 func (j *Judge) Undecided() string {
 	if j.contradiction() {
 		return "healthy behaviour and a symptom were both seen; make the scenario's conditions exclude each other"
 	}
-	for _, sign := range j.signs {
-		if sign.last.Unreadable {
-			return fmt.Sprintf("the condition for %s cannot be evaluated: %v", sign.Name, sign.last.Err)
+	for _, cond := range j.conditions {
+		if cond.last.Unreadable {
+			return fmt.Sprintf("the condition for %s cannot be evaluated: %v", cond.Name, cond.last.Err)
 		}
 	}
 	if j.awaited != "" {
 		return "the healthy behaviour may be from before the last step, since " + j.awaited
 	}
-	states := make([]string, len(j.signs))
-	for i, sign := range j.signs {
+	states := make([]string, len(j.conditions))
+	for i, cond := range j.conditions {
 		state := "never true"
 		switch {
-		case sign.countAfterHold != nil:
+		case cond.countAfterHold != nil:
 			state = "true, but its count stopped rising"
-		case sign.last.True:
-			state = fmt.Sprintf("true for less than %s", sign.Hold.Round(time.Second))
-		case sign.last.Err != nil:
-			state = sign.last.Err.Error()
-		case sign.ever:
+		case cond.last.True:
+			state = fmt.Sprintf("true for less than %s", cond.Hold.Round(time.Second))
+		case cond.last.Err != nil:
+			state = cond.last.Err.Error()
+		case cond.ever:
 			state = "true only for a while"
 		}
-		states[i] = sign.Name + ": " + state
+		states[i] = cond.Name + ": " + state
 	}
 	return "neither healthy behaviour nor a symptom was seen in time (" + strings.Join(states, "; ") + ")"
 }

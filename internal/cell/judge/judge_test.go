@@ -11,21 +11,21 @@ import (
 )
 
 // play reads one character of each series a second: "." is false, "e" an error, "u" unreadable, and a digit true with that count.
-func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, telling, shared bool, awaitedUntil int) string {
+func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, countsIfGone, shared bool, awaitedUntil int) string {
 	rules.Healthy.Name, rules.Symptoms[0].Name = "healthy", "bug"
 	start := time.Unix(1000, 0)
 	judging := New(rules, pace, start, start)
-	if telling {
-		judging.Tell("bug")
+	if countsIfGone {
+		judging.CountTransient("bug")
 	}
 	if shared {
-		judging.Share("bug")
+		judging.AllowForControl("bug")
 	}
 	for second := 0; ; second++ {
 		judging.Awaited = func() string { return map[bool]string{true: "the pod is starting"}[second < awaitedUntil] }
 		now := start.Add(time.Duration(second) * time.Second)
-		decision, decided := judging.Observe(now, func(sign scenario.Sign) Reading {
-			series := map[string]string{"healthy": healthy, "bug": symptom}[sign.Name]
+		decision, decided := judging.Observe(now, func(cond scenario.Condition) Reading {
+			series := map[string]string{"healthy": healthy, "bug": symptom}[cond.Name]
 			switch mark := series[min(second, len(series)-1)]; mark {
 			case '.':
 				return Reading{}
@@ -37,10 +37,10 @@ func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, tel
 				return Reading{True: true, Count: int64(mark)}
 			}
 		})
-		if seen := judging.Sightings(); decided && len(seen) > 0 {
-			return fmt.Sprintf("%s at %d after %v", decision.Sign.Name, second, seen)
+		if seen := judging.Matches(); decided && len(seen) > 0 {
+			return fmt.Sprintf("%s at %d after %v", decision.Condition.Name, second, seen)
 		} else if decided {
-			return fmt.Sprintf("%s at %d", decision.Sign.Name, second)
+			return fmt.Sprintf("%s at %d", decision.Condition.Name, second)
 		}
 		if judging.Expired(now) {
 			return judging.Undecided()
@@ -53,7 +53,7 @@ func TestDecisions(t *testing.T) {
 		name, healthy, symptom string
 		hold, pace             time.Duration
 		rising, want           string
-		telling, shared        bool
+		countsIfGone, shared   bool
 		awaitedUntil           int
 	}{
 		{name: "no hold ends at once", healthy: "..1", symptom: ".", pace: 1, want: "healthy at 2"},
@@ -82,17 +82,17 @@ func TestDecisions(t *testing.T) {
 		{name: "health waits for the cluster", healthy: "1", symptom: ".", awaitedUntil: 3, want: "healthy at 3"},
 		{name: "so that an old status does not pass", healthy: "11.", symptom: "..1", awaitedUntil: 3, want: "bug at 2"},
 		{name: "a cluster that never answers gives no verdict", healthy: "1", symptom: ".", awaitedUntil: 99, want: "since the pod is starting"},
-		{name: "a symptom that goes counts if the control lacks it", healthy: "..1", symptom: "11.", pace: 2, telling: true, want: "bug at 2"},
-		{name: "also while health is left over", healthy: "1", symptom: "11.", pace: 2, telling: true, want: "bug at 2"},
-		{name: "and when health never comes", healthy: ".", symptom: "11.", pace: 2, telling: true, want: "bug at 10"},
-		{name: "but not before its own hold", healthy: "..1", symptom: "11.", hold: 2, pace: 1, telling: true, want: "healthy at 4 after [{bug 2s false false}]"},
-		{name: "nor if it is a loop that stops", healthy: "..1", symptom: "12.", pace: 9, rising: "n", telling: true, want: "healthy at 9"},
-		{name: "one look at it leaves a doubt", healthy: ".1", symptom: "1.", pace: 9, telling: true, want: "healthy at 9 after [{bug 1s true false}]"},
+		{name: "a symptom that goes counts if the control lacks it", healthy: "..1", symptom: "11.", pace: 2, countsIfGone: true, want: "bug at 2"},
+		{name: "also while health is left over", healthy: "1", symptom: "11.", pace: 2, countsIfGone: true, want: "bug at 2"},
+		{name: "and when health never comes", healthy: ".", symptom: "11.", pace: 2, countsIfGone: true, want: "bug at 10"},
+		{name: "but not before its own hold", healthy: "..1", symptom: "11.", hold: 2, pace: 1, countsIfGone: true, want: "healthy at 4 after [{bug 2s false false}]"},
+		{name: "nor if it is a loop that stops", healthy: "..1", symptom: "12.", pace: 9, rising: "n", countsIfGone: true, want: "healthy at 9"},
+		{name: "one look at it leaves a doubt", healthy: ".1", symptom: "1.", pace: 9, countsIfGone: true, want: "healthy at 9 after [{bug 1s true false}]"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			hold := test.hold * time.Second
-			rules := scenario.Judge{Within: 10 * time.Second, Healthy: scenario.Sign{Hold: hold}, Symptoms: []scenario.Sign{{Hold: hold, Rising: test.rising}}}
-			if got := play(rules, test.pace*time.Second, test.healthy, test.symptom, test.telling, test.shared, test.awaitedUntil); !strings.Contains(got, test.want) {
+			rules := scenario.Judge{Within: 10 * time.Second, Healthy: scenario.Condition{Hold: hold}, Symptoms: []scenario.Condition{{Hold: hold, Rising: test.rising}}}
+			if got := play(rules, test.pace*time.Second, test.healthy, test.symptom, test.countsIfGone, test.shared, test.awaitedUntil); !strings.Contains(got, test.want) {
 				t.Errorf("got %q; want %q", got, test.want)
 			}
 		})

@@ -48,7 +48,7 @@ func (o *Observer) Awaited(ctx context.Context, patient bool) string {
 		}
 	}
 	if patient {
-		return o.restless() // The signs were read before all this.
+		return o.restless() // The conditions were read before all this.
 	}
 	return ""
 }
@@ -64,7 +64,7 @@ func isChange(event *timeline.Event) bool {
 }
 
 func (o *Observer) restless() string {
-	_ = o.CatchUp() // The next look reports a failure.
+	_ = o.CatchUp() // The next sample reports a failure.
 	for _, event := range slices.Backward(o.Events()) {
 		if time.Since(event.Time) > QuietTime {
 			break

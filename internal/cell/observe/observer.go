@@ -99,13 +99,13 @@ func (o *Observer) BeginSteps() error {
 	return err
 }
 
-// Look points the evaluator at the present state.
-func (o *Observer) Look(ctx context.Context) error {
+// Refresh points the evaluator at the present state.
+func (o *Observer) Refresh(ctx context.Context) error {
 	o.Evaluator.Observe(o.Environment(ctx))
 	return o.CatchUp()
 }
 
-// Holds evaluates a condition on the last look. One that fails does not hold.
+// Holds evaluates a condition on the last sample. One that fails does not hold.
 func (o *Observer) Holds(ctx context.Context, source string) bool {
 	holds, _ := o.Evaluator.Bool(ctx, source)
 	return holds
@@ -119,7 +119,7 @@ func (o *Observer) Environment(ctx context.Context) condition.Environment {
 	}
 }
 
-// AwaitChange returns when another look is worth while, and at the latest at a time.
+// AwaitChange returns when another sample is worth while, and at the latest at a time.
 func (o *Observer) AwaitChange(ctx context.Context, until time.Time) error {
 	spacing := time.After(min(LookSpacing, time.Until(until)))
 	anyway := lookAnyway

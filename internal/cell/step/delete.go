@@ -86,12 +86,12 @@ func gracePeriod(object *unstructured.Unstructured) time.Duration {
 func (c *Cell) watcherOfDeletion(ctx context.Context, later []scenario.Step) func() bool {
 	holds := func(expression string) bool {
 		// The next step reports what is wrong with it.
-		return c.Observer.Look(ctx) == nil && c.Observer.Holds(ctx, expression)
+		return c.Observer.Refresh(ctx) == nil && c.Observer.Holds(ctx, expression)
 	}
 	switch {
 	case len(later) == 0:
 		return func() bool {
-			return slices.ContainsFunc(c.Script.Judge.Symptoms, func(symptom scenario.Sign) bool { return symptom.Hold > 0 && holds(symptom.CEL) })
+			return slices.ContainsFunc(c.Script.Judge.Symptoms, func(symptom scenario.Condition) bool { return symptom.Hold > 0 && holds(symptom.CEL) })
 		}
 	case later[0].Require != nil && !holds(later[0].Require.CEL):
 		return func() bool { return holds(later[0].Require.CEL) }

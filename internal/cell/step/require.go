@@ -63,7 +63,7 @@ func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 	c.Plain.Comment("Wait until " + r.That + ".")
 	var lastFalse time.Duration
 	for began := time.Now(); ; {
-		if err := c.Observer.Look(ctx); err != nil {
+		if err := c.Observer.Refresh(ctx); err != nil {
 			return err
 		}
 		holds, obstacle := c.Observer.Evaluator.Bool(ctx, r.CEL)

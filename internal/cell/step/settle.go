@@ -42,7 +42,7 @@ func (s settling) Sends() any { return s }
 func (s settling) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	c.Plain.Comment("Wait until " + step.Require.That + ".")
 	for from := time.Now().Add(s.After); ; {
-		if err := c.Observer.Look(ctx); err != nil {
+		if err := c.Observer.Refresh(ctx); err != nil {
 			return err
 		}
 		if waited := time.Since(from); waited >= 0 {

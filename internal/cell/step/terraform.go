@@ -192,7 +192,7 @@ func (c *Cell) terraformApply(ctx context.Context, command *scenario.TerraformSt
 	if err != nil || !result.OK {
 		return err
 	}
-	if err := c.Observer.Look(ctx); err != nil {
+	if err := c.Observer.Refresh(ctx); err != nil {
 		return err
 	}
 	recorded := map[string]any{}

@@ -158,10 +158,10 @@ func selected(node ast.NavigableExpr) (path []string) {
 }
 
 // readScript adds to what some of the judge's conditions look at what the steps before them do.
-func readScript(script *scenario.Script, signs ...scenario.Sign) reading {
+func readScript(script *scenario.Script, conditions ...scenario.Condition) reading {
 	var sources, preconditions []string
-	for _, sign := range signs {
-		sources = append(sources, sign.CEL, sign.Rising)
+	for _, cond := range conditions {
+		sources = append(sources, cond.CEL, cond.Rising)
 	}
 	for _, step := range script.Steps {
 		if step.Require != nil {

@@ -66,7 +66,7 @@ func (c Cell) reading() reading {
 			}
 		}
 	}
-	return readScript(c.Script, append([]scenario.Sign{judge.Healthy}, judge.Symptoms...)...)
+	return readScript(c.Script, append([]scenario.Condition{judge.Healthy}, judge.Symptoms...)...)
 }
 
 func (c Cell) checkContainer(container Container, seen func() reading) *Need {
@@ -98,7 +98,7 @@ func (c Cell) checkContainer(container Container, seen func() reading) *Need {
 // mayWait reports whether anything may be waiting for a pod to end.
 func (c Cell) mayWait(seen reading) bool {
 	judge := c.Script.Judge
-	holds := judge.Healthy.Hold > 0 || slices.ContainsFunc(judge.Symptoms, func(sign scenario.Sign) bool { return sign.Hold > 0 })
+	holds := judge.Healthy.Hold > 0 || slices.ContainsFunc(judge.Symptoms, func(cond scenario.Condition) bool { return cond.Hold > 0 })
 	return seen.use > ignores || c.Undecided || slices.ContainsFunc(c.Script.Steps, mayAwaitHook) ||
 		seen.objects && (holds || len(c.Script.Programs.Among(c.Script.Axes, program.Operator)) > 0)
 }

@@ -35,8 +35,8 @@ type Evidence interface {
 
 // Doubt is one reason to withhold absent.
 type Doubt struct {
-	// Sign names the condition, if it is one of the judge's.
-	Sign string
+	// Condition names the condition, if it is one of the judge's.
+	Condition string
 	// Certain is set for what is surely a mistake, so that a symptom with it proves nothing either.
 	Certain bool
 	// Repeats is set when an earlier condition has the same mistake.
@@ -56,8 +56,8 @@ type Findings struct {
 // subject is a condition with what was found in it.
 type subject struct {
 	inspect.Report
-	// sign is empty for a precondition or a step's test.
-	sign, title string
+	// cond is empty for a precondition or a step's test.
+	cond, title string
 	place       yamlfile.Place
 	symptom     bool
 }
@@ -117,16 +117,16 @@ func (e *examination) inspect(evidence inspect.Evidence) error {
 		s.Report, err = inspector.Inspect(source)
 		e.subjects, failures = append(e.subjects, s), append(failures, err)
 	}
-	for _, sign := range e.script.Judge.Symptoms {
-		s := subject{sign: sign.Name, title: "the symptom " + sign.Name, place: sign.Place, symptom: true}
-		add(s, sign.CEL)
-		if sign.Rising != "" {
+	for _, cond := range e.script.Judge.Symptoms {
+		s := subject{cond: cond.Name, title: "the symptom " + cond.Name, place: cond.Place, symptom: true}
+		add(s, cond.CEL)
+		if cond.Rising != "" {
 			s.symptom = false
-			add(s, sign.Rising)
+			add(s, cond.Rising)
 		}
 	}
 	healthy := e.script.Judge.Healthy
-	add(subject{sign: healthy.Name, title: "healthy", place: healthy.Place}, healthy.CEL)
+	add(subject{cond: healthy.Name, title: "healthy", place: healthy.Place}, healthy.CEL)
 	for _, test := range e.script.Tests {
 		add(subject{title: "the step's if", place: test.Place}, test.CEL)
 	}
@@ -151,25 +151,25 @@ func resultTypes(script *scenario.Script) map[string]*fields.Type {
 
 func (e *examination) doubt(s subject, certain bool, problem error) {
 	repeats := slices.ContainsFunc(e.Doubts, func(earlier Doubt) bool { return strings.HasSuffix(earlier.Err.Error(), problem.Error()) })
-	e.Doubts = append(e.Doubts, Doubt{Sign: s.sign, Certain: certain, Repeats: repeats, Err: s.place.Errorf("in %s, %w", s.title, problem)})
+	e.Doubts = append(e.Doubts, Doubt{Condition: s.cond, Certain: certain, Repeats: repeats, Err: s.place.Errorf("in %s, %w", s.title, problem)})
 }
 
-// Unevaluable is given the error of each sign at the last look, and a way to evaluate on that look. A symptom may lack its
+// Unevaluable is given the error of each condition at the last sample, and a way to evaluate on that sample. A symptom may lack its
 // object or field when all is well, unless it would be true of the zero that Kubernetes leaves out.
 func (f Findings) Unevaluable(script *scenario.Script, failures map[string]error, evaluate Evaluate) (doubts []error) {
-	for _, sign := range script.Judge.Symptoms {
-		err := failures[sign.Name]
+	for _, cond := range script.Judge.Symptoms {
+		err := failures[cond.Name]
 		if err == nil {
 			continue
 		}
 		if !condition.IsMissing(err) {
-			doubts = append(doubts, sign.Place.Errorf("the symptom %s cannot be evaluated: %w", sign.Name, err))
+			doubts = append(doubts, cond.Place.Errorf("the symptom %s cannot be evaluated: %w", cond.Name, err))
 		}
 		_, key, _ := strings.Cut(err.Error(), "no such key: ")
 		if zero := f.zeros[key]; zero != "" {
 			mended := ".?" + key + ".orValue(" + zero + ")"
-			if holds, _ := evaluate(regexp.MustCompile(`\.`+key+`\b`).ReplaceAllLiteralString(sign.CEL, mended)); holds {
-				doubts = append(doubts, sign.Place.Errorf("the symptom %s cannot be evaluated, since %s is left out when it is %s, and would be true then; write %s", sign.Name, key, zero, mended))
+			if holds, _ := evaluate(regexp.MustCompile(`\.`+key+`\b`).ReplaceAllLiteralString(cond.CEL, mended)); holds {
+				doubts = append(doubts, cond.Place.Errorf("the symptom %s cannot be evaluated, since %s is left out when it is %s, and would be true then; write %s", cond.Name, key, zero, mended))
 			}
 		}
 	}
@@ -180,7 +180,7 @@ func (f Findings) Unevaluable(script *scenario.Script, failures map[string]error
 func ReadsCluster(script *scenario.Script) bool {
 	e := &examination{script: script}
 	err := e.inspect(nothing{})
-	return err != nil || slices.ContainsFunc(e.subjects, func(s subject) bool { return s.sign != "" && s.Live })
+	return err != nil || slices.ContainsFunc(e.subjects, func(s subject) bool { return s.cond != "" && s.Live })
 }
 
 type nothing struct{}

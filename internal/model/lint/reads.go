@@ -98,7 +98,7 @@ func (e *examination) contrasts(read *inspect.Read, namespace string) bool {
 }
 
 func (e *examination) judgeHas(wanted func(*inspect.Read) bool) bool {
-	return slices.ContainsFunc(e.subjects, func(s subject) bool { return s.sign != "" && slices.ContainsFunc(s.Reads, wanted) })
+	return slices.ContainsFunc(e.subjects, func(s subject) bool { return s.cond != "" && slices.ContainsFunc(s.Reads, wanted) })
 }
 
 func (e *examination) otherNamespace(read *inspect.Read, found Object) error {
@@ -125,7 +125,7 @@ func (e *examination) checkName(s subject, read *inspect.Read) {
 		e.doubt(s, true, fmt.Errorf("%s, but there is %s; correct the name", never, near))
 	case namesake.Name != "" && (!e.foresight || read.Kind.Resource != "secrets" && read.Kind.Resource != "configmaps"):
 		e.doubt(s, slices.Contains(workloads, namesake.Resource), fmt.Errorf("%s; that is the name of one of the %s, so correct the kind, or use objects() with a selector", never, namesake.Resource))
-	case e.foresight || s.sign == "":
+	case e.foresight || s.cond == "":
 	case mayBeMeant:
 		e.note(never)
 	default:
@@ -181,7 +181,7 @@ func (e *examination) checkList(s subject, read *inspect.Read) {
 		return
 	}
 	if read.Selector == "" {
-		if s.sign != "" {
+		if s.cond != "" {
 			e.note("there was never any " + read.KindName)
 		}
 		return
@@ -200,7 +200,7 @@ func (e *examination) checkList(s subject, read *inspect.Read) {
 		}
 	}
 	switch {
-	case s.sign == "":
+	case s.cond == "":
 	case read.Counted || len(words) == 0:
 		e.note(never)
 	default:
@@ -221,7 +221,7 @@ func (e *examination) checkAlls(s subject) {
 			})
 			return len(inside) > 0 || counted || read.Function != "objects" || strings.HasPrefix(read.Kind.Resource, "events")
 		})
-		if !meant && s.sign != "" && !slices.ContainsFunc(e.Doubts, func(earlier Doubt) bool { return earlier.Sign == s.sign }) {
+		if !meant && s.cond != "" && !slices.ContainsFunc(e.Doubts, func(earlier Doubt) bool { return earlier.Condition == s.cond }) {
 			e.doubt(s, false, fmt.Errorf("all() is true only because objects('%s') was always empty; require that it has items, or test its size()", reads[0].KindName))
 		}
 	}

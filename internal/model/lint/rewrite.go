@@ -12,7 +12,7 @@ import (
 // maxRewrites bounds the expressions that are evaluated after a decision.
 const maxRewrites = 200
 
-// Evaluate runs a condition on the cell's last look.
+// Evaluate runs a condition on the cell's last sample.
 type Evaluate func(source string) (bool, error)
 
 // confusion is a kind of mistake that leaves a condition valid, and false where the bug is there.
@@ -33,14 +33,14 @@ type confusion struct {
 // rewrite is a symptom with one confusion undone.
 type rewrite struct {
 	confusion
-	sign     scenario.Sign
+	cond     scenario.Condition
 	from, to string
 }
 
-func (r rewrite) id() string { return r.sign.Name + ": " + r.from + " to " + r.to }
+func (r rewrite) id() string { return r.cond.Name + ": " + r.from + " to " + r.to }
 
 func (r rewrite) with(replacement string) string {
-	return r.pattern.ReplaceAllStringFunc(r.sign.CEL, func(match string) string {
+	return r.pattern.ReplaceAllStringFunc(r.cond.CEL, func(match string) string {
 		if match == r.from {
 			return replacement
 		}
@@ -51,16 +51,16 @@ func (r rewrite) with(replacement string) string {
 // rewrites leaves out the forms that some condition has, since its author then tells the two apart.
 func rewrites(script *scenario.Script) (all []rewrite) {
 	conditions := script.Conditions()
-	for _, sign := range script.Judge.Symptoms {
+	for _, cond := range script.Judge.Symptoms {
 		for _, c := range confusions() {
-			if c.about != nil && !c.about.MatchString(sign.CEL) {
+			if c.about != nil && !c.about.MatchString(cond.CEL) {
 				continue
 			}
 			inHealthy := c.pattern.FindAllString(script.Judge.Healthy.CEL, -1)
-			for _, from := range slices.Compact(slices.Sorted(slices.Values(c.pattern.FindAllString(sign.CEL, -1)))) {
+			for _, from := range slices.Compact(slices.Sorted(slices.Values(c.pattern.FindAllString(cond.CEL, -1)))) {
 				for _, to := range c.instead(from, script) {
 					if to != from && !mentions(conditions, to) && (!c.shared || slices.Contains(inHealthy, from)) {
-						all = append(all, rewrite{c, sign, from, to})
+						all = append(all, rewrite{c, cond, from, to})
 					}
 				}
 			}
@@ -102,7 +102,7 @@ func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []str
 		case r.spelling && holds(r.with("'kuberepro: no such value'")):
 			// It is true of anything but the written value.
 		default:
-			doubts = append(doubts, r.sign.Place.Errorf("the symptom %s %s; write that if it is what you mean, and if it is what a healthy cluster has, say so in healthy", r.sign.Name, r.finding()))
+			doubts = append(doubts, r.cond.Place.Errorf("the symptom %s %s; write that if it is what you mean, and if it is what a healthy cluster has, say so in healthy", r.cond.Name, r.finding()))
 		}
 	}
 	return append(doubts, unexpectedFailures(script, evaluate)...)

@@ -132,13 +132,13 @@ type operationFormat struct {
 }
 
 type judgeFormat struct {
-	Healthy  signFormat                   `yaml:"healthy"`
-	Symptoms yamlfile.Entries[signFormat] `yaml:"symptoms"`
-	Hold     text                         `yaml:"hold"`
-	Within   text                         `yaml:"within"`
+	Healthy  conditionFormat                   `yaml:"healthy"`
+	Symptoms yamlfile.Entries[conditionFormat] `yaml:"symptoms"`
+	Hold     text                              `yaml:"hold"`
+	Within   text                              `yaml:"within"`
 }
 
-type signFormat struct {
+type conditionFormat struct {
 	CEL    text `yaml:"cel"`
 	Hold   text `yaml:"hold"`
 	Rising text `yaml:"rising"`
@@ -146,11 +146,11 @@ type signFormat struct {
 }
 
 // UnmarshalYAML lets a bare expression stand for {cel: ...}.
-func (s *signFormat) UnmarshalYAML(node *yaml.Node) error {
+func (s *conditionFormat) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
 		return node.Decode(&s.CEL)
 	}
-	type fields signFormat
+	type fields conditionFormat
 	return node.Decode((*fields)(s))
 }
 

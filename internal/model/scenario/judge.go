@@ -20,7 +20,7 @@ func (b *builder) buildJudge(place yamlfile.Place, format judgeFormat) (err erro
 	if err != nil {
 		return err
 	}
-	judge.Healthy, err = b.sign(text{Value: "healthy", Line: place.Line}, format.Healthy, hold)
+	judge.Healthy, err = b.condition(text{Value: "healthy", Line: place.Line}, format.Healthy, hold)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (b *builder) buildJudge(place yamlfile.Place, format judgeFormat) (err erro
 		if err := b.checkName("a symptom's name", entry.Key); err != nil {
 			return err
 		}
-		symptom, err := b.sign(entry.Key, entry.Value, hold)
+		symptom, err := b.condition(entry.Key, entry.Value, hold)
 		if err != nil {
 			return err
 		}
@@ -37,27 +37,27 @@ func (b *builder) buildJudge(place yamlfile.Place, format judgeFormat) (err erro
 	return nil
 }
 
-func (b *builder) sign(name text, format signFormat, defaultHold time.Duration) (sign Sign, err error) {
-	sign = Sign{Name: name.Value, CEL: format.CEL.Value, Place: b.at(format.CEL), Rising: format.Rising.Value, Say: format.Say.Value}
-	if sign.CEL == "" {
-		return sign, b.at(name).Errorf("%s needs cel, the condition by which it is recognised", name.Value)
+func (b *builder) condition(name text, format conditionFormat, defaultHold time.Duration) (cond Condition, err error) {
+	cond = Condition{Name: name.Value, CEL: format.CEL.Value, Place: b.at(format.CEL), Rising: format.Rising.Value, Say: format.Say.Value}
+	if cond.CEL == "" {
+		return cond, b.at(name).Errorf("%s needs cel, the condition by which it is recognised", name.Value)
 	}
-	sign.Hold, err = b.duration(format.Hold, defaultHold)
+	cond.Hold, err = b.duration(format.Hold, defaultHold)
 	if err != nil {
-		return sign, err
+		return cond, err
 	}
 	if err := b.checkCEL(format.CEL, condition.Boolean); err != nil {
-		return sign, err
+		return cond, err
 	}
 	if format.Rising.Line != 0 {
 		if err := b.checkCEL(format.Rising, condition.Integer); err != nil {
-			return sign, err
+			return cond, err
 		}
 	}
-	if err := b.live.CheckTemplate(sign.Say); err != nil {
-		return sign, b.at(format.Say).Errorf("%w", err)
+	if err := b.live.CheckTemplate(cond.Say); err != nil {
+		return cond, b.at(format.Say).Errorf("%w", err)
 	}
-	return sign, nil
+	return cond, nil
 }
 
 // checkCEL checks in the scope as it stands, which knows only the terraform steps so far.

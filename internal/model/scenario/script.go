@@ -180,13 +180,13 @@ type Requirement struct {
 
 // Judge tells the bug from healthy behaviour.
 type Judge struct {
-	Healthy  Sign
-	Symptoms []Sign
+	Healthy  Condition
+	Symptoms []Condition
 	Within   time.Duration
 }
 
-// Sign is healthy behaviour or one symptom.
-type Sign struct {
+// Condition is healthy behaviour or one symptom.
+type Condition struct {
 	Name string
 	CEL  string
 	// Place is that of CEL.

@@ -17,7 +17,7 @@ import (
 
 // Mutant is a scenario with one mistake.
 type Mutant struct {
-	// Sort is the kind of mistake, and Where the sign, step or file that has it.
+	// Sort is the kind of mistake, and Where the condition, step or file that has it.
 	Sort, Where, Change string
 	Files               map[string][]byte
 }
@@ -177,8 +177,8 @@ func (b *breeder) add(sort, where, change string, files map[string][]byte) {
 
 func (b *breeder) mutateJudge(judge *yaml.Node) {
 	var all []*yaml.Node
-	signs := append([]*yaml.Node{{Value: "healthy"}, child(judge, "healthy")}, child(judge, "symptoms").Content...)
-	for pair := range slices.Chunk(signs, 2) {
+	conditions := append([]*yaml.Node{{Value: "healthy"}, child(judge, "healthy")}, child(judge, "symptoms").Content...)
+	for pair := range slices.Chunk(conditions, 2) {
 		condition := pair[1]
 		if condition.Kind == yaml.MappingNode {
 			condition = child(condition, "cel")

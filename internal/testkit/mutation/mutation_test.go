@@ -93,7 +93,7 @@ func judgeMutants(t *testing.T, file string, all *fates) {
 		}
 		all.Lock()
 		all.counts[fate]++
-		if ownControl != nil && healthy == reports.Absent && signs(ownControl) != signs(control) {
+		if ownControl != nil && healthy == reports.Absent && conditions(ownControl) != conditions(control) {
 			all.counts["signs"]++
 			if outcome, _ := recording.Control.Judge(ownControl, nil); outcome == reports.Absent {
 				all.unnoticed = append(all.unnoticed, recording.Scenario+": "+mutant.String())
@@ -103,8 +103,8 @@ func judgeMutants(t *testing.T, file string, all *fates) {
 	}
 }
 
-// signs is equal for scripts that are judged by the same conditions.
-func signs(script *scenario.Script) string {
+// conditions is equal for scripts that are judged by the same conditions.
+func conditions(script *scenario.Script) string {
 	conditions := []string{script.Judge.Healthy.CEL}
 	for _, symptom := range script.Judge.Symptoms {
 		conditions = append(conditions, symptom.CEL)
@@ -138,7 +138,7 @@ func fateOf(t *testing.T, recording Recording, mutant Mutant, original *scenario
 	if sent(script) != sent(original) {
 		return needsCluster, nil
 	}
-	if signs(script) == signs(original) && preconditions(script) == preconditions(original) {
+	if conditions(script) == conditions(original) && preconditions(script) == preconditions(original) {
 		return equivalent, nil
 	}
 	outcome, err := recording.Bug.Judge(script, recording.Control)

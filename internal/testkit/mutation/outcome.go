@@ -59,14 +59,14 @@ func (s *Snapshot) Judge(script *scenario.Script, control *Snapshot) (reports.Ou
 	}
 	evaluator.Observe(environment{s})
 	readings, failures := map[string]judge.Reading{}, map[string]error{}
-	for _, sign := range append([]scenario.Sign{script.Judge.Healthy}, script.Judge.Symptoms...) {
-		holds, err := evaluator.Bool(context.Background(), sign.CEL)
-		readings[sign.Name], failures[sign.Name] = judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, errUnknownKind)}, err
+	for _, cond := range append([]scenario.Condition{script.Judge.Healthy}, script.Judge.Symptoms...) {
+		holds, err := evaluator.Bool(context.Background(), cond.CEL)
+		readings[cond.Name], failures[cond.Name] = judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, errUnknownKind)}, err
 	}
 	now := time.Unix(0, 0)
 	for judging := judge.New(script.Judge, 0, now, now); ; now = now.Add(time.Second) {
-		decision, decided := judging.Observe(now, func(sign scenario.Sign) judge.Reading {
-			reading := readings[sign.Name]
+		decision, decided := judging.Observe(now, func(cond scenario.Condition) judge.Reading {
+			reading := readings[cond.Name]
 			reading.Count = now.Unix()
 			return reading
 		})
@@ -74,14 +74,14 @@ func (s *Snapshot) Judge(script *scenario.Script, control *Snapshot) (reports.Ou
 		case decided && !decision.Healthy:
 			return reports.Reproduced, nil
 		case decided:
-			return s.earn(script, control, evaluator, failures)
+			return s.validate(script, control, evaluator, failures)
 		case judging.Expired(now):
 			return reports.Inconclusive, nil
 		}
 	}
 }
 
-func (s *Snapshot) earn(script *scenario.Script, control *Snapshot, evaluator *condition.Evaluator, failures map[string]error) (reports.Outcome, error) {
+func (s *Snapshot) validate(script *scenario.Script, control *Snapshot, evaluator *condition.Evaluator, failures map[string]error) (reports.Outcome, error) {
 	var lent []lint.Object
 	if control != nil {
 		lent = control.Had

@@ -13,11 +13,12 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// shownDoubts is how many mistakes one reason names.
-const shownDoubts = 3
+// shownFindings is how many mistakes one reason names.
+const shownFindings = 3
 
-// judgeAndEarn lets a verdict stand only if the scenario could have given the other one.
-func (r *run) judgeAndEarn(ctx context.Context) error {
+// judgeAndValidate judges the cell, and then lints the scenario against what the cell saw.
+// A verdict stands only if the scenario could have given the other one.
+func (r *run) judgeAndValidate(ctx context.Context) error {
 	err := r.judge(ctx)
 	if err == nil {
 		err = r.checkPulls(ctx)
@@ -29,9 +30,9 @@ func (r *run) judgeAndEarn(ctx context.Context) error {
 		return r.checkDraft()
 	}
 	seen := &seenEvidence{run: r, ctx: ctx, withSchemas: !r.IsControl || r.OnJudged != nil}
-	findings, failure := lint.Find(r.Script, seen, r.hearing.control.Objects)
+	findings, failure := lint.Find(r.Script, seen, r.evaluation.control.Objects)
 	if failure == nil && r.OnJudged != nil {
-		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script, Control: r.hearing.control.Objects})
+		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script, Control: r.evaluation.control.Objects})
 	}
 	switch {
 	case failure != nil:
@@ -42,9 +43,9 @@ func (r *run) judgeAndEarn(ctx context.Context) error {
 	case r.IsControl:
 		return r.saveTrace(ctx, seen.Objects())
 	case r.result.Is(reports.Reproduced):
-		return r.earnReproduced(findings)
+		return r.validateReproduced(findings)
 	}
-	return r.earnAbsent(ctx, findings)
+	return r.validateAbsent(ctx, findings)
 }
 
 func messages(errs []error, doubts []lint.Doubt) (texts []string) {
@@ -56,30 +57,32 @@ func messages(errs []error, doubts []lint.Doubt) (texts []string) {
 			texts = append(texts, found.Err.Error())
 		}
 	}
-	return texts[:min(len(texts), shownDoubts)]
+	return texts[:min(len(texts), shownFindings)]
 }
 
-// earnReproduced matters where no control has shown that the symptom can be false.
-func (r *run) earnReproduced(findings lint.Findings) error {
-	mistakes := slices.DeleteFunc(findings.Doubts, func(found lint.Doubt) bool { return !found.Certain || found.Sign != r.result.Symptom })
+// validateReproduced rejects a symptom that has a certain mistake, if there is no control to show that it can be false.
+// It also rejects a symptom that a draft has not confirmed.
+func (r *run) validateReproduced(findings lint.Findings) error {
+	mistakes := slices.DeleteFunc(findings.Doubts, func(found lint.Doubt) bool { return !found.Certain || found.Condition != r.result.Symptom })
 	if len(mistakes) > 0 && r.Control == nil {
 		return outcome.Undecided(fmt.Errorf("the symptom %s was true, but that may come from a mistake: %s", r.result.Symptom, strings.Join(messages(nil, mistakes), "; ")))
 	}
 	return r.checkDraft()
 }
 
-func (r *run) earnAbsent(ctx context.Context, findings lint.Findings) error {
+// validateAbsent makes a healthy cell inconclusive if a mistake, a transient symptom or a pending timer may have hidden the bug.
+func (r *run) validateAbsent(ctx context.Context, findings lint.Findings) error {
 	if err := r.checkDraft(); err != nil {
 		return err
 	}
 	reasons := messages(r.Doubts, findings.Doubts)
 	if len(reasons) == 0 {
-		reasons = messages(findings.Unevaluable(r.Script, r.hearing.failures, r.evaluate(ctx)), nil)
+		reasons = messages(findings.Unevaluable(r.Script, r.evaluation.failures, r.evaluate(ctx)), nil)
 	}
 	if len(reasons) == 0 {
-		reasons = messages(lint.NearMisses(r.Script, r.evaluate(ctx), r.hearing.control.FalseRewrites), nil)
+		reasons = messages(lint.NearMisses(r.Script, r.evaluate(ctx), r.evaluation.control.FalseRewrites), nil)
 	}
-	for _, seen := range r.hearing.sightings {
+	for _, seen := range r.evaluation.matches {
 		if seen.Unsure {
 			reasons = append(reasons, fmt.Sprintf("the symptom %s showed for an instant, and the control may have passed through that unseen; give it a hold", seen.Symptom))
 		}
@@ -91,15 +94,15 @@ func (r *run) earnAbsent(ctx context.Context, findings lint.Findings) error {
 	if len(reasons) > 0 {
 		return outcome.Undecided(errors.New("the healthy condition was true, but that proves nothing: " + strings.Join(reasons, "; ")))
 	}
-	err := r.outwaitTimers(ctx)
+	err := r.awaitTimers(ctx)
 	r.result.Evidence += " (" + strings.Join(append(findings.Notes, r.watched()), "; ") + ")"
 	return err
 }
 
 // watched says how long a symptom had in which to show.
 func (r *run) watched() string {
-	since := cmp.Or(r.observer.LastAction, r.hearing.began)
-	return fmt.Sprintf("watched for %.1fs from the start of the last step", r.hearing.looked.Sub(since).Seconds())
+	since := cmp.Or(r.observer.LastAction, r.evaluation.began)
+	return fmt.Sprintf("watched for %.1fs from the start of the last step", r.evaluation.sampled.Sub(since).Seconds())
 }
 
 func (r *run) evaluate(ctx context.Context) lint.Evaluate {

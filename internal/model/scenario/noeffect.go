@@ -16,8 +16,8 @@ import (
 // Conditions joins the text of the judge's conditions and the preconditions.
 func (s *Script) Conditions() string {
 	conditions := []string{s.Judge.Healthy.CEL}
-	for _, sign := range s.Judge.Symptoms {
-		conditions = append(conditions, sign.CEL, sign.Rising)
+	for _, cond := range s.Judge.Symptoms {
+		conditions = append(conditions, cond.CEL, cond.Rising)
 	}
 	for _, step := range s.Steps {
 		if step.Require != nil {
@@ -81,7 +81,7 @@ func differingPlainKeys(a, b *unstructured.Unstructured, field string) []string 
 
 // missingDelete finds a symptom that waits for a deletion to hang, where nothing can start one.
 func (s *Scenario) missingDelete(script *Script) error {
-	at := slices.IndexFunc(script.Judge.Symptoms, func(sign Sign) bool { return strings.Contains(sign.CEL, "deletionTimestamp") })
+	at := slices.IndexFunc(script.Judge.Symptoms, func(cond Condition) bool { return strings.Contains(cond.CEL, "deletionTimestamp") })
 	if at < 0 || !s.onlyApplies(script) {
 		return nil
 	}
@@ -89,9 +89,9 @@ func (s *Scenario) missingDelete(script *Script) error {
 		// Kubernetes deletes these by itself.
 		object := manifest.Object
 		ends := object.GetKind() == "Pod" || object.GetKind() == "Job" || len(object.GetOwnerReferences()) > 0
-		sign := script.Judge.Symptoms[at]
-		if len(object.GetFinalizers()) > 0 && !ends && strings.Contains(sign.CEL, object.GetName()) {
-			return sign.Place.Errorf("the symptom %s reads deletionTimestamp, and no step deletes %s %s; add a delete step", sign.Name, object.GetKind(), object.GetName())
+		cond := script.Judge.Symptoms[at]
+		if len(object.GetFinalizers()) > 0 && !ends && strings.Contains(cond.CEL, object.GetName()) {
+			return cond.Place.Errorf("the symptom %s reads deletionTimestamp, and no step deletes %s %s; add a delete step", cond.Name, object.GetKind(), object.GetName())
 		}
 	}
 	return nil

@@ -45,11 +45,11 @@ func runOn(t *testing.T, state func() string, pods ...string) *run {
 		}
 		_, _ = io.WriteString(w, answer)
 	})
-	sign := func(name string) scenario.Sign {
-		return scenario.Sign{Name: name, CEL: "object('ConfigMap', 'state').data.is == '" + name + "'", Say: "it is " + name}
+	cond := func(name string) scenario.Condition {
+		return scenario.Condition{Name: name, CEL: "object('ConfigMap', 'state').data.is == '" + name + "'", Say: "it is " + name}
 	}
 	r := newRun(Spec{EvidenceDir: t.TempDir(), Report: func(string) {}, Script: &scenario.Script{
-		Judge: scenario.Judge{Within: time.Minute, Healthy: sign("healthy"), Symptoms: []scenario.Sign{sign("broken")}},
+		Judge: scenario.Judge{Within: time.Minute, Healthy: cond("healthy"), Symptoms: []scenario.Condition{cond("broken")}},
 	}})
 	var err error
 	if r.client, err = kube.Connect(kubeconfig, "default"); err != nil {
@@ -67,19 +67,19 @@ func runOn(t *testing.T, state func() string, pods ...string) *run {
 		t.Fatal(err)
 	}
 	r.observer.FirstStep = time.Now()
-	r.steps, r.hearing = &step.Cell{}, hearing{script: r.Script, observer: r.observer}
+	r.steps, r.evaluation = &step.Cell{}, evaluation{script: r.Script, observer: r.observer}
 	return r
 }
 
 func TestWhatAVariantSeesAfterItsDecisionPlaysNoPart(t *testing.T) {
 	for name, controlEndsAfter := range map[string]int32{"after its control": 0, "beside its control": 3} {
-		var looks atomic.Int32
-		r := runOn(t, func() string { return map[bool]string{true: "healthy", false: "broken"}[looks.Add(1) == 1] })
-		r.Control = &Control{Pace: func() (time.Duration, bool) { return 0, looks.Load() >= controlEndsAfter }}
+		var samples atomic.Int32
+		r := runOn(t, func() string { return map[bool]string{true: "healthy", false: "broken"}[samples.Add(1) == 1] })
+		r.Control = &Control{Pace: func() (time.Duration, bool) { return 0, samples.Load() >= controlEndsAfter }}
 		if err := r.judge(t.Context()); err != nil || !r.result.Is(reports.Absent) {
 			t.Errorf("%s: got %+v, %v", name, r.result, err)
 		}
-		if err := r.outwaitTimers(t.Context()); err != nil {
+		if err := r.awaitTimers(t.Context()); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 		if broken, err := r.evaluate(t.Context())(r.Script.Judge.Symptoms[0].CEL); broken || err != nil {
