@@ -59,8 +59,8 @@ type Spec struct {
 	Control *Control
 	// IsControl is set for a control, whose health is no verdict and is not validated.
 	IsControl bool
-	// Doubts are the reasons to withhold absent that were known beforehand.
-	Doubts []error
+	// TriggerProblems are the reasons to withhold absent that were known beforehand.
+	TriggerProblems []error
 	// OnJudged, if set, is shown the cell when it has been judged.
 	OnJudged func(Judged) error
 	// Report is told what the cell is doing.

@@ -30,7 +30,7 @@ func (r *run) judgeAndValidate(ctx context.Context) error {
 		return r.checkDraft()
 	}
 	seen := &seenEvidence{run: r, ctx: ctx, withSchemas: !r.IsControl || r.OnJudged != nil}
-	findings, failure := lint.Find(r.Script, seen, r.evaluation.control.Objects)
+	report, failure := lint.Find(r.Script, seen, r.evaluation.control.Objects)
 	if failure == nil && r.OnJudged != nil {
 		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script, Control: r.evaluation.control.Objects})
 	}
@@ -39,20 +39,20 @@ func (r *run) judgeAndValidate(ctx context.Context) error {
 		return failure
 	case err != nil:
 		// The mistake is the likely cause.
-		return outcome.Undecided(errors.New(strings.Join(append([]string{err.Error()}, messages(r.Doubts, findings.Doubts)...), "; ")))
+		return outcome.Undecided(errors.New(strings.Join(append([]string{err.Error()}, messages(r.TriggerProblems, report.Findings)...), "; ")))
 	case r.IsControl:
 		return r.saveTrace(ctx, seen.Objects())
 	case r.result.Is(reports.Reproduced):
-		return r.validateReproduced(findings)
+		return r.validateReproduced(report)
 	}
-	return r.validateAbsent(ctx, findings)
+	return r.validateAbsent(ctx, report)
 }
 
-func messages(errs []error, doubts []lint.Doubt) (texts []string) {
+func messages(errs []error, findings []lint.Finding) (texts []string) {
 	for _, err := range errs {
 		texts = append(texts, err.Error())
 	}
-	for _, found := range doubts {
+	for _, found := range findings {
 		if !found.Repeats || len(texts) == 0 {
 			texts = append(texts, found.Err.Error())
 		}
@@ -62,8 +62,8 @@ func messages(errs []error, doubts []lint.Doubt) (texts []string) {
 
 // validateReproduced rejects a symptom that has a certain mistake, if there is no control to show that it can be false.
 // It also rejects a symptom that a draft has not confirmed.
-func (r *run) validateReproduced(findings lint.Findings) error {
-	mistakes := slices.DeleteFunc(findings.Doubts, func(found lint.Doubt) bool { return !found.Certain || found.Condition != r.result.Symptom })
+func (r *run) validateReproduced(report lint.Report) error {
+	mistakes := slices.DeleteFunc(report.Findings, func(found lint.Finding) bool { return !found.Certain || found.Condition != r.result.Symptom })
 	if len(mistakes) > 0 && r.Control == nil {
 		return outcome.Undecided(fmt.Errorf("the symptom %s was true, but that may come from a mistake: %s", r.result.Symptom, strings.Join(messages(nil, mistakes), "; ")))
 	}
@@ -71,13 +71,13 @@ func (r *run) validateReproduced(findings lint.Findings) error {
 }
 
 // validateAbsent makes a healthy cell inconclusive if a mistake, a transient symptom or a pending timer may have hidden the bug.
-func (r *run) validateAbsent(ctx context.Context, findings lint.Findings) error {
+func (r *run) validateAbsent(ctx context.Context, report lint.Report) error {
 	if err := r.checkDraft(); err != nil {
 		return err
 	}
-	reasons := messages(r.Doubts, findings.Doubts)
+	reasons := messages(r.TriggerProblems, report.Findings)
 	if len(reasons) == 0 {
-		reasons = messages(findings.Unevaluable(r.Script, r.evaluation.failures, r.evaluate(ctx)), nil)
+		reasons = messages(report.Unevaluable(r.Script, r.evaluation.failures, r.evaluate(ctx)), nil)
 	}
 	if len(reasons) == 0 {
 		reasons = messages(lint.NearMisses(r.Script, r.evaluate(ctx), r.evaluation.control.FalseRewrites), nil)
@@ -89,13 +89,13 @@ func (r *run) validateAbsent(ctx context.Context, findings lint.Findings) error 
 		if seen.Outlasted {
 			reasons = append(reasons, fmt.Sprintf("the symptom %s outlasted its hold and went after %s, and the control passes through it too; give it a longer hold", seen.Symptom, brief(seen.Longest)))
 		}
-		findings.Notes = append(findings.Notes, fmt.Sprintf("the symptom %s was seen for %s on the way", seen.Symptom, brief(seen.Longest)))
+		report.Notes = append(report.Notes, fmt.Sprintf("the symptom %s was seen for %s on the way", seen.Symptom, brief(seen.Longest)))
 	}
 	if len(reasons) > 0 {
 		return outcome.Undecided(errors.New("the healthy condition was true, but that proves nothing: " + strings.Join(reasons, "; ")))
 	}
 	err := r.awaitTimers(ctx)
-	r.result.Evidence += " (" + strings.Join(append(findings.Notes, r.watched()), "; ") + ")"
+	r.result.Evidence += " (" + strings.Join(append(report.Notes, r.watched()), "; ") + ")"
 	return err
 }
 

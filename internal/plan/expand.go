@@ -55,7 +55,7 @@ func (p *planner) groups(s *scenario.Scenario, choices []choice, attempt int) ([
 			if err := p.write(s, cell, versions, controls); err != nil {
 				return nil, err
 			}
-			p.foresee(cell)
+			p.checkRealNode(cell)
 		}
 		if listed {
 			groups = addToGroup(groups, cell)
@@ -85,7 +85,7 @@ func (p *planner) write(s *scenario.Scenario, cell *Cell, versions scenario.Vers
 		return err
 	}
 	if !s.HasControl() {
-		cell.Doubts = s.TriggerDoubts(cell.Variant, own, nil)
+		cell.TriggerProblems = s.TriggerProblems(cell.Variant, own, nil)
 		return nil
 	}
 	build := func(namespace string) (*scenario.Script, error) {
@@ -101,7 +101,7 @@ func (p *planner) write(s *scenario.Scenario, cell *Cell, versions scenario.Vers
 		cell.Skip = "in its control, " + why
 		return nil
 	}
-	cell.Doubts = s.TriggerDoubts(cell.Variant, own, script)
+	cell.TriggerProblems = s.TriggerProblems(cell.Variant, own, script)
 	// An earlier variant's control is reused only if it installs and does exactly the same.
 	fingerprint := script.Fingerprint()
 	if controls[fingerprint] == nil {

@@ -21,8 +21,8 @@ func (p *planner) onlyKind(s *scenario.Scenario, variant string, versions scenar
 	return s.Inapplicable(variant, p.Backend.Info().Name, versions)
 }
 
-// foresee notes the need for a real node that shows in a cell's manifests.
-func (p *planner) foresee(cell *Cell) {
+// checkRealNode notes the need for a real node that shows in a cell's manifests.
+func (p *planner) checkRealNode(cell *Cell) {
 	if cell.Script == nil || cell.OnlyKind || p.Backend.Info().RunsContainers || p.Existing() || cell.Script.OutOfReach(kindName) != "" {
 		return
 	}
@@ -30,7 +30,7 @@ func (p *planner) foresee(cell *Cell) {
 	if cell.ControlCell != nil {
 		control = cell.ControlCell.Script
 	}
-	seen := assume.Foresee(cell.Script, control)
+	seen := assume.FromManifests(cell.Script, control)
 	if cell.RealNode = seen.Check().RealNode(); cell.RealNode != "" {
 		cell.Assumptions = seen.Recorded()
 	}

@@ -48,8 +48,8 @@ type Cell struct {
 	OnlyKind bool
 	// ControlCell is nil if the cell has no control.
 	ControlCell *Cell
-	// Doubts say why the trigger may not be pulled.
-	Doubts []error
+	// TriggerProblems say why the trigger may not be pulled.
+	TriggerProblems []error
 	// Needs are the programs to obtain, and Installed those that an existing cluster runs already.
 	Needs     []Need
 	Installed map[string]clusters.Installed

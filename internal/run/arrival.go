@@ -41,7 +41,7 @@ func (s *supplier) deliver(ctx context.Context, wanted []*plan.Cell, arrivals ch
 	defer close(arrivals)
 	queue, lacks := s.enqueue(wanted)
 	queue = s.passReady(ctx, queue, arrivals)
-	s.foresee(ctx, lacks)
+	s.announceBuilds(ctx, lacks)
 	for len(queue) > 0 && ctx.Err() == nil {
 		quickest := slices.MinFunc(queue, func(a, b queued) int { return cmp.Compare(a.wait(), b.wait()) })
 		var needs []plan.Need
@@ -98,8 +98,8 @@ func (s *supplier) passReady(ctx context.Context, queue []queued, arrivals chan<
 	return rest
 }
 
-// foresee finds out which programs will be compiled, and says so.
-func (s *supplier) foresee(ctx context.Context, lacks []*lack) {
+// announceBuilds finds out which programs will be compiled, and says so.
+func (s *supplier) announceBuilds(ctx context.Context, lacks []*lack) {
 	compiled := map[string]time.Duration{}
 	var total time.Duration
 	for _, l := range lacks {

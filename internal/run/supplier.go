@@ -20,8 +20,8 @@ type supplier struct {
 	plan.Environment
 	progress func(Event)
 	results  once.Map[supplied]
-	// telling lets progress receive one event at a time.
-	telling sync.Mutex
+	// progressMu lets progress receive one event at a time.
+	progressMu sync.Mutex
 }
 
 type supplied struct {
@@ -31,8 +31,8 @@ type supplied struct {
 }
 
 func (s *supplier) tell(event Event) {
-	s.telling.Lock()
-	defer s.telling.Unlock()
+	s.progressMu.Lock()
+	defer s.progressMu.Unlock()
 	s.progress(event)
 }
 

@@ -50,7 +50,7 @@ func (t *task) Run(ctx context.Context, pace schedule.Pace) {
 		Title: planned.Source.Title, Requirement: planned.Source.Requirement, ScenarioFiles: planned.Source.Files(),
 		Script: planned.Script, Backend: r.supplierOf(planned).Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
 		EvidenceDir: r.out.CellDir(planned.ID), Keep: r.options.Keep && !planned.IsControl(),
-		IsControl: planned.IsControl(), Doubts: planned.Doubts, Confined: r.plan.Confined,
+		IsControl: planned.IsControl(), TriggerProblems: planned.TriggerProblems, Confined: r.plan.Confined,
 		Report: func(phase string) {
 			r.progress(Event{Task: planned.ID, Status: r.redaction.text(planned.Scenario, phase)})
 		},

@@ -56,27 +56,27 @@ func (c *Client) await(ctx context.Context, namespace string, limit time.Duratio
 	for _, plane := range planes {
 		labelSets = append(labelSets, map[string]string{revisionLabel: plane.revision})
 	}
-	var doubt error
+	var unproven error
 	err := await.Success(ctx, limit, "istiod to serve", func(ctx context.Context) error {
-		doubt = c.probe(ctx, namespace, labelSets)
-		if doubt == nil || ctx.Err() == nil && !retry(doubt) {
+		unproven = c.probe(ctx, namespace, labelSets)
+		if unproven == nil || ctx.Err() == nil && !retry(unproven) {
 			return nil
 		}
 		time.Sleep(pause)
-		return doubt
+		return unproven
 	})
 	switch {
 	case err != nil:
 		return fmt.Sprint(notProven, err), err
-	case doubt != nil:
-		return fmt.Sprint(notProven, doubt), nil //nolint:nilerr // A doubt does not stop the cell.
+	case unproven != nil:
+		return fmt.Sprint(notProven, unproven), nil //nolint:nilerr // A failed probe does not stop the cell.
 	}
 	return proven, nil
 }
 
 // probe returns nil if istiod refused a Sidecar with no settings. The CRD's schema allows one, so only istiod can.
 func (c *Client) probe(ctx context.Context, namespace string, labelSets []map[string]string) error {
-	doubt := errAccepted
+	unproven := errAccepted
 	for _, labels := range labelSets {
 		empty := &networking.Sidecar{ObjectMeta: metav1.ObjectMeta{GenerateName: "kuberepro-probe-", Labels: labels}}
 		_, err := c.networking.Sidecars(namespace).Create(ctx, empty, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
@@ -84,9 +84,9 @@ func (c *Client) probe(ctx context.Context, namespace string, labelSets []map[st
 		case err == nil:
 		case deniedByIstiod.MatchString(err.Error()):
 			return nil
-		case !callFailed(doubt):
-			doubt = err
+		case !callFailed(unproven):
+			unproven = err
 		}
 	}
-	return doubt
+	return unproven
 }

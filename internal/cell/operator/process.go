@@ -87,7 +87,7 @@ func (j *job) startServer(ctx context.Context, objects []*unstructured.Unstructu
 	if err := j.linkVolumes(ctx, pod, container, variables); err != nil {
 		return err
 	}
-	server := process.Server{Name: j.name, Path: j.entry.Executable(j.executable), Args: variables.Arguments(container), Dir: dir, Env: append(process.Roomy(), variables.List()...), AllowedCrash: j.allowCrash}
+	server := process.Server{Name: j.name, Path: j.entry.Executable(j.executable), Args: variables.Arguments(container), Dir: dir, Env: append(process.GCEnv(), variables.List()...), AllowedCrash: j.allowCrash}
 	for _, argument := range j.definition.Process.Args {
 		server.Args = append(server.Args, placeholders.Replace(argument))
 	}

@@ -70,7 +70,7 @@ func (w *Workspace) environment() map[string]string {
 			env[name] = value
 		}
 	}
-	for _, setting := range process.Roomy() {
+	for _, setting := range process.GCEnv() {
 		name, value, _ := strings.Cut(setting, "=")
 		env[name] = value
 	}

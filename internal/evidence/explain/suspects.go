@@ -67,12 +67,14 @@ func (e Evidence) suspects(write timeline.Write, others ...suspect) []suspect {
 			all[i].inControl = control != nil && encode(at(control, s.path)) == encode(s.after)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b suspect) int { return cmp.Or(a.doubt()-b.doubt(), weight(a.change)-weight(b.change)) })
+	slices.SortStableFunc(all, func(a, b suspect) int {
+		return cmp.Or(a.unlikeliness()-b.unlikeliness(), weight(a.change)-weight(b.change))
+	})
 	return all
 }
 
-// doubt is least for the likeliest.
-func (s suspect) doubt() int {
+// unlikeliness is least for the likeliest.
+func (s suspect) unlikeliness() int {
 	if s.rank == routine {
 		return 2 * int(routine)
 	} else if s.inControl {
@@ -170,7 +172,7 @@ func blame(suspects []suspect, writer string) string {
 		return "; it is stored as " + writer + " sends it, and no webhook or default was seen to change it"
 	}
 	first := suspects[0]
-	likeliest := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return s.doubt() != first.doubt() })
+	likeliest := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return s.unlikeliness() != first.unlikeliness() })
 	paths := few(pathsOf(differencesOf(likeliest)))
 	switch first.rank {
 	case seen:

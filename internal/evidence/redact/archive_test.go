@@ -35,5 +35,5 @@ func TestAnArchiveLosesItsSecretsOrIsLeftOut(t *testing.T) {
 		"chart.tgz": chart("redacted-password-1"), "dump.sql.gz": compress("it is redacted-password-1"), "note.txt": "it is redacted-password-1", "harmless.tgz": files["harmless.tgz"],
 		"deep.tgz": packed(t, "a.tgz", packed(t, "sub.tgz", unsearchable)), "a.zip": unsearchable, "cut.gz": unsearchable,
 	}))
-	g.Expect(r.Doubts("", "scenario/a.zip", files["a.zip"], redacted["a.zip"])).To(gomega.ConsistOf(gomega.ContainSubstring("left out")))
+	g.Expect(r.ReplayRisks("", "scenario/a.zip", files["a.zip"], redacted["a.zip"])).To(gomega.ConsistOf(gomega.ContainSubstring("left out")))
 }

@@ -59,8 +59,8 @@ var (
 	comparedText = regexp.MustCompile(`[=!]=\s*['"]([^'"\n]+)['"]`)
 )
 
-// Doubts says why a file of a scenario that redaction has changed may no longer do what it did.
-func (r *Redactor) Doubts(dir, name, before, after string) (doubts []string) {
+// ReplayRisks says why a file of a scenario that redaction has changed may no longer do what it did.
+func (r *Redactor) ReplayRisks(dir, name, before, after string) (risks []string) {
 	if after == unsearchable {
 		return []string{"it is an archive that cannot be searched for secrets, so it was left out; unpack it, or pack it as tar.gz"}
 	}
@@ -68,16 +68,16 @@ func (r *Redactor) Doubts(dir, name, before, after string) (doubts []string) {
 	f.inFile(name, after)
 	for _, condition := range f.conditions {
 		if readsSecret(condition) && inspection.MatchString(condition) || r.comparesWithReplaced(condition) {
-			doubts = append(doubts, "a condition looks at a value that was replaced: "+strings.Join(strings.Fields(condition), " "))
+			risks = append(risks, "a condition looks at a value that was replaced: "+strings.Join(strings.Fields(condition), " "))
 		}
 	}
 	if parseJSON(before) != nil && parseJSON(after) == nil {
-		doubts = append(doubts, "it is no longer valid JSON")
+		risks = append(risks, "it is no longer valid JSON")
 	}
 	if f.terraform && path.Ext(name) != ".json" {
-		doubts = append(doubts, r.terraformDoubts(f, before, after)...)
+		risks = append(risks, r.terraformRisks(f, before, after)...)
 	}
-	return doubts
+	return risks
 }
 
 func readsSecret(condition string) bool {
@@ -93,7 +93,7 @@ func (r *Redactor) comparesWithReplaced(code string) bool {
 	})
 }
 
-func (r *Redactor) terraformDoubts(f *finder, before, after string) (doubts []string) {
+func (r *Redactor) terraformRisks(f *finder, before, after string) (risks []string) {
 	parsed, valid := parseHCL(after)
 	if !valid {
 		if _, wasValid := parseHCL(before); wasValid {
@@ -102,7 +102,7 @@ func (r *Redactor) terraformDoubts(f *finder, before, after string) (doubts []st
 		return nil
 	}
 	if r.comparesWithReplaced(after) {
-		doubts = append(doubts, "an expression compares with a value that was replaced")
+		risks = append(risks, "an expression compares with a value that was replaced")
 	}
 	for _, block := range parsed.root.fields {
 		if block.key != "variable" || len(block.node.fields) == 0 {
@@ -111,8 +111,8 @@ func (r *Redactor) terraformDoubts(f *finder, before, after string) (doubts []st
 		variable := block.node.fields[0]
 		isSecret := max(f.levelOf(variable.key), f.variables[variable.key].level) >= marked
 		if isSecret && slices.ContainsFunc(variable.node.fields, func(inner field) bool { return inner.key == "validation" }) {
-			doubts = append(doubts, fmt.Sprintf("the validation of the variable %s may refuse its placeholder", variable.key))
+			risks = append(risks, fmt.Sprintf("the validation of the variable %s may refuse its placeholder", variable.key))
 		}
 	}
-	return doubts
+	return risks
 }

@@ -59,7 +59,7 @@ func TestLeftoversAreFoundPlainAndEncoded(t *testing.T) {
 	g.Expect(r.Leftovers("test redacted-secret-data-1")).To(gomega.BeEmpty())
 }
 
-func TestDoubtsNameWhatDependsOnAReplacedValue(t *testing.T) {
+func TestReplayRisksNameWhatDependsOnAReplacedValue(t *testing.T) {
 	judge := func(cel string) string {
 		return "kind: Scenario\nvalues: {password: monkey}\nsteps:\n- judge:\n    healthy: " + cel + "\n"
 	}
@@ -71,7 +71,7 @@ func TestDoubtsNameWhatDependsOnAReplacedValue(t *testing.T) {
 		{"main.tf", "variable \"a\" {\n  sensitive = true\n  default = \"wombat77\"\n  validation {}\n}\n", "the validation of the variable a"},
 	} {
 		r, redacted := redactFolder(t, map[string]string{c.name: c.text})
-		got := strings.Join(r.Doubts("", "scenario/"+c.name, c.text, redacted[c.name]), "\n")
+		got := strings.Join(r.ReplayRisks("", "scenario/"+c.name, c.text, redacted[c.name]), "\n")
 		if !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s gave %q; want %q", c.text, got, c.want)
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// Foresee returns the cell that the manifests of a script and of its control show. The control may be nil.
+// FromManifests returns the cell that the manifests of a script and of its control show. The control may be nil.
 // Pods that Helm, Terraform or an operator makes show only in a run.
-func Foresee(script, control *scenario.Script) Cell {
+func FromManifests(script, control *scenario.Script) Cell {
 	cell := Cell{Script: script, Containers: Cluster{}.Containers(templates(script)), HasControl: control != nil}
 	if len(cell.Containers) > 0 && control != nil {
 		cell.Control = Cluster{}.Containers(templates(control))

@@ -260,7 +260,7 @@ func TestNoBuiltInScenarioIsForeseenToNeedARealNode(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, rehearsal := range s.Rehearsals {
-			if need := Foresee(rehearsal.Script, rehearsal.Control).Check(); need != nil {
+			if need := FromManifests(rehearsal.Script, rehearsal.Control).Check(); need != nil {
 				t.Errorf("%s/%s: %s", s.Name, rehearsal.Variant, need.Reason())
 			}
 		}

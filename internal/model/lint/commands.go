@@ -14,7 +14,7 @@ const success = `dyn({'ok': true, 'exitCode': 0, 'stdout': '', 'stderr': '', 'ou
 
 // unexpectedFailures finds the commands that failed, though healthy and the preconditions would hold as well had they not.
 // Such a command may never have got as far as the bug.
-func unexpectedFailures(script *scenario.Script, evaluate Evaluate) (doubts []error) {
+func unexpectedFailures(script *scenario.Script, evaluate Evaluate) (problems []error) {
 	expectations := []string{script.Judge.Healthy.CEL}
 	for _, step := range script.Steps {
 		if step.Require != nil {
@@ -39,20 +39,20 @@ func unexpectedFailures(script *scenario.Script, evaluate Evaluate) (doubts []er
 			return !holds
 		})
 		if !expected {
-			doubts = append(doubts, step.Place.Errorf("%s failed, so it may not have got as far as the bug (see logs/%s.log); "+
+			problems = append(problems, step.Place.Errorf("%s failed, so it may not have got as far as the bug (see logs/%s.log); "+
 				"if it fails on a healthy cluster too, say how in healthy or in a require", step.Summary, step.Command.Tool))
 		}
 	}
-	return doubts
+	return problems
 }
 
 // checkWarnings finds a symptom that listens where nothing is heard.
-func (e *examination) checkWarnings(s subject) {
+func (l *linter) checkWarnings(s subject) {
 	heard := func(step scenario.Step) bool {
 		return step.Terraform == nil && step.Require == nil && step.Verb != "upgrade"
 	}
-	if s.symptom && s.Warnings && !slices.ContainsFunc(e.script.Steps, heard) {
-		e.doubt(s, true, errors.New("warnings() is always empty, since it has none of those to Terraform or an operator; read terraform(NAME).warnings or a log"))
+	if s.symptom && s.Warnings && !slices.ContainsFunc(l.script.Steps, heard) {
+		l.add(s, true, errors.New("warnings() is always empty, since it has none of those to Terraform or an operator; read terraform(NAME).warnings or a log"))
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// Warnings gives all that stands in the way of absent and can be seen without a cluster.
+// Warnings checks a scenario's files, with no cluster, and returns each mistake that would withhold absent.
 func Warnings(s *scenario.Scenario) (warnings []string) {
 	seen := map[string]bool{}
 	add := func(problems ...error) {
@@ -29,16 +29,16 @@ func Warnings(s *scenario.Scenario) (warnings []string) {
 	}
 	add(s.DraftWarning())
 	for _, rehearsal := range s.Rehearsals {
-		add(s.TriggerDoubts(rehearsal.Variant, rehearsal.Script, rehearsal.Control)...)
-		e := &examination{script: rehearsal.Script, foresight: true}
+		add(s.TriggerProblems(rehearsal.Variant, rehearsal.Script, rehearsal.Control)...)
+		l := &linter{script: rehearsal.Script, filesOnly: true}
 		if rehearsal.Control != nil {
-			e.control = foresee(rehearsal.Control).objects
+			l.control = evidenceInFiles(rehearsal.Control).objects
 		}
-		findings, err := e.run(foresee(rehearsal.Script))
+		report, err := l.run(evidenceInFiles(rehearsal.Script))
 		add(err)
-		for _, doubt := range findings.Doubts {
-			if !doubt.Repeats {
-				add(doubt.Err)
+		for _, finding := range report.Findings {
+			if !finding.Repeats {
+				add(finding.Err)
 			}
 		}
 	}
@@ -53,7 +53,8 @@ type manifests struct {
 	byName  map[string]*inspect.Kind
 }
 
-func foresee(script *scenario.Script) *manifests {
+// evidenceInFiles gathers the built-in kinds, and the kinds and objects of a script's manifests.
+func evidenceInFiles(script *scenario.Script) *manifests {
 	m := &manifests{byName: map[string]*inspect.Kind{}}
 	for _, gvk := range fields.BuiltInKinds() {
 		m.kinds = append(m.kinds, &inspect.Kind{GVK: gvk, Resource: plural(gvk)})

@@ -33,8 +33,8 @@ type Evidence interface {
 	Objects() []Object
 }
 
-// Doubt is one reason to withhold absent.
-type Doubt struct {
+// Finding is one reason to withhold absent.
+type Finding struct {
 	// Condition names the condition, if it is one of the judge's.
 	Condition string
 	// Certain is set for what is surely a mistake, so that a symptom with it proves nothing either.
@@ -44,9 +44,9 @@ type Doubt struct {
 	Err     error
 }
 
-// Findings are all that was found in a script.
-type Findings struct {
-	Doubts []Doubt
+// Report is all that was found in a script.
+type Report struct {
+	Findings []Finding
 	// Notes say what never existed, where the scenario may well mean just that.
 	Notes []string
 
@@ -62,62 +62,63 @@ type subject struct {
 	symptom     bool
 }
 
-type examination struct {
-	Findings
+// linter checks the conditions of one script, and gathers the report.
+type linter struct {
+	Report
 	script   *scenario.Script
 	subjects []subject
 	sent     map[string]bool
 	// own and control are the objects of the two cells.
 	own, control []Object
-	// foresight is set when the objects are only those of the manifests.
-	foresight bool
+	// filesOnly is set when the objects are only those of the manifests.
+	filesOnly bool
 }
 
 // Find holds a script's conditions against what its cell saw, and against the objects that its control had.
-func Find(script *scenario.Script, evidence Evidence, control []Object) (Findings, error) {
-	e := &examination{script: script, control: control}
-	return e.run(evidence)
+func Find(script *scenario.Script, evidence Evidence, control []Object) (Report, error) {
+	l := &linter{script: script, control: control}
+	return l.run(evidence)
 }
 
-func (e *examination) run(evidence Evidence) (Findings, error) {
-	if err := e.inspect(evidence); err != nil {
-		return Findings{}, err
+func (l *linter) run(evidence Evidence) (Report, error) {
+	if err := l.inspect(evidence); err != nil {
+		return Report{}, err
 	}
-	e.own = evidence.Objects()
-	e.zeros = map[string]string{}
+	l.own = evidence.Objects()
+	l.zeros = map[string]string{}
 	possible := false
-	for _, s := range e.subjects {
-		maps.Copy(e.zeros, s.Zeros)
+	for _, s := range l.subjects {
+		maps.Copy(l.zeros, s.Zeros)
 		possible = possible || s.symptom && !s.False
 		for _, mistake := range s.Mistakes {
-			e.doubt(s, !mistake.Doubtful, errors.New(mistake.Message))
+			l.add(s, !mistake.Uncertain, errors.New(mistake.Message))
 		}
 		for _, read := range s.Reads {
-			e.checkRead(s, read)
+			l.checkRead(s, read)
 		}
-		e.checkAlls(s)
-		e.checkWarnings(s)
+		l.checkAlls(s)
+		l.checkWarnings(s)
 	}
 	if !possible {
-		first := e.script.Judge.Symptoms[0]
-		e.Doubts = append(e.Doubts, Doubt{Err: first.Place.Errorf("with this variant's values no symptom can ever be true; check the values that the symptoms compare")})
+		first := l.script.Judge.Symptoms[0]
+		l.Findings = append(l.Findings, Finding{Err: first.Place.Errorf("with this variant's values no symptom can ever be true; check the values that the symptoms compare")})
 	}
-	return e.Findings, nil
+	return l.Report, nil
 }
 
-func (e *examination) inspect(evidence inspect.Evidence) error {
-	evaluator, err := condition.New(e.script.Scope)
+func (l *linter) inspect(evidence inspect.Evidence) error {
+	evaluator, err := condition.New(l.script.Scope)
 	if err != nil {
 		return err
 	}
-	e.sent = sentWords(e.script)
-	inspector := inspect.Inspector{Evaluator: evaluator, Evidence: evidence, Results: resultTypes(e.script), Sent: func(word string) bool { return e.sent[word] }}
+	l.sent = sentWords(l.script)
+	inspector := inspect.Inspector{Evaluator: evaluator, Evidence: evidence, Results: resultTypes(l.script), Sent: func(word string) bool { return l.sent[word] }}
 	var failures []error
 	add := func(s subject, source string) {
 		s.Report, err = inspector.Inspect(source)
-		e.subjects, failures = append(e.subjects, s), append(failures, err)
+		l.subjects, failures = append(l.subjects, s), append(failures, err)
 	}
-	for _, cond := range e.script.Judge.Symptoms {
+	for _, cond := range l.script.Judge.Symptoms {
 		s := subject{cond: cond.Name, title: "the symptom " + cond.Name, place: cond.Place, symptom: true}
 		add(s, cond.CEL)
 		if cond.Rising != "" {
@@ -125,12 +126,12 @@ func (e *examination) inspect(evidence inspect.Evidence) error {
 			add(s, cond.Rising)
 		}
 	}
-	healthy := e.script.Judge.Healthy
+	healthy := l.script.Judge.Healthy
 	add(subject{cond: healthy.Name, title: "healthy", place: healthy.Place}, healthy.CEL)
-	for _, test := range e.script.Tests {
+	for _, test := range l.script.Tests {
 		add(subject{title: "the step's if", place: test.Place}, test.CEL)
 	}
-	for _, step := range e.script.Steps {
+	for _, step := range l.script.Steps {
 		if step.Require != nil {
 			add(subject{title: "the precondition", place: step.Require.Place}, step.Require.CEL)
 		}
@@ -149,38 +150,38 @@ func resultTypes(script *scenario.Script) map[string]*fields.Type {
 	return types
 }
 
-func (e *examination) doubt(s subject, certain bool, problem error) {
-	repeats := slices.ContainsFunc(e.Doubts, func(earlier Doubt) bool { return strings.HasSuffix(earlier.Err.Error(), problem.Error()) })
-	e.Doubts = append(e.Doubts, Doubt{Condition: s.cond, Certain: certain, Repeats: repeats, Err: s.place.Errorf("in %s, %w", s.title, problem)})
+func (l *linter) add(s subject, certain bool, problem error) {
+	repeats := slices.ContainsFunc(l.Findings, func(earlier Finding) bool { return strings.HasSuffix(earlier.Err.Error(), problem.Error()) })
+	l.Findings = append(l.Findings, Finding{Condition: s.cond, Certain: certain, Repeats: repeats, Err: s.place.Errorf("in %s, %w", s.title, problem)})
 }
 
-// Unevaluable is given the error of each condition at the last sample, and a way to evaluate on that sample. A symptom may lack its
-// object or field when all is well, unless it would be true of the zero that Kubernetes leaves out.
-func (f Findings) Unevaluable(script *scenario.Script, failures map[string]error, evaluate Evaluate) (doubts []error) {
+// Unevaluable finds the symptoms that failed to evaluate in the last sample, given each condition's error there.
+// A symptom may lack its object or field when all is well, unless it would be true of the zero that Kubernetes leaves out.
+func (r Report) Unevaluable(script *scenario.Script, failures map[string]error, evaluate Evaluate) (problems []error) {
 	for _, cond := range script.Judge.Symptoms {
 		err := failures[cond.Name]
 		if err == nil {
 			continue
 		}
 		if !condition.IsMissing(err) {
-			doubts = append(doubts, cond.Place.Errorf("the symptom %s cannot be evaluated: %w", cond.Name, err))
+			problems = append(problems, cond.Place.Errorf("the symptom %s cannot be evaluated: %w", cond.Name, err))
 		}
 		_, key, _ := strings.Cut(err.Error(), "no such key: ")
-		if zero := f.zeros[key]; zero != "" {
+		if zero := r.zeros[key]; zero != "" {
 			mended := ".?" + key + ".orValue(" + zero + ")"
 			if holds, _ := evaluate(regexp.MustCompile(`\.`+key+`\b`).ReplaceAllLiteralString(cond.CEL, mended)); holds {
-				doubts = append(doubts, cond.Place.Errorf("the symptom %s cannot be evaluated, since %s is left out when it is %s, and would be true then; write %s", cond.Name, key, zero, mended))
+				problems = append(problems, cond.Place.Errorf("the symptom %s cannot be evaluated, since %s is left out when it is %s, and would be true then; write %s", cond.Name, key, zero, mended))
 			}
 		}
 	}
-	return doubts
+	return problems
 }
 
 // ReadsCluster is false for a judge that looks only at the results of steps.
 func ReadsCluster(script *scenario.Script) bool {
-	e := &examination{script: script}
-	err := e.inspect(nothing{})
-	return err != nil || slices.ContainsFunc(e.subjects, func(s subject) bool { return s.cond != "" && s.Live })
+	l := &linter{script: script}
+	err := l.inspect(nothing{})
+	return err != nil || slices.ContainsFunc(l.subjects, func(s subject) bool { return s.cond != "" && s.Live })
 }
 
 type nothing struct{}

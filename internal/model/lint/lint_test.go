@@ -93,13 +93,13 @@ func find(t *testing.T, symptom string) string {
 steps:
 - apply: objects.yaml
 - judge: {healthy: "exists('Deployment', 'web')", symptoms: {bug: %q}}`, symptom), nil).Rehearsals[0].Script
-	findings, err := Find(script, cluster{foresee(script)}, nil)
+	report, err := Find(script, cluster{evidenceInFiles(script)}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var all []string
-	for _, doubt := range findings.Doubts {
-		all = append(all, doubt.Err.Error())
+	for _, finding := range report.Findings {
+		all = append(all, finding.Err.Error())
 	}
 	return strings.Join(all, "\n")
 }
@@ -144,7 +144,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
-func TestCorrectSymptomsRaiseNoDoubt(t *testing.T) {
+func TestCorrectSymptomsGiveNoFinding(t *testing.T) {
 	for _, symptom := range []string{
 		"object('Deployment', 'web').status.unavailableReplicas > 0.5",
 		"exists('Pod', 'web-2') || exists('Service', 'web') || size(objects('Job')) > 0",
@@ -191,7 +191,7 @@ func TestATriggerThatIsNotPulledIsAWarning(t *testing.T) {
 func TestASymptomThatFailsOnAnOmittedZeroIsNamed(t *testing.T) {
 	script := load(t, `steps:
 - judge: {healthy: "true", symptoms: {down: "object('Deployment', 'web').status.readyReplicas == 0"}}`, nil).Rehearsals[0].Script
-	findings, err := Find(script, foresee(script), nil)
+	report, err := Find(script, evidenceInFiles(script), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -203,7 +203,7 @@ func TestASymptomThatFailsOnAnOmittedZeroIsNamed(t *testing.T) {
 		holds := func(source string) (bool, error) {
 			return strings.HasSuffix(source, ".status.?readyReplicas.orValue(0) == 0"), nil
 		}
-		if got := fmt.Sprint(findings.Unevaluable(script, map[string]error{"down": errors.New(failure)}, holds)); !strings.Contains(got, want) {
+		if got := fmt.Sprint(report.Unevaluable(script, map[string]error{"down": errors.New(failure)}, holds)); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s; want %s", failure, got, want)
 		}
 	}

@@ -19,9 +19,9 @@ import (
 // positions is how many items of a list are tried in place of the one that was written.
 const positions = 4
 
-var confusions = sync.OnceValue(func() []confusion {
+var likelyMistakes = sync.OnceValue(func() []likelyMistake {
 	constant := regexp.MustCompile(`'[^'\\]*'|"[^"\\]*"|\bvalues\.\w+`)
-	return []confusion{
+	return []likelyMistake{
 		{pattern: constant, instead: ofText(storedForms), spelling: true},
 		{pattern: constant, instead: ofText(inBase64), spelling: true, about: regexp.MustCompile(`(?i)secret|binaryData`), cause: "with its text in base64, as a Secret's data is"},
 		{pattern: constant, instead: ofText(declaredAddresses), spelling: true, about: regexp.MustCompile(`\bterraform\(`)},
@@ -47,10 +47,10 @@ var confusions = sync.OnceValue(func() []confusion {
 	}
 })
 
-// field is the confusion of two fields of one object.
-func field(a, b string) confusion {
+// field is the mistake of writing one field of an object for another.
+func field(a, b string) likelyMistake {
 	other := strings.NewReplacer(a, b, b, a)
-	return confusion{
+	return likelyMistake{
 		pattern: regexp.MustCompile(`\.\??(?:` + a + `|` + b + `)\b`), shared: true,
 		instead: func(written string, _ *scenario.Script) []string { return []string{other.Replace(written)} },
 	}

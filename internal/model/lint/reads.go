@@ -21,11 +21,11 @@ func Rejections(resource string) string { return resource + "/rejected" }
 // workloads are the kinds that people take for one another, and whose pods they call by the owner's name.
 var workloads = []string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "jobs.batch", "cronjobs.batch"}
 
-func (e *examination) namespace(read *inspect.Read) string {
+func (l *linter) namespace(read *inspect.Read) string {
 	if !read.Kind.Namespaced {
 		return ""
 	}
-	return cmp.Or(read.Namespace, e.script.Scope.Namespace)
+	return cmp.Or(read.Namespace, l.script.Scope.Namespace)
 }
 
 func resourceOf(read *inspect.Read) string {
@@ -36,7 +36,7 @@ func resourceOf(read *inspect.Read) string {
 }
 
 // matching returns the objects of a read's kind, name and labels: those in its namespace, and the others.
-func (e *examination) matching(read *inspect.Read, objects []Object) (inside, outside []Object) {
+func (l *linter) matching(read *inspect.Read, objects []Object) (inside, outside []Object) {
 	selector, err := labels.Parse(read.Selector)
 	if err != nil {
 		selector = labels.Nothing()
@@ -44,7 +44,7 @@ func (e *examination) matching(read *inspect.Read, objects []Object) (inside, ou
 	for _, object := range objects {
 		switch {
 		case object.Resource != resourceOf(read) || read.Name != "" && read.Name != object.Name || !selector.Matches(labels.Set(object.Labels)):
-		case read.Namespace == condition.AllNamespaces || object.Namespace == e.namespace(read):
+		case read.Namespace == condition.AllNamespaces || object.Namespace == l.namespace(read):
 			inside = append(inside, object)
 		default:
 			outside = append(outside, object)
@@ -57,29 +57,29 @@ func made(objects []Object) []Object {
 	return slices.DeleteFunc(slices.Clone(objects), func(object Object) bool { return !object.Made })
 }
 
-func (e *examination) checkRead(s subject, read *inspect.Read) {
-	inside, outside := e.matching(read, slices.Concat(e.own, e.control))
+func (l *linter) checkRead(s subject, read *inspect.Read) {
+	inside, outside := l.matching(read, slices.Concat(l.own, l.control))
 	elsewhere := made(outside)
-	switch rival := e.rival(read, inside); {
+	switch rival := l.rival(read, inside); {
 	case rival != "":
-		e.doubt(s, len(inside) == 0, fmt.Errorf("the kind %s is ambiguous: it was taken for %s, and the scenario uses %s; write the one that you mean", read.KindName, read.Kind.Resource, rival))
+		l.add(s, len(inside) == 0, fmt.Errorf("the kind %s is ambiguous: it was taken for %s, and the scenario uses %s; write the one that you mean", read.KindName, read.Kind.Resource, rival))
 	case len(made(inside)) > 0 || read.Name != "" && len(inside) > 0:
-	case len(elsewhere) > 0 && !e.contrasts(read, elsewhere[0].Namespace):
-		e.doubt(s, true, e.otherNamespace(read, elsewhere[0]))
+	case len(elsewhere) > 0 && !l.contrasts(read, elsewhere[0].Namespace):
+		l.add(s, true, l.otherNamespace(read, elsewhere[0]))
 	case len(inside) > 0 || read.Function == "rejected" || strings.HasPrefix(read.Kind.Resource, "events"):
 	case read.Name != "":
-		e.checkName(s, read)
+		l.checkName(s, read)
 	default:
-		e.checkList(s, read)
+		l.checkList(s, read)
 	}
 }
 
 // rival returns another resource of the same name that the scenario used. Kubernetes' own kinds go first, as in kubectl.
-func (e *examination) rival(read *inspect.Read, inside []Object) string {
+func (l *linter) rival(read *inspect.Read, inside []Object) string {
 	if fields.BuiltIn(read.Kind.GVK) != nil && (len(made(inside)) > 0 || read.Name != "" && len(inside) > 0) {
 		return ""
 	}
-	for _, object := range e.own {
+	for _, object := range l.own {
 		if object.Made && slices.Contains(read.Kind.Rivals, object.Resource) && (read.Name == "" || read.Name == object.Name) {
 			return object.Resource
 		}
@@ -88,55 +88,55 @@ func (e *examination) rival(read *inspect.Read, inside []Object) string {
 }
 
 // contrasts is true when the judge asks the same of both namespaces, as for an object that lands in the wrong one.
-func (e *examination) contrasts(read *inspect.Read, namespace string) bool {
+func (l *linter) contrasts(read *inspect.Read, namespace string) bool {
 	if read.Name != "" && read.Function != "exists" {
 		return false
 	}
-	return e.judgeHas(func(other *inspect.Read) bool {
-		return resourceOf(other) == resourceOf(read) && other.Name == read.Name && e.namespace(other) == namespace
+	return l.judgeHas(func(other *inspect.Read) bool {
+		return resourceOf(other) == resourceOf(read) && other.Name == read.Name && l.namespace(other) == namespace
 	})
 }
 
-func (e *examination) judgeHas(wanted func(*inspect.Read) bool) bool {
-	return slices.ContainsFunc(e.subjects, func(s subject) bool { return s.cond != "" && slices.ContainsFunc(s.Reads, wanted) })
+func (l *linter) judgeHas(wanted func(*inspect.Read) bool) bool {
+	return slices.ContainsFunc(l.subjects, func(s subject) bool { return s.cond != "" && slices.ContainsFunc(s.Reads, wanted) })
 }
 
-func (e *examination) otherNamespace(read *inspect.Read, found Object) error {
+func (l *linter) otherNamespace(read *inspect.Read, found Object) error {
 	if read.Name != "" {
 		return fmt.Errorf("%s %s is looked for in the namespace %s, and it is in %s; write '%s/%s'",
-			read.KindName, read.Name, e.namespace(read), found.Namespace, found.Namespace, read.Name)
+			read.KindName, read.Name, l.namespace(read), found.Namespace, found.Namespace, read.Name)
 	}
 	return fmt.Errorf("%s('%s') looks only in the namespace %s, and the scenario's objects are in %s; write %s('%s', {'namespace': '%s'})",
-		read.Function, read.KindName, e.namespace(read), found.Namespace, read.Function, read.KindName, found.Namespace)
+		read.Function, read.KindName, l.namespace(read), found.Namespace, read.Function, read.KindName, found.Namespace)
 }
 
 // checkName is given a name that never existed. That is right for an object that must never exist.
-func (e *examination) checkName(s subject, read *inspect.Read) {
-	others, namesake := e.candidates(read)
+func (l *linter) checkName(s subject, read *inspect.Read) {
+	others, namesake := l.candidates(read)
 	never := fmt.Sprintf("there was never a %s %s", read.KindName, read.Name)
-	if e.foresight {
+	if l.filesOnly {
 		never = fmt.Sprintf("the manifests have no %s %s", read.KindName, read.Name)
 	}
-	mayBeMeant := e.judgeHas(func(other *inspect.Read) bool {
+	mayBeMeant := l.judgeHas(func(other *inspect.Read) bool {
 		return other.Kind.Resource == read.Kind.Resource && other.Name == read.Name && (other.Function == "exists" || other.Function == "creations")
 	})
 	switch near := cmp.Or(suggest.Slip(read.Name, others), rearranged(read, others)); {
-	case near != "" && !e.sent[read.Name]:
-		e.doubt(s, true, fmt.Errorf("%s, but there is %s; correct the name", never, near))
-	case namesake.Name != "" && (!e.foresight || read.Kind.Resource != "secrets" && read.Kind.Resource != "configmaps"):
-		e.doubt(s, slices.Contains(workloads, namesake.Resource), fmt.Errorf("%s; that is the name of one of the %s, so correct the kind, or use objects() with a selector", never, namesake.Resource))
-	case e.foresight || s.cond == "":
+	case near != "" && !l.sent[read.Name]:
+		l.add(s, true, fmt.Errorf("%s, but there is %s; correct the name", never, near))
+	case namesake.Name != "" && (!l.filesOnly || read.Kind.Resource != "secrets" && read.Kind.Resource != "configmaps"):
+		l.add(s, slices.Contains(workloads, namesake.Resource), fmt.Errorf("%s; that is the name of one of the %s, so correct the kind, or use objects() with a selector", never, namesake.Resource))
+	case l.filesOnly || s.cond == "":
 	case mayBeMeant:
-		e.note(never)
+		l.note(never)
 	default:
-		e.doubt(s, false, fmt.Errorf("%s, so %s() says nothing; correct the name%s, or test with exists() for an object that must never be there", never, read.Function, among(others)))
+		l.add(s, false, fmt.Errorf("%s, so %s() says nothing; correct the name%s, or test with exists() for an object that must never be there", never, read.Function, among(others)))
 	}
 }
 
 // candidates gives the names of the objects of a read's kind, and an object of a like kind that has its name.
-func (e *examination) candidates(read *inspect.Read) (others []string, namesake Object) {
-	for _, object := range slices.Concat(e.own, e.control) {
-		if object.Resource == read.Kind.Resource && (object.Made || object.Namespace == e.namespace(read)) {
+func (l *linter) candidates(read *inspect.Read) (others []string, namesake Object) {
+	for _, object := range slices.Concat(l.own, l.control) {
+		if object.Resource == read.Kind.Resource && (object.Made || object.Namespace == l.namespace(read)) {
 			others = append(others, object.Name)
 		} else if object.Made && object.Name == read.Name && areConfused(object.Resource, read.Kind.Resource) {
 			namesake = object
@@ -176,59 +176,59 @@ func among(names []string) string {
 }
 
 // checkList is given a list that never held anything.
-func (e *examination) checkList(s subject, read *inspect.Read) {
-	if e.foresight {
+func (l *linter) checkList(s subject, read *inspect.Read) {
+	if l.filesOnly {
 		return
 	}
 	if read.Selector == "" {
 		if s.cond != "" {
-			e.note("there was never any " + read.KindName)
+			l.note("there was never any " + read.KindName)
 		}
 		return
 	}
 	var words []string
-	for _, object := range slices.Concat(e.own, e.control) {
+	for _, object := range slices.Concat(l.own, l.control) {
 		if object.Resource == read.Kind.Resource {
 			words = slices.AppendSeq(slices.AppendSeq(words, maps.Keys(object.Labels)), maps.Values(object.Labels))
 		}
 	}
 	never := fmt.Sprintf("no %s ever matched the selector %s", read.KindName, read.Selector)
 	for _, word := range strings.FieldsFunc(read.Selector, func(r rune) bool { return strings.ContainsRune("=!(), ", r) }) {
-		if near := suggest.Slip(word, words); near != "" && !e.sent[word] {
-			e.doubt(s, true, fmt.Errorf("%s; write %s for %s", never, near, word))
+		if near := suggest.Slip(word, words); near != "" && !l.sent[word] {
+			l.add(s, true, fmt.Errorf("%s; write %s for %s", never, near, word))
 			return
 		}
 	}
 	switch {
 	case s.cond == "":
 	case read.Counted || len(words) == 0:
-		e.note(never)
+		l.note(never)
 	default:
-		e.doubt(s, false, fmt.Errorf("%s; correct it, or test its size() for objects that must never be there", never))
+		l.add(s, false, fmt.Errorf("%s; correct it, or test its size() for objects that must never be there", never))
 	}
 }
 
 // checkAlls finds an all() that was true only because it had nothing to go through.
-func (e *examination) checkAlls(s subject) {
-	if e.foresight {
+func (l *linter) checkAlls(s subject) {
+	if l.filesOnly {
 		return
 	}
 	for _, reads := range s.Alls {
 		meant := slices.ContainsFunc(reads, func(read *inspect.Read) bool {
-			inside, _ := e.matching(read, e.own)
-			counted := e.judgeHas(func(other *inspect.Read) bool {
+			inside, _ := l.matching(read, l.own)
+			counted := l.judgeHas(func(other *inspect.Read) bool {
 				return other.Counted && other.Kind.Resource == read.Kind.Resource && other.Selector == read.Selector
 			})
 			return len(inside) > 0 || counted || read.Function != "objects" || strings.HasPrefix(read.Kind.Resource, "events")
 		})
-		if !meant && s.cond != "" && !slices.ContainsFunc(e.Doubts, func(earlier Doubt) bool { return earlier.Condition == s.cond }) {
-			e.doubt(s, false, fmt.Errorf("all() is true only because objects('%s') was always empty; require that it has items, or test its size()", reads[0].KindName))
+		if !meant && s.cond != "" && !slices.ContainsFunc(l.Findings, func(earlier Finding) bool { return earlier.Condition == s.cond }) {
+			l.add(s, false, fmt.Errorf("all() is true only because objects('%s') was always empty; require that it has items, or test its size()", reads[0].KindName))
 		}
 	}
 }
 
-func (e *examination) note(sentence string) {
-	if !slices.Contains(e.Notes, sentence) {
-		e.Notes = append(e.Notes, sentence)
+func (l *linter) note(sentence string) {
+	if !slices.Contains(l.Notes, sentence) {
+		l.Notes = append(l.Notes, sentence)
 	}
 }

@@ -15,8 +15,8 @@ const maxRewrites = 200
 // Evaluate runs a condition on the cell's last sample.
 type Evaluate func(source string) (bool, error)
 
-// confusion is a kind of mistake that leaves a condition valid, and false where the bug is there.
-type confusion struct {
+// likelyMistake is a kind of mistake that leaves a condition valid, and false where the bug is there.
+type likelyMistake struct {
 	pattern *regexp.Regexp
 	// instead gives what a match may have been meant to say.
 	instead func(written string, script *scenario.Script) []string
@@ -24,15 +24,15 @@ type confusion struct {
 	about *regexp.Regexp
 	// spelling is set where both forms are the same value. Any other rewrite counts only if it is false in the control.
 	spelling bool
-	// shared is set where the written form is often right. It is then doubted only if healthy rests on it too.
+	// shared is set where the written form is often right. It is then reported only if healthy rests on it too.
 	shared bool
 	// cause, if set, stands in the message for the other form, which may be a secret.
 	cause string
 }
 
-// rewrite is a symptom with one confusion undone.
+// rewrite is a symptom with one likely mistake corrected.
 type rewrite struct {
-	confusion
+	likelyMistake
 	cond     scenario.Condition
 	from, to string
 }
@@ -52,7 +52,7 @@ func (r rewrite) with(replacement string) string {
 func rewrites(script *scenario.Script) (all []rewrite) {
 	conditions := script.Conditions()
 	for _, cond := range script.Judge.Symptoms {
-		for _, c := range confusions() {
+		for _, c := range likelyMistakes() {
 			if c.about != nil && !c.about.MatchString(cond.CEL) {
 				continue
 			}
@@ -88,9 +88,9 @@ func FalseRewrites(script *scenario.Script, evaluate Evaluate) (ids []string) {
 	return ids
 }
 
-// NearMisses finds the symptoms that are false as they are written, and true with one usual confusion undone.
+// NearMisses finds the symptoms that are false as they are written, and true with one likely mistake corrected.
 // It also finds the commands that failed in a way of which no condition speaks.
-func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []string) (doubts []error) {
+func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []string) (problems []error) {
 	holds := func(source string) bool {
 		is, _ := evaluate(source)
 		return is
@@ -102,10 +102,10 @@ func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []str
 		case r.spelling && holds(r.with("'kuberepro: no such value'")):
 			// It is true of anything but the written value.
 		default:
-			doubts = append(doubts, r.cond.Place.Errorf("the symptom %s %s; write that if it is what you mean, and if it is what a healthy cluster has, say so in healthy", r.cond.Name, r.finding()))
+			problems = append(problems, r.cond.Place.Errorf("the symptom %s %s; write that if it is what you mean, and if it is what a healthy cluster has, say so in healthy", r.cond.Name, r.finding()))
 		}
 	}
-	return append(doubts, unexpectedFailures(script, evaluate)...)
+	return append(problems, unexpectedFailures(script, evaluate)...)
 }
 
 func (r rewrite) finding() string {

@@ -170,7 +170,7 @@ var (
 )
 
 // idleSettings finds the values that a variant sets for Helm and its control does not, and which the chart never mentions.
-func idleSettings(script, control *Script) (doubts []error) {
+func idleSettings(script, control *Script) (problems []error) {
 	var shared []command.Flag
 	if control != nil {
 		for _, step := range control.Steps {
@@ -185,14 +185,14 @@ func idleSettings(script, control *Script) (doubts []error) {
 		}
 		for _, flag := range step.Command.Flags {
 			if !slices.Contains(shared, flag) {
-				doubts = append(doubts, step.idleKeys(flag)...)
+				problems = append(problems, step.idleKeys(flag)...)
 			}
 		}
 	}
-	return doubts
+	return problems
 }
 
-func (s Step) idleKeys(flag command.Flag) (doubts []error) {
+func (s Step) idleKeys(flag command.Flag) (problems []error) {
 	for _, key := range flag.SetKeys() {
 		chart := strings.Join(slices.Collect(maps.Values(s.Command.Files)), "\n")
 		if strings.Contains(chart, key) || wholeValues.MatchString(chart) {
@@ -202,7 +202,7 @@ func (s Step) idleKeys(flag command.Flag) (doubts []error) {
 		if near := suggest.Slip(key, chartWord.FindAllString(chart, -1)); near != "" {
 			fix = "write " + near
 		}
-		doubts = append(doubts, s.Place.Errorf("--%s gives the value %s, which the chart never mentions; %s", flag.Name, key, fix))
+		problems = append(problems, s.Place.Errorf("--%s gives the value %s, which the chart never mentions; %s", flag.Name, key, fix))
 	}
-	return doubts
+	return problems
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// This file finds triggers that are sent, and cannot act.
+// This file finds triggers that are sent, and have no effect.
 
 // Conditions joins the text of the judge's conditions and the preconditions.
 func (s *Script) Conditions() string {

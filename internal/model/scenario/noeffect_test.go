@@ -9,7 +9,7 @@ import (
 	"testing/fstest"
 )
 
-func TestATriggerThatCannotActIsDoubted(t *testing.T) {
+func TestATriggerWithNoEffectIsFound(t *testing.T) {
 	const (
 		once     = "- apply: a.yaml\n"
 		twice    = once + "- {apply: a.yaml, if: values.x == 'wbe'}\n"
@@ -59,9 +59,9 @@ steps:
 		if err != nil {
 			t.Fatal(name, err)
 		}
-		doubts := errors.Join(s.TriggerDoubts(DefaultVariant, s.Rehearsals[0].Script, s.Rehearsals[0].Control)...)
-		if (doubts == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(doubts), test.want) {
-			t.Errorf("%s: got %v; want %q", name, doubts, test.want)
+		problems := errors.Join(s.TriggerProblems(DefaultVariant, s.Rehearsals[0].Script, s.Rehearsals[0].Control)...)
+		if (problems == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(problems), test.want) {
+			t.Errorf("%s: got %v; want %q", name, problems, test.want)
 		}
 	}
 }

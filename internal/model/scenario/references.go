@@ -112,8 +112,8 @@ func (s *Script) sentOtherwise() string {
 	return string(encoded)
 }
 
-// referenceDoubts leaves out a slip that the control does not have, which is then the trigger.
-func referenceDoubts(script, control *Script) []error {
+// referenceProblems leaves out a slip that the control does not have, which is then the trigger.
+func referenceProblems(script, control *Script) []error {
 	slips := script.misspeltReferences()
 	if control != nil && len(slips) > 0 {
 		shared := control.misspeltReferences()

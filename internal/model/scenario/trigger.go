@@ -8,30 +8,30 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-// TriggerDoubts says why a variant may not have pulled its trigger. The control is nil if there is none.
-func (s *Scenario) TriggerDoubts(variant string, script, control *Script) []error {
-	doubts := script.variableDoubts()
+// TriggerProblems says why a variant may not have pulled its trigger. The control is nil if there is none.
+func (s *Scenario) TriggerProblems(variant string, script, control *Script) []error {
+	problems := script.variableProblems()
 	overrides := slices.Concat(s.variant(variant).format.Values, s.variant(variant).format.Shared)
 	if s.HasControl() {
 		overrides = slices.Concat(s.format.Control.Values, overrides)
 	}
 	// What shrink has written names the variant in its steps, and may still list the values that it filled in.
 	if control == nil || !s.namesVariant(script) && !s.namesVariant(control) {
-		doubts = append(doubts, s.unused(overrides)...)
+		problems = append(problems, s.unused(overrides)...)
 	}
-	if control != nil && len(doubts) == 0 && script.Actions() == control.Actions() {
+	if control != nil && len(problems) == 0 && script.Actions() == control.Actions() {
 		line := s.steps[0].line
 		if len(overrides) > 0 {
 			line = overrides[0].Key.Line
 		}
-		doubts = append(doubts, s.atLine(line).Errorf("the variant %s sends just what its control does, so no trigger is pulled; use a value that differs between them in a manifest, a patch or a step's if", variant))
+		problems = append(problems, s.atLine(line).Errorf("the variant %s sends just what its control does, so no trigger is pulled; use a value that differs between them in a manifest, a patch or a step's if", variant))
 	}
 	if control != nil {
-		doubts = append(doubts, s.idleLabel(variant, script, control))
+		problems = append(problems, s.idleLabel(variant, script, control))
 	}
-	doubts = append(doubts, s.missingDelete(script), s.lateAdmission(script), s.repeatedFile(script))
-	doubts = append(doubts, idleSettings(script, control)...)
-	return slices.DeleteFunc(append(doubts, referenceDoubts(script, control)...), func(doubt error) bool { return doubt == nil })
+	problems = append(problems, s.missingDelete(script), s.lateAdmission(script), s.repeatedFile(script))
+	problems = append(problems, idleSettings(script, control)...)
+	return slices.DeleteFunc(append(problems, referenceProblems(script, control)...), func(problem error) bool { return problem == nil })
 }
 
 // namesVariant reports whether a script takes an action that is meant for some variants only.
@@ -75,8 +75,8 @@ func (s *Script) LastAction() int {
 	return last
 }
 
-// variableDoubts finds the Terraform variables that are set in vain.
-func (s *Script) variableDoubts() (doubts []error) {
+// variableProblems finds the Terraform variables that are set in vain.
+func (s *Script) variableProblems() (problems []error) {
 	set := map[string]yamlfile.Place{}
 	for _, step := range s.Steps {
 		if step.Terraform != nil {
@@ -86,17 +86,17 @@ func (s *Script) variableDoubts() (doubts []error) {
 	configuration := readVariables(s.TerraformFiles)
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		if problem := configuration.check(name, s.varies(name)); problem != nil {
-			doubts = append(doubts, set[name].Errorf("%w", problem))
+			problems = append(problems, set[name].Errorf("%w", problem))
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(configuration.loaded)) {
 		for _, name := range configuration.loaded[file] {
 			if problem := configuration.check(name, false); problem != nil {
-				doubts = append(doubts, yamlfile.Place{File: file}.Errorf("%w", problem))
+				problems = append(problems, yamlfile.Place{File: file}.Errorf("%w", problem))
 			}
 		}
 	}
-	return doubts
+	return problems
 }
 
 // varies is false for a variable that only passes on the cell's namespace, which a configuration is free to ignore.

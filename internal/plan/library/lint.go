@@ -51,7 +51,7 @@ func Lint(names ...string) (problems []Problem) {
 // nodeWarnings names the variants whose manifests show that the simulated node cannot judge them.
 func nodeWarnings(s *scenario.Scenario) (warnings []string) {
 	for _, rehearsal := range s.Rehearsals {
-		if need := assume.Foresee(rehearsal.Script, rehearsal.Control).Check(); need != nil && s.Inapplicable(rehearsal.Variant, "embedded", nil) == "" {
+		if need := assume.FromManifests(rehearsal.Script, rehearsal.Control).Check(); need != nil && s.Inapplicable(rehearsal.Variant, "embedded", nil) == "" {
 			warnings = append(warnings, rehearsal.Script.Judge.Healthy.Place.Errorf("in the variant %s, %s", rehearsal.Variant, need.Reason()).Error())
 		}
 	}

@@ -61,8 +61,8 @@ func (r Record) Lines() []string {
 	if r.Redacted == nil {
 		lines[0] = "NOT redacted"
 	}
-	for _, doubt := range r.MayNotReplay {
-		lines = append(lines, "MAY NOT REPLAY: "+doubt)
+	for _, risk := range r.MayNotReplay {
+		lines = append(lines, "MAY NOT REPLAY: "+risk)
 	}
 	return lines
 }

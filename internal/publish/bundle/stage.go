@@ -66,20 +66,20 @@ func (s *stager) copyCell(ctx context.Context, cell reports.Cell) error {
 
 func (s *stager) checkScenario(cell reports.Cell, changed []changedFile) {
 	dir := s.from.CellDir(cell.ID)
-	doubts := lintCopy(s.Lint, filepath.Join(dir, scenarioFolder), filepath.Join(s.to.CellDir(cell.ID), scenarioFolder))
+	risks := lintCopy(s.Lint, filepath.Join(dir, scenarioFolder), filepath.Join(s.to.CellDir(cell.ID), scenarioFolder))
 	for _, file := range changed {
-		for _, doubt := range s.cleaner.Doubts(dir, file.name, file.before, file.after) {
-			doubts = append(doubts, s.cleaner.CleanName(strings.TrimPrefix(file.name, scenarioFolder+"/"))+": "+doubt)
+		for _, risk := range s.cleaner.ReplayRisks(dir, file.name, file.before, file.after) {
+			risks = append(risks, s.cleaner.CleanName(strings.TrimPrefix(file.name, scenarioFolder+"/"))+": "+risk)
 		}
 	}
 	for _, other := range s.from.Results.Cells {
 		renamed := s.cleaner.CleanName(other.Variant) != other.Variant || s.cleaner.CleanName(other.Symptom) != other.Symptom
 		if other.ScenarioDigest == cell.ScenarioDigest && renamed {
-			doubts = append(doubts, "the name of a variant or a symptom was replaced in its file")
+			risks = append(risks, "the name of a variant or a symptom was replaced in its file")
 		}
 	}
-	for _, doubt := range slices.Compact(doubts) {
-		s.record.MayNotReplay = append(s.record.MayNotReplay, cell.Scenario+": "+doubt)
+	for _, risk := range slices.Compact(risks) {
+		s.record.MayNotReplay = append(s.record.MayNotReplay, cell.Scenario+": "+risk)
 	}
 }
 

@@ -132,7 +132,7 @@ func fateOf(t *testing.T, recording Recording, mutant Mutant, original *scenario
 	if err != nil {
 		return refused, nil
 	}
-	if len(loaded.TriggerDoubts(recording.Variant, script, control)) > 0 {
+	if len(loaded.TriggerProblems(recording.Variant, script, control)) > 0 {
 		return string(reports.Inconclusive), nil
 	}
 	if sent(script) != sent(original) {

@@ -86,11 +86,11 @@ func (s *Snapshot) validate(script *scenario.Script, control *Snapshot, evaluato
 	if control != nil {
 		lent = control.Had
 	}
-	findings, err := lint.Find(script, evidence{s}, lent)
-	unevaluable := findings.Unevaluable(script, failures, func(source string) (bool, error) {
+	report, err := lint.Find(script, evidence{s}, lent)
+	unevaluable := report.Unevaluable(script, failures, func(source string) (bool, error) {
 		return evaluator.Bool(context.Background(), source)
 	})
-	if len(findings.Doubts)+len(unevaluable) > 0 {
+	if len(report.Findings)+len(unevaluable) > 0 {
 		return reports.Inconclusive, err
 	}
 	return reports.Absent, err

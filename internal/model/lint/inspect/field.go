@@ -55,7 +55,7 @@ func (w *walk) field(v value, name string) (result value) {
 		return result
 	}
 	if len(mistakes) > 0 {
-		w.fault(mistakes[0].Doubtful, "%s", mistakes[0].Message)
+		w.fault(mistakes[0].Uncertain, "%s", mistakes[0].Message)
 	} else if c, is := v.known(); is && fields.SortOf(c) == fields.Map {
 		if near := suggest.Slip(name, keys([]any{c})); near != "" {
 			w.fault(false, "%s has no key %q, but it has %q; correct the spelling", v.name(), name, near)
@@ -121,10 +121,10 @@ func unknownField(p place, name string) Mistake {
 	}
 	for depth := range searchDepth {
 		if path := find(p.schema, name, depth+1); path != "" {
-			return Mistake{Message: fmt.Sprintf("%s has no field %q; there is one at %s%s", p.path, name, p.path, path), Doubtful: p.custom}
+			return Mistake{Message: fmt.Sprintf("%s has no field %q; there is one at %s%s", p.path, name, p.path, path), Uncertain: p.custom}
 		}
 	}
-	return Mistake{Message: fmt.Sprintf("%s has an %v", p.path, suggest.Unknown("field", name, known)), Doubtful: p.custom}
+	return Mistake{Message: fmt.Sprintf("%s has an %v", p.path, suggest.Unknown("field", name, known)), Uncertain: p.custom}
 }
 
 // find returns the path of a field that lies depth levels further down.

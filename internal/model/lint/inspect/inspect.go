@@ -69,8 +69,8 @@ type Read struct {
 // Mistake is a part of a condition that cannot mean what it says.
 type Mistake struct {
 	Message string
-	// Doubtful is set when the fault may lie with the schema of an operator.
-	Doubtful bool
+	// Uncertain is set when the fault may lie with the schema of an operator.
+	Uncertain bool
 }
 
 // Report is what was found in one condition.
@@ -111,9 +111,9 @@ func (i *Inspector) Inspect(source string) (Report, error) {
 	return w.Report, nil
 }
 
-func (w *walk) fault(doubtful bool, format string, args ...any) {
-	mistake := Mistake{Message: fmt.Sprintf(format, args...), Doubtful: doubtful}
-	if (!doubtful || w.alternatives == 0) && !slices.Contains(w.Mistakes, mistake) {
+func (w *walk) fault(uncertain bool, format string, args ...any) {
+	mistake := Mistake{Message: fmt.Sprintf(format, args...), Uncertain: uncertain}
+	if (!uncertain || w.alternatives == 0) && !slices.Contains(w.Mistakes, mistake) {
 		w.Mistakes = append(w.Mistakes, mistake)
 	}
 }

@@ -76,7 +76,7 @@ func TestAPartThatCanNeverBeTrueIsAMistake(t *testing.T) {
 		"terraform('plan').actions['a.b'] == 'recreate'":                `can never be "recreate"`,
 		"rejected('Pod').exists(r, r.verb == 'post')":                   `can never be "post"`,
 	} {
-		if got := inspect(t, source).Mistakes; len(got) != 1 || !strings.Contains(got[0].Message, want) || got[0].Doubtful {
+		if got := inspect(t, source).Mistakes; len(got) != 1 || !strings.Contains(got[0].Message, want) || got[0].Uncertain {
 			t.Errorf("%s: got %v, want %s", source, got, want)
 		}
 	}
@@ -99,8 +99,8 @@ func TestWhatMayYetBeTrueIsNoMistake(t *testing.T) {
 	}
 }
 
-func TestAFieldThatAnOperatorsSchemaLacksIsOnlyDoubtful(t *testing.T) {
-	if got := inspect(t, "object('Widget', 'a').older == 'Up'").Mistakes; len(got) != 1 || !got[0].Doubtful {
+func TestAFieldThatAnOperatorsSchemaLacksIsOnlyUncertain(t *testing.T) {
+	if got := inspect(t, "object('Widget', 'a').older == 'Up'").Mistakes; len(got) != 1 || !got[0].Uncertain {
 		t.Error(got)
 	}
 }
