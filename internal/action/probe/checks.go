@@ -25,8 +25,9 @@ const (
 	leavesSome  = "leaves"
 )
 
-// alarm is what a check has seen in the lab, with all that makes a scenario of it.
-type alarm struct {
+// candidate is a possible bug that a check has seen in the lab, with all that makes a scenario of it.
+// It becomes a finding once it is confirmed. Reports call it an alarm.
+type candidate struct {
 	check string
 	// causes are the places in which it shows, the first being the one that the conditions look at.
 	causes []string
@@ -35,33 +36,33 @@ type alarm struct {
 	exact bool
 	// sentence says what was seen.
 	sentence         string
-	moves, control   []move
+	steps, control   []step
 	symptom, healthy string
 	rising           string
 }
 
-func (a *alarm) Error() string { return a.sentence }
+func (a *candidate) Error() string { return a.sentence }
 
-// running makes an alarm about a count that rises, and that stays low in the healthy run.
-func (c *course) running(check string, about target, count string, least int, sentence string) *alarm {
-	moves := slices.Clone(c.moves)
-	if !c.began.IsZero() {
-		moves = append(moves, settleFor(time.Since(c.began)))
-		moves[len(moves)-1].Settle.MayLag = true
+// running makes a candidate about a count that rises, and that stays low in the healthy run.
+func (seq *sequence) running(check string, about target, count string, least int, sentence string) *candidate {
+	steps := slices.Clone(seq.steps)
+	if !seq.began.IsZero() {
+		steps = append(steps, settleFor(time.Since(seq.began)))
+		steps[len(steps)-1].Settle.MayLag = true
 	}
-	a := &alarm{
-		check: check, causes: []string{check + " " + about.Kind}, kind: about.Kind, sentence: sentence, moves: moves, control: c.normal.moves,
+	a := &candidate{
+		check: check, causes: []string{check + " " + about.Kind}, kind: about.Kind, sentence: sentence, steps: steps, control: seq.baseline.steps,
 		symptom: fmt.Sprint(count, " >= ", least), healthy: fmt.Sprint(count, " < ", least), rising: count,
 	}
-	if c.normal.firstChild.Name != "" && c.subject == c.normal.subject {
-		a.healthy = "size(" + c.normal.firstChild.call("creations") + ") > 0 && " + a.healthy
+	if seq.baseline.firstChild.Name != "" && seq.subject == seq.baseline.subject {
+		a.healthy = "size(" + seq.baseline.firstChild.call("creations") + ") > 0 && " + a.healthy
 	}
 	return a
 }
 
-func (c *course) panicAlarm(line string) *alarm {
-	count := "size(logLines(" + literal(c.lab.operator) + ", " + literal(panicPattern) + "))"
-	a := c.running(panics, c.subject, count, 1, "the operator panics ("+c.plain(line)+")")
+func (seq *sequence) panicCandidate(line string) *candidate {
+	count := "size(logLines(" + literal(seq.lab.operator) + ", " + literal(panicPattern) + "))"
+	a := seq.running(panics, seq.subject, count, 1, "the operator panics ("+seq.plain(line)+")")
 	a.rising = ""
 	return a
 }
@@ -98,46 +99,48 @@ func most(counts map[target]int) (id target, highest int) {
 }
 
 // checkRunning looks for what shows while things still change.
-func (c *course) checkRunning(events []*timeline.Event) error {
-	if line, panicked := c.lab.panics.Load(c.namespace); panicked {
-		return c.panicAlarm(line.(string))
+func (seq *sequence) checkRunning(events []*timeline.Event) error {
+	if line, panicked := seq.lab.panics.Load(seq.namespace); panicked {
+		return seq.panicCandidate(line.(string))
 	}
 	t := count(events)
-	maps.DeleteFunc(t.changes, func(id target, _ int) bool { return c.normal.restless[id] })
-	if id, n := most(t.deletions); n >= c.normal.deletions+5 {
-		return c.running(recreates, id, "mostRecreations()", c.normal.deletions+3, "the operator deletes "+id.String()+" again and again")
+	maps.DeleteFunc(t.changes, func(id target, _ int) bool { return seq.baseline.flapping[id] })
+	if id, n := most(t.deletions); n >= seq.baseline.deletions+5 {
+		return seq.running(recreates, id, "mostRecreations()", seq.baseline.deletions+3, "the operator deletes "+id.String()+" again and again")
 	}
-	if id, n := most(t.changes); n >= 4*c.normal.changes+60 && timeline.Follows(id.Kind) {
-		return c.running(neverRests, id, id.call("changes"), 3*c.normal.changes+40, id.String()+" never stops changing")
+	if id, n := most(t.changes); n >= 4*seq.baseline.changes+60 && timeline.Follows(id.Kind) {
+		return seq.running(neverRests, id, id.call("changes"), 3*seq.baseline.changes+40, id.String()+" never stops changing")
 	}
 	return nil
 }
 
 // checkSlowLoop looks for an object that has changed every two seconds, in the second half of a wait in vain.
-func (c *course) checkSlowLoop() error {
-	changes := count(c.events(time.Now().Add(-c.normal.limit / 2))).changes
-	maps.DeleteFunc(changes, func(id target, _ int) bool { return c.normal.restless[id] || !timeline.Follows(id.Kind) })
-	if id, n := most(changes); c.normal.noOps != nil && float64(n) >= c.normal.limit.Seconds()/4 {
-		return c.running(neverRests, id, id.call("changes"), c.normal.changes+10, id.String()+" never stops changing")
+func (seq *sequence) checkSlowLoop() error {
+	changes := count(seq.events(time.Now().Add(-seq.baseline.limit / 2))).changes
+	maps.DeleteFunc(changes, func(id target, _ int) bool { return seq.baseline.flapping[id] || !timeline.Follows(id.Kind) })
+	if id, n := most(changes); seq.baseline.noOps != nil && float64(n) >= seq.baseline.limit.Seconds()/4 {
+		return seq.running(neverRests, id, id.call("changes"), seq.baseline.changes+10, id.String()+" never stops changing")
 	}
-	return errRestless
+	return errFlapping
 }
 
 // noOpWait is how long the next useless write is waited for. They back off exponentially.
 const noOpWait = 15 * time.Second
 
 // checkNoOps looks for many writes to no effect, which go on when all else is at rest.
-func (c *course) checkNoOps() error {
-	counts := count(c.events(c.began)).noOps
-	maps.DeleteFunc(counts, func(id target, n int) bool { return n < c.normal.noOpLimit(id.Kind) || c.normal.repeats[id.Kind] })
-	for until := time.Now().Add(noOpWait); len(counts) > 0 && time.Now().Before(until) && c.ctx.Err() == nil; time.Sleep(lookSpacing) {
-		events := c.events(until.Add(-noOpWait))
-		if slices.ContainsFunc(events, isEffective) || time.Since(c.lab.lastDisturbed()) < noOpWait {
+func (seq *sequence) checkNoOps() error {
+	counts := count(seq.events(seq.began)).noOps
+	maps.DeleteFunc(counts, func(id target, n int) bool {
+		return n < seq.baseline.noOpLimit(id.Kind) || seq.baseline.repeats[id.Kind]
+	})
+	for until := time.Now().Add(noOpWait); len(counts) > 0 && time.Now().Before(until) && seq.ctx.Err() == nil; time.Sleep(lookSpacing) {
+		events := seq.events(until.Add(-noOpWait))
+		if slices.ContainsFunc(events, isEffective) || time.Since(seq.lab.lastDisturbed()) < noOpWait {
 			return nil
 		}
 		for id := range count(events).noOps {
 			if counts[id] > 0 {
-				return c.running(rewrites, id, id.call("noopWrites"), c.normal.noOpLimit(id.Kind), "the operator keeps updating "+id.String()+" to no effect")
+				return seq.running(rewrites, id, id.call("noopWrites"), seq.baseline.noOpLimit(id.Kind), "the operator keeps updating "+id.String()+" to no effect")
 			}
 		}
 	}
@@ -145,22 +148,22 @@ func (c *course) checkNoOps() error {
 }
 
 // checkRetries is for an input that is surely valid. The operator may turn it down, but not in silence.
-func (c *course) checkRetries() *course {
-	if c.err != nil {
-		return c
+func (seq *sequence) checkRetries() *sequence {
+	if seq.err != nil {
+		return seq
 	}
-	said, refused, err := c.complaints()
-	c.err = err
+	said, refused, err := seq.complaints()
+	seq.err = err
 	for name, complaint := range said {
-		if !c.normal.complaints[name] {
-			c.err = excuse(shorten(c.plain(complaint)))
+		if !seq.baseline.complaints[name] {
+			seq.err = skipReason(shorten(seq.plain(complaint)))
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(refused)) {
-		if c.err == nil && !c.normal.complaints[kind] {
+		if seq.err == nil && !seq.baseline.complaints[kind] {
 			counted := "size(rejected(" + literal(kind) + ").filter(write, write.code == 422))"
-			c.err = c.running(retries, target{Kind: kind}, counted, 5, "the operator retries a write of "+kind+" that the API server refuses, and says so in no status or Event")
+			seq.err = seq.running(retries, target{Kind: kind}, counted, 5, "the operator retries a write of "+kind+" that the API server refuses, and says so in no status or Event")
 		}
 	}
-	return c
+	return seq
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-// This file holds the checks on the state in which a course ends.
+// This file holds the checks on the state in which a sequence ends.
 
-// strictness says what two courses must agree on.
+// strictness says what two sequences must agree on.
 type strictness int
 
 const (
@@ -17,7 +17,7 @@ const (
 	outline strictness = iota
 	// fields is also what the operator has written, apart from what holds data or has run once.
 	fields
-	// everything is for two courses with the same input.
+	// everything is for two sequences with the same input.
 	everything
 )
 
@@ -35,50 +35,50 @@ func (d difference) isUnmetAnyway() bool {
 }
 
 // causeOf takes all the changes of input that leave one kind of object untouched for one bug.
-func (c *course) causeOf(d difference, answer []*timeline.Event, level strictness, check string) string {
+func (seq *sequence) causeOf(d difference, answer []*timeline.Event, level strictness, check string) string {
 	wrote := func(event *timeline.Event) bool {
 		return byOperator(event) && targetOf(event) == d.target && event.Subresource == "" && isEffective(event)
 	}
-	if c.mindsComplaints && check == dependsOnIt && d.distance() == 1 && !slices.ContainsFunc(answer, wrote) {
+	if seq.checksComplaints && check == dependsOnIt && d.distance() == 1 && !slices.ContainsFunc(answer, wrote) {
 		return "a change does not reach " + d.Kind
 	}
 	// What follows from an input must not hide what follows from a fault.
 	return map[bool]string{true: "after a fault: "}[level == everything && d.distance() == 1] + d.place()
 }
 
-func (c *course) differences(want *rest, level strictness, cause func(difference) string) []difference {
-	return slices.DeleteFunc(c.rested.state.differences(want.state), func(d difference) bool {
+func (seq *sequence) differences(want *rest, level strictness, cause func(difference) string) []difference {
+	return slices.DeleteFunc(seq.rested.state.differences(want.state), func(d difference) bool {
 		_, isCount := d.got.(int)
 		lasting := d.Kind == claims || d.Kind == jobs || d.path == nil && (d.Kind == secrets && d.got != nil || isCount)
-		return d.isUnmetAnyway() || c.normal.varies[d.place()] || c.isClaimed(cause(d)) || level < everything && lasting || level == outline && d.distance() == 1
+		return d.isUnmetAnyway() || seq.baseline.varies[d.place()] || seq.isClaimed(cause(d)) || level < everything && lasting || level == outline && d.distance() == 1
 	})
 }
 
-// expect raises an alarm only for what a touch and a longer wait do not mend, since quiet is not converged.
-func (c *course) expect(want *rest, level strictness, check string) *course {
-	if c.err != nil {
-		return c
+// expect raises a candidate only for what a touch and a longer wait do not mend, since quiet is not converged.
+func (seq *sequence) expect(want *rest, level strictness, check string) *sequence {
+	if seq.err != nil {
+		return seq
 	}
-	answer := c.rested.events
-	cause := func(d difference) string { return c.causeOf(d, answer, level, check) }
-	if len(c.differences(want, level, cause)) == 0 {
-		return c
+	answer := seq.rested.events
+	cause := func(d difference) string { return seq.causeOf(d, answer, level, check) }
+	if len(seq.differences(want, level, cause)) == 0 {
+		return seq
 	}
-	if c.take(touching(c.subject)).settleFor(2*c.normal.quiet).err != nil {
-		return c
+	if seq.take(touching(seq.subject)).settleFor(2*seq.baseline.quiet).err != nil {
+		return seq
 	}
-	found := c.differences(want, level, cause)
+	found := seq.differences(want, level, cause)
 	if len(found) == 0 {
-		return c
+		return seq
 	}
-	if said := c.furtherCondition(want); said != "" {
-		c.err = excuse("the status answers the change with " + said)
-		return c
+	if said := seq.furtherCondition(want); said != "" {
+		seq.err = skipReason("the status answers the change with " + said)
+		return seq
 	}
 	first := found[0]
-	a := &alarm{
+	a := &candidate{
 		check: check, exact: first.distance() == 1, kind: first.Kind, sentence: first.String(), symptom: first.condition(first.got), healthy: first.condition(first.want),
-		moves: slices.Clone(c.moves), control: slices.Concat(want.moves, c.moves[len(c.moves)-2:]),
+		steps: slices.Clone(seq.steps), control: slices.Concat(want.steps, seq.steps[len(seq.steps)-2:]),
 	}
 	if first.want != nil {
 		a.check = dependsOnIt
@@ -88,14 +88,14 @@ func (c *course) expect(want *rest, level strictness, check string) *course {
 			a.causes = append(a.causes, cause(d))
 		}
 	}
-	c.err = a
-	return c
+	seq.err = a
+	return seq
 }
 
 // furtherCondition finds one with which the operator may say that it has not carried out a change of input.
-func (c *course) furtherCondition(want *rest) string {
-	for _, d := range c.rested.state.differences(want.state) {
-		if c.mindsComplaints && d.target == c.subject && d.distance() == 2 && d.path[1] == ".conditions" && d.got == "True" && d.want != "True" {
+func (seq *sequence) furtherCondition(want *rest) string {
+	for _, d := range seq.rested.state.differences(want.state) {
+		if seq.checksComplaints && d.target == seq.subject && d.distance() == 2 && d.path[1] == ".conditions" && d.got == "True" && d.want != "True" {
 			return d.path[2][1:]
 		}
 	}

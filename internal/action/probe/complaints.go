@@ -17,14 +17,14 @@ import (
 var complaining = regexp.MustCompile(`(?i)invalid|error|fail|not found|forbidden|unsupported|not supported|not allowed|must |cannot|can't|unable|immutable`)
 
 // complaints lists what the status, the Events and the API server have against the input, each under a name that repeats.
-func (c *course) complaints() (said, refused map[string]string, _ error) {
+func (seq *sequence) complaints() (said, refused map[string]string, _ error) {
 	said, refused = map[string]string{}, map[string]string{}
-	for _, event := range c.events(time.Time{}) {
+	for _, event := range seq.events(time.Time{}) {
 		if byOperator(event) && slices.Contains([]int32{http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity}, event.Code) {
 			refused[event.Resource] = "the API server refuses the operator's write: " + event.Note
 		}
 	}
-	events, err := c.lab.Client.Typed.CoreV1().Events(c.namespace).List(c.ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
+	events, err := seq.lab.Client.Typed.CoreV1().Events(seq.namespace).List(seq.ctx, metav1.ListOptions{FieldSelector: "type=" + corev1.EventTypeWarning})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -34,13 +34,13 @@ func (c *course) complaints() (said, refused map[string]string, _ error) {
 		}
 	}
 	// An operator may leave it to one of its own resources to say what is wrong.
-	now, err := c.snapshot()
+	now, err := seq.snapshot()
 	for _, o := range now {
 		if !o.isCustom() {
 			continue
 		}
 		status := object{fields: map[string]field{}}
-		status.flatten(path{".status"}, o.whole.Object["status"], c.plain)
+		status.flatten(path{".status"}, o.whole.Object["status"], seq.plain)
 		for name, f := range status.fields {
 			if text, _ := f.value.(string); complaining.MatchString(text) && !isPassing(text) && !strings.HasSuffix(name, ".type") {
 				said[name+text] = "the status says: " + text
@@ -55,13 +55,13 @@ func isPassing(message string) bool {
 	return strings.Contains(message, "has been modified") || strings.Contains(message, "already exists") || strings.Contains(message, "unbound immediate")
 }
 
-// complaint is an excuse if there is one that the healthy runs did not have.
-func (c *course) complaint() error {
-	said, refused, err := c.complaints()
+// complaint is a skip reason if there is one that the healthy runs did not have.
+func (seq *sequence) complaint() error {
+	said, refused, err := seq.complaints()
 	for _, all := range []map[string]string{said, refused} {
 		for _, name := range slices.Sorted(maps.Keys(all)) {
-			if !c.normal.complaints[name] {
-				return excuse(shorten(c.plain(all[name])))
+			if !seq.baseline.complaints[name] {
+				return skipReason(shorten(seq.plain(all[name])))
 			}
 		}
 	}

@@ -18,12 +18,12 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// This file takes an alarm to a clean cluster. Only what reproduces there, beside a healthy control, is a finding.
+// This file takes a candidate to a clean cluster. Only what reproduces there, beside a healthy control, is a finding.
 
-// confirming is how many alarms have clusters at once.
+// confirming is how many candidates have clusters at once.
 const confirming = 2
 
-func (j *Job) raise(ctx context.Context, t trial, a *alarm) {
+func (j *Job) raise(ctx context.Context, t trial, a *candidate) {
 	f := finding{Name: a.name(), Title: a.title(t), Causes: a.causes}
 	if j.isAccepted(f.Name) {
 		f.State = accepted
@@ -52,18 +52,18 @@ func (j *Job) raise(ctx context.Context, t trial, a *alarm) {
 	})
 }
 
-func (j *Job) setUpOf(t trial) (moves []move) {
+func (j *Job) setUpOf(t trial) (steps []step) {
 	hasClaims := false
-	for id := range j.search.normal.state {
+	for id := range j.search.baseline.state {
 		hasClaims = hasClaims || id.Kind == claims
 	}
 	if hasClaims && t.Edits != nil {
-		moves = append(moves, growingVolumes)
+		steps = append(steps, growingVolumes)
 	}
 	if len(j.search.sample.shared) > 0 {
-		moves = append(moves, j.search.setUp()[1], settleFor(0))
+		steps = append(steps, j.search.setUp()[1], settleFor(0))
 	}
-	return moves
+	return steps
 }
 
 func (j *Job) programsFrom(folder string) (programs []string) {

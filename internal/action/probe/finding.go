@@ -15,7 +15,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 )
 
-// This file writes an alarm as a scenario.
+// This file writes a candidate as a scenario.
 
 // hold is how long a state must last, after the waits of the steps.
 const hold = "10s"
@@ -47,22 +47,22 @@ type judge struct {
 }
 
 // name stays the same from one probe to the next, so that a finding can be accepted.
-func (a *alarm) name() string {
+func (a *candidate) name() string {
 	resource, _, _ := strings.Cut(a.kind, ".")
 	sum := sha256.Sum256([]byte(a.causes[0]))
 	return fmt.Sprintf("%s-%.36s-%x", a.check, resource, sum[:3])
 }
 
-func (a *alarm) title(t trial) string {
+func (a *candidate) title(t trial) string {
 	trigger := t.String()
 	if t.Family == input {
-		patches := slices.ContainsFunc(a.moves, func(m move) bool {
+		patches := slices.ContainsFunc(a.steps, func(m step) bool {
 			return m.Patch != nil && m.Patch.Ops[0].Path != touching(target{}).Patch.Ops[0].Path
 		})
 		switch {
 		case !patches:
 			trigger = "in a resource that is created " + trigger
-		case a.moves[0].Apply == "changed.yaml":
+		case a.steps[0].Apply == "changed.yaml":
 			trigger = "in a resource that is created " + trigger + " and then changed to the sample"
 		default:
 			trigger = "after a change to a resource " + trigger + ", but not in one that is created so"
@@ -71,31 +71,31 @@ func (a *alarm) title(t trial) string {
 	return strings.ToUpper(trigger[:1]) + trigger[1:] + ", " + a.sentence
 }
 
-// steps gives once what the variant and its control begin and end with.
-func (a *alarm) steps() []move {
-	same := func(one, other move) bool {
+// mergedSteps joins the steps of the variant and its control, and gives once what both begin and end with.
+func (a *candidate) mergedSteps() []step {
+	same := func(one, other step) bool {
 		return one.Settle != nil && other.Settle != nil && (one.Settle.MayLag || !other.Settle.MayLag) || reflect.DeepEqual(one, other)
 	}
-	only := func(variant string, moves []move) []move {
-		moves = slices.Clone(moves)
-		for i := range moves {
-			moves[i].When = map[string]string{"variant": variant}
+	only := func(variant string, steps []step) []step {
+		steps = slices.Clone(steps)
+		for i := range steps {
+			steps[i].When = map[string]string{"variant": variant}
 		}
-		return moves
+		return steps
 	}
-	own, control := a.moves, a.control
-	var start, end []move
+	own, control := a.steps, a.control
+	var start, end []step
 	for len(own) > 0 && len(control) > 0 && same(own[0], control[0]) {
 		start, own, control = append(start, own[0]), own[1:], control[1:]
 	}
 	for len(own) > 0 && len(control) > 0 && same(own[len(own)-1], control[len(control)-1]) {
-		end, own, control = append([]move{own[len(own)-1]}, end...), own[:len(own)-1], control[:len(control)-1]
+		end, own, control = append([]step{own[len(own)-1]}, end...), own[:len(own)-1], control[:len(control)-1]
 	}
 	return slices.Concat(start, only("default", own), only("control", control), end)
 }
 
 // files writes the scenario. setUp comes before all else, and programs are the definitions as seen from its folder.
-func (a *alarm) files(t trial, operator string, setUp []move, programs []string) (map[string][]byte, error) {
+func (a *candidate) files(t trial, operator string, setUp []step, programs []string) (map[string][]byte, error) {
 	file := scenarioFile{
 		APIVersion: "kuberepro/v1alpha1", Kind: "Scenario", Name: a.name(), Title: printable.Line(a.title(t)), Programs: programs,
 		Needs: map[string]string{operator: "*"}, Simulate: map[string]string{"podStartDelay": podStartDelay.String()}, Control: map[string]map[string]bool{},
@@ -111,7 +111,7 @@ func (a *alarm) files(t trial, operator string, setUp []move, programs []string)
 		symptom.Hold = hold
 	}
 	files := map[string][]byte{}
-	for _, next := range slices.Concat(setUp, a.steps()) {
+	for _, next := range slices.Concat(setUp, a.mergedSteps()) {
 		file.Steps = append(file.Steps, json.RawMessage(literal(next)))
 		var documents []any
 		for _, object := range next.objects {

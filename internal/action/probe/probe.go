@@ -23,7 +23,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 )
 
-// lastConfirmation is the time that is kept for the alarms of the last round.
+// lastConfirmation is the time that is kept for the candidates of the last round.
 const lastConfirmation = 75 * time.Second
 
 // InputError marks a mistake in the samples or the flags.
@@ -131,7 +131,7 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 			result.New++
 		}
 	}
-	err = cmp.Or(err, j.record.blindness())
+	err = cmp.Or(err, j.record.checkCoverage())
 	result.Report = j.report(func(text string) string { return printable.Line(cleaner.Text(text)) })
 	markdown := j.report(func(text string) string { return printable.Markdown(cleaner.Text(text)) })
 	return result, errors.Join(err, j.save(), atomicfile.Write(j.path(reportFile), []byte(markdown)))
@@ -159,7 +159,7 @@ func (j *Job) look(life context.Context) (err error) {
 
 	s := j.search
 	j.clusters = make(chan struct{}, confirming)
-	s.raise = func(t trial, a *alarm) { j.raise(budgeted, t, a) }
+	s.raise = func(t trial, a *candidate) { j.raise(budgeted, t, a) }
 	j.Progress("Starting a cluster with " + j.operator + ".")
 	s.lab, err = openLab(life, s.spec, j.operator)
 	if err != nil {
@@ -179,14 +179,14 @@ func (j *Job) look(life context.Context) (err error) {
 		err = errors.Join(err, j.checkpoint())
 	}
 	for _, a := range s.chased {
-		found, _ := errors.AsType[*alarm](a.err)
+		found, _ := errors.AsType[*candidate](a.err)
 		found.causes = []string{"not narrowed down: " + found.causes[0]}
 		j.note(finding{Name: found.name(), Title: found.sentence, State: unconfirmed, Why: "the probe ended before it had been narrowed down", Again: &a.trial})
 	}
 	return err
 }
 
-// begin learns what is normal, and fills the queue.
+// begin records the baseline, and fills the queue.
 func (j *Job) begin(searching context.Context) (err error) {
 	s := j.search
 	ctx, stop := context.WithCancelCause(s.lab.ctx)
@@ -234,7 +234,7 @@ func (j *Job) checkpoint() error {
 	j.mu.Lock()
 	j.record.Left, j.record.Tried = slices.Clone(j.search.queue), slices.Clone(j.search.tried)
 	j.record.StandIns = j.search.lab.StandIns()
-	j.record.Remarks = j.search.normal.remarks
+	j.record.Remarks = j.search.baseline.remarks
 	j.record.Begun = true
 	j.mu.Unlock()
 	return j.save()

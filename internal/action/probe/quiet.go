@@ -8,7 +8,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-// This file decides when a course has come to rest. Silence may also mean that the operator is busy with other trials.
+// This file decides when a sequence has come to rest. Silence may also mean that the operator is busy with other trials.
 
 const (
 	// idleTime is a pause in all the operator's writes after which its queues are taken to be empty.
@@ -16,33 +16,33 @@ const (
 	// morePatience multiplies the wait when the operator is never idle, or has not made what it made in the healthy runs.
 	morePatience = 4
 
-	errRestless = excuse("it was still changing, too slowly to tell a loop from work")
+	errFlapping = skipReason("it was still changing, too slowly to tell a loop from work")
 )
 
 // awaitQuiet returns when nothing has changed for a while, or the channel is closed. It gives the time of the last change.
-func (c *course) awaitQuiet(quiet time.Duration, interrupt <-chan struct{}) (last time.Time) {
-	for start := time.Now(); c.err == nil; {
-		events := c.events(c.began)
-		c.err = c.checkRunning(events)
-		last = c.began
+func (seq *sequence) awaitQuiet(quiet time.Duration, interrupt <-chan struct{}) (last time.Time) {
+	for start := time.Now(); seq.err == nil; {
+		events := seq.events(seq.began)
+		seq.err = seq.checkRunning(events)
+		last = seq.began
 		for _, event := range events {
-			if isEffective(event) && !c.normal.restless[targetOf(event)] {
+			if isEffective(event) && !seq.baseline.flapping[targetOf(event)] {
 				last = event.Time
 			}
 		}
-		calm := latest(start, c.lab.lastDisturbed())
+		calm := latest(start, seq.lab.lastDisturbed())
 		silent := time.Since(latest(last, calm))
 		switch {
-		case c.err != nil, silent > max(quiet, morePatience*leastQuiet), silent > quiet && c.isComplete() && c.lab.wasIdle(time.Now().Add(-quiet/2)):
+		case seq.err != nil, silent > max(quiet, morePatience*leastQuiet), silent > quiet && seq.isComplete() && seq.lab.wasIdle(time.Now().Add(-quiet/2)):
 			return last
-		case time.Since(calm) > c.normal.limit+silent:
-			c.err = errRestless
+		case time.Since(calm) > seq.baseline.limit+silent:
+			seq.err = errFlapping
 		}
 		select {
 		case <-interrupt:
 			return last
-		case <-c.ctx.Done():
-			c.err = context.Cause(c.ctx)
+		case <-seq.ctx.Done():
+			seq.err = context.Cause(seq.ctx)
 		case <-time.After(lookSpacing):
 		}
 	}
@@ -52,7 +52,7 @@ func (c *course) awaitQuiet(quiet time.Duration, interrupt <-chan struct{}) (las
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // isComplete reports whether the operator has created at least as much as in a healthy run.
-func (c *course) isComplete() bool {
+func (seq *sequence) isComplete() bool {
 	creations := func(events []*timeline.Event) (count int) {
 		for _, event := range events {
 			if event.Creation() && byOperator(event) {
@@ -61,7 +61,7 @@ func (c *course) isComplete() bool {
 		}
 		return count
 	}
-	return creations(c.events(time.Time{})) >= creations(c.normal.events)
+	return creations(seq.events(time.Time{})) >= creations(seq.baseline.events)
 }
 
 // wasIdle reports whether the operator has paused at any moment since a time.

@@ -56,22 +56,22 @@ type finding struct {
 	Causes []string `json:"causes"`
 	// Site is the line of the operator's source at which it panics.
 	Site string `json:"site,omitempty"`
-	// Again is the trial of an alarm for whose confirmation there was no time.
+	// Again is the trial of a candidate for whose confirmation there was no time.
 	Again *trial `json:"again,omitempty"`
 }
 
 // outcome is how a trial ended. With none of the last three, it showed nothing wrong.
 type outcome struct {
-	Family  string `json:"family"`
-	Trial   string `json:"trial"`
-	Alarm   string `json:"alarm,omitempty"`
-	Excuse  string `json:"excuse,omitempty"`
-	Failure string `json:"failure,omitempty"`
+	Family     string `json:"family"`
+	Trial      string `json:"trial"`
+	Alarm      string `json:"alarm,omitempty"`
+	SkipReason string `json:"excuse,omitempty"`
+	Failure    string `json:"failure,omitempty"`
 }
 
-// blindness is an error if there were trials and none could show anything, so that this does not pass for a clean result.
-func (r record) blindness() error {
-	looked := func(o outcome) bool { return o.Excuse == "" && o.Failure == "" }
+// checkCoverage is an error if there were trials and none could show anything, so that this does not pass for a clean result.
+func (r record) checkCoverage() error {
+	looked := func(o outcome) bool { return o.SkipReason == "" && o.Failure == "" }
 	switch {
 	case slices.ContainsFunc(r.Tried, looked):
 		return nil
@@ -142,7 +142,7 @@ func (j *Job) setAside() (err error) {
 	return nil
 }
 
-// note keeps what has become of an alarm.
+// note keeps what has become of a candidate.
 func (j *Job) note(f finding) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -10,10 +10,10 @@ func TestAProbeThatSawNothingIsNoCleanResult(t *testing.T) {
 	}{
 		{"an empty shard", record{}, false},
 		{"no time", record{Left: []trial{{}}}, true},
-		{"only refusals and failures", record{Tried: []outcome{{Excuse: "refused"}, {Failure: "broken"}}}, true},
-		{"one trial that ran", record{Tried: []outcome{{Excuse: "refused"}, {}}, Left: []trial{{}}}, false},
+		{"only refusals and failures", record{Tried: []outcome{{SkipReason: "refused"}, {Failure: "broken"}}}, true},
+		{"one trial that ran", record{Tried: []outcome{{SkipReason: "refused"}, {}}, Left: []trial{{}}}, false},
 	} {
-		if err := test.given.blindness(); (err != nil) != test.blind {
+		if err := test.given.checkCoverage(); (err != nil) != test.blind {
 			t.Errorf("%s: got %v", test.name, err)
 		}
 	}

@@ -22,6 +22,6 @@ func newCleaner(samples []scenario.Manifest) cleaner {
 var cutWord = regexp.MustCompile(`[^\s"]+…`)
 
 // Text also drops a word that shorten has cut, since a part of a secret would not be found.
-func (c cleaner) Text(text string) string {
-	return c.Cleaner.Text(cutWord.ReplaceAllString(text, "…"))
+func (seq cleaner) Text(text string) string {
+	return seq.Cleaner.Text(cutWord.ReplaceAllString(text, "…"))
 }

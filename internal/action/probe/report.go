@@ -51,7 +51,7 @@ func (j *Job) report(quote func(string) string) string {
 }
 
 func (r record) coverage() (lines []string) {
-	type counts struct{ tried, excused, left int }
+	type counts struct{ tried, skipped, left int }
 	all := map[string]*counts{}
 	of := func(family string) *counts {
 		group := cmp.Or(map[string]string{input: "inputs", longName: "inputs", again: "inputs", deletion: "inputs", faulty: "faults"}[family], "surroundings")
@@ -60,14 +60,14 @@ func (r record) coverage() (lines []string) {
 	}
 	for _, o := range r.Tried {
 		of(o.Family).tried++
-		of(o.Family).excused += min(1, len(o.Excuse))
+		of(o.Family).skipped += min(1, len(o.SkipReason))
 	}
 	for _, t := range r.Left {
 		of(t.Family).left++
 	}
 	for _, group := range keysOf(all, nil) {
-		c := all[group]
-		lines = append(lines, fmt.Sprintf("%s: %d tried, of which %d could show nothing, and %d left", group, c.tried, c.excused, c.left))
+		seq := all[group]
+		lines = append(lines, fmt.Sprintf("%s: %d tried, of which %d could show nothing, and %d left", group, seq.tried, seq.skipped, seq.left))
 	}
 	return lines
 }

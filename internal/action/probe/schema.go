@@ -31,8 +31,8 @@ const (
 	setsText
 )
 
-// candidate is an edit with its place in the order.
-type candidate struct {
+// rankedEdit is an edit with its place in the order.
+type rankedEdit struct {
 	edit
 	missing, sort int
 }
@@ -41,7 +41,7 @@ type candidate struct {
 type editor struct {
 	// known holds texts from all the samples under "parent.key", since those may name something that exists.
 	known map[string]string
-	found []candidate
+	found []rankedEdit
 }
 
 // spot is a field. Where the sample lacks it, at is the first parent that is missing, and wrap builds what goes there.
@@ -71,7 +71,7 @@ func (e *editor) offer(s spot, sort int, value any) {
 	if value != nil {
 		made.Value = json.RawMessage(literal(s.wrap(value)))
 	}
-	e.found = append(e.found, candidate{made, max(1, s.missing), sort})
+	e.found = append(e.found, rankedEdit{made, max(1, s.missing), sort})
 }
 
 func present(field path) spot { return spot{field, field, 0, func(value any) any { return value }} }

@@ -20,23 +20,23 @@ import (
 // faultShare is the part of the time that goes to faults, while there are other trials too.
 const faultShare = 0.25
 
-// search runs trials in rounds, and narrows each alarm down to what it needs.
+// search runs trials in rounds, and narrows each candidate down to what it needs.
 type search struct {
-	spec   cell.Spec
-	lab    *lab
-	sample sample
-	normal *normal
-	// raise is given each alarm that has been narrowed down.
-	raise func(trial, *alarm)
+	spec     cell.Spec
+	lab      *lab
+	sample   sample
+	baseline *baseline
+	// raise is given each candidate that has been narrowed down.
+	raise func(trial, *candidate)
 
 	namespaces atomic.Int64
-	// claimed holds the causes of the alarms so far, shapes the writes and series of writes that have got their faults,
-	// and references the undisturbed course of each change.
+	// claimed holds the causes of the candidates so far, shapes the writes and series of writes that have got their faults,
+	// and references the undisturbed sequence of each change.
 	claimed, shapes, references sync.Map
 
 	queue []trial
 	tried []outcome
-	// chased holds the alarm of each trial that has been split, until a part has it too.
+	// chased holds the candidate of each trial that has been split, until a part has it too.
 	chased map[string]*attempt
 	// spent is the time that went to faults, and to the rest.
 	spent map[bool]time.Duration
@@ -65,8 +65,8 @@ func (s *search) prepare() error {
 	return nil
 }
 
-func (s *search) setUp() []move {
-	return []move{growingVolumes, {Apply: "shared.yaml", objects: s.sample.shared}}
+func (s *search) setUp() []step {
+	return []step{growingVolumes, {Apply: "shared.yaml", objects: s.sample.shared}}
 }
 
 // width is how many trials run at once. They mostly wait.
@@ -103,7 +103,7 @@ func (s *search) unexplained(t trial) trial {
 	t.Edits = slices.DeleteFunc(slices.Clone(t.Edits), func(e edit) bool {
 		for end := range e.Field {
 			if field := e.Field[:end+1].field(); s.isClaimed("field " + field) {
-				s.tried = append(s.tried, outcome{Family: input, Trial: e.String(), Excuse: "an alarm about " + field + " would hide it"})
+				s.tried = append(s.tried, outcome{Family: input, Trial: e.String(), SkipReason: "an alarm about " + field + " would hide it"})
 				return true
 			}
 		}
@@ -192,7 +192,7 @@ func (s *search) blame(a *attempt) {
 	first, _, _ := strings.Cut(cause.Error(), "\n")
 	a.err = fmt.Errorf("it broke the lab: %s", first)
 	if broken, _ := errors.AsType[breakdown](cause); broken.panicked && a.acting != nil {
-		a.err = a.acting.panicAlarm(broken.line)
+		a.err = a.acting.panicCandidate(broken.line)
 	}
 	a.refused = nil
 	s.conclude(a)
@@ -201,8 +201,8 @@ func (s *search) blame(a *attempt) {
 func (s *search) conclude(a *attempt) {
 	s.tried = append(s.tried, a.refused...)
 	s.queue = append(s.queue, a.more...)
-	found, alarmed := errors.AsType[*alarm](a.err)
-	_, excused := errors.AsType[excuse](a.err)
+	found, hasCandidate := errors.AsType[*candidate](a.err)
+	_, skipped := errors.AsType[skipReason](a.err)
 	ended := outcome{Family: a.Family, Trial: map[bool]string{true: "changed to and from: "}[a.Changes] + a.String()}
 	switch {
 	case a.Family == input && a.size() == 0:
@@ -211,9 +211,9 @@ func (s *search) conclude(a *attempt) {
 		a.Missed = true
 		s.queue = append(s.queue, a.trial)
 		return
-	case alarmed && isHealthyRun(found.moves, a.normal.moves):
+	case hasCandidate && isHealthyRun(found.steps, a.baseline.steps):
 		ended.Failure = "another trial seems to have disturbed it: " + found.sentence
-	case alarmed && a.size() > 1:
+	case hasCandidate && a.size() > 1:
 		s.chased[found.causes[0]] = a
 		rank := -2
 		if found.exact && a.Family == input {
@@ -224,19 +224,19 @@ func (s *search) conclude(a *attempt) {
 	case a.err != nil && a.size() > 1 && a.Family != faulty:
 		s.queue = append(s.queue, a.split(a.Rank+1, a.Chases, a.err.Error())...)
 		return
-	case alarmed:
+	case hasCandidate:
 		ended.Alarm = found.sentence
 		s.claim(a.trial, found)
-	case excused:
-		ended.Excuse = a.err.Error()
+	case skipped:
+		ended.SkipReason = a.err.Error()
 	case a.err != nil:
 		ended.Failure = a.err.Error()
 	}
 	s.tried = append(s.tried, ended)
 }
 
-// claim raises an alarm unless an earlier one has the same cause.
-func (s *search) claim(t trial, found *alarm) {
+// claim raises a candidate unless an earlier one has the same cause.
+func (s *search) claim(t trial, found *candidate) {
 	delete(s.chased, found.causes[0])
 	if !found.exact {
 		found.causes = []string{found.causes[0] + ", by " + t.trigger()}
@@ -253,17 +253,17 @@ func (s *search) claim(t trial, found *alarm) {
 	s.raise(t, found)
 }
 
-// raiseUnsplit raises the alarms that no part of their trial has, since they need several things together.
+// raiseUnsplit raises the candidates that no part of their trial has, since they need several things together.
 func (s *search) raiseUnsplit() {
 	for _, cause := range keysOf(s.chased, nil) {
 		if a := s.chased[cause]; !slices.ContainsFunc(s.queue, func(t trial) bool { return t.Chases == cause }) {
-			found, _ := errors.AsType[*alarm](a.err)
+			found, _ := errors.AsType[*candidate](a.err)
 			s.claim(a.trial, found)
 		}
 	}
 }
 
-// isHealthyRun is true of moves that hold no trigger.
-func isHealthyRun(moves, healthy []move) bool {
-	return len(moves) == len(healthy) && moves[0].Apply == healthy[0].Apply
+// isHealthyRun is true of steps that hold no trigger.
+func isHealthyRun(steps, healthy []step) bool {
+	return len(steps) == len(healthy) && steps[0].Apply == healthy[0].Apply
 }

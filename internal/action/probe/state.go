@@ -15,7 +15,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 )
 
-// This file says what the objects of a course are like, and where two courses differ.
+// This file says what the objects of a sequence are like, and where two sequences differ.
 
 // state holds the objects of a namespace. Those with generated names are only counted, under the start of their names.
 type state map[target]*object
@@ -52,10 +52,10 @@ var (
 	summary = regexp.MustCompile(`^status\.(phase|state|ready|conditions\[type=.*\]\.status)$`)
 )
 
-func (c *course) snapshot() (state, error) {
+func (seq *sequence) snapshot() (state, error) {
 	kinds := map[string]bool{}
 	written, created, given := map[target]bool{}, map[target]bool{}, map[target]bool{}
-	for _, event := range c.events(time.Time{}) {
+	for _, event := range seq.events(time.Time{}) {
 		if id := targetOf(event); isEffective(event) && !slices.Contains(records, id.Kind) {
 			kinds[id.Kind] = true
 			written[id] = written[id] || byOperator(event)
@@ -65,17 +65,17 @@ func (c *course) snapshot() (state, error) {
 	}
 	found := state{}
 	for kind := range kinds {
-		resource, err := c.at(kind)
+		resource, err := seq.at(kind)
 		if err != nil {
 			return nil, err
 		}
-		list, err := resource.List(c.ctx, metav1.ListOptions{})
+		list, err := resource.List(seq.ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}
 		for _, item := range list.Items {
 			id := target{kind, item.GetName()}
-			found.add(id, &object{written: written[id], created: created[id], given: given[id], whole: &item}, c.plain)
+			found.add(id, &object{written: written[id], created: created[id], given: given[id], whole: &item}, seq.plain)
 		}
 	}
 	return found, nil

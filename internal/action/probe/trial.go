@@ -38,7 +38,7 @@ type trial struct {
 	Sidecar  string     `json:"sidecar,omitempty"`
 	Children []target   `json:"children,omitempty"`
 	Edits    []edit     `json:"edits,omitempty"`
-	Fault    *faultMove `json:"fault,omitempty"`
+	Fault    *faultStep `json:"fault,omitempty"`
 	// Changes is set for an input that is also changed and taken back, and not only created.
 	Changes bool `json:"changes,omitempty"`
 	// Deletes is set for a fault during the deletion.
@@ -47,7 +47,7 @@ type trial struct {
 	Missed bool `json:"missed,omitempty"`
 	// Rank is lower for what goes first. Below zero, it goes in the next round.
 	Rank int `json:"rank,omitempty"`
-	// Chases is the cause of the alarm for which a larger trial was split into this one.
+	// Chases is the cause of the candidate for which a larger trial was split into this one.
 	Chases string `json:"chases,omitempty"`
 }
 
@@ -133,9 +133,9 @@ func (s *search) firstTrials(focus string, seed uint64) ([]trial, error) {
 		{Family: sidecar, Sidecar: injector.Classic}, {Family: sidecar, Sidecar: injector.Native}, {Family: limits}, {Family: longName}, {Family: again},
 	}
 	var children []target
-	for _, d := range s.normal.state.differences(state{}) {
-		child := s.normal.state[d.target]
-		if !child.created || child.copies > 0 || s.normal.varies[d.Kind] {
+	for _, d := range s.baseline.state.differences(state{}) {
+		child := s.baseline.state[d.target]
+		if !child.created || child.copies > 0 || s.baseline.varies[d.Kind] {
 			continue
 		}
 		children = append(children, d.target)
@@ -150,10 +150,10 @@ func (s *search) firstTrials(focus string, seed uint64) ([]trial, error) {
 	for i := range trials {
 		trials[i].Subject = last
 	}
-	if !s.normal.deletionFails {
-		trials = append(trials, s.faultTrials(trial{Subject: last, Deletes: true}, &s.normal.deletion)...)
+	if !s.baseline.deletionFails {
+		trials = append(trials, s.faultTrials(trial{Subject: last, Deletes: true}, &s.baseline.deletion)...)
 	}
-	return slices.Concat(trials, s.faultTrials(trial{Subject: last}, &s.normal.rest), inputs), err
+	return slices.Concat(trials, s.faultTrials(trial{Subject: last}, &s.baseline.rest), inputs), err
 }
 
 func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error) {
@@ -168,9 +168,9 @@ func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error
 		for _, c := range e.found {
 			known = append(known, c.Field.field())
 		}
-		found := slices.DeleteFunc(e.found, func(c candidate) bool { return focus != "" && !isWithin(c.Field.field(), focus) })
+		found := slices.DeleteFunc(e.found, func(c rankedEdit) bool { return focus != "" && !isWithin(c.Field.field(), focus) })
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(found), func(a, b int) { found[a], found[b] = found[b], found[a] })
-		slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.rank(), b.rank()) })
+		slices.SortStableFunc(found, func(a, b rankedEdit) int { return cmp.Compare(a.rank(), b.rank()) })
 		trials = append(trials, batches(i, found)...)
 	}
 	if trials == nil && focus != "" {
@@ -187,12 +187,12 @@ func nearTheTop(fields []string) []string {
 // changeDelay ranks the change of some fields after the creation with all that are as deep.
 const changeDelay = 5
 
-func (c candidate) rank() int { return 10*c.missing + c.sort }
+func (c rankedEdit) rank() int { return 10*c.missing + c.sort }
 
 // batches puts many edits in one trial, and fewer where they are often refused. No edit hides another.
-func batches(subject int, candidates []candidate) (trials []trial) {
+func batches(subject int, edits []rankedEdit) (trials []trial) {
 	open := 0
-	for _, c := range candidates {
+	for _, c := range edits {
 		room := map[int]int{setsPlain: 8, setsEmpty: 16}[c.sort]
 		for open < len(trials) && (trials[open].Rank != c.rank() || trials[open].size() >= max(room, 4)) {
 			open++
@@ -253,7 +253,7 @@ func (s *search) faultTrials(of trial, r *rest) (trials []trial) {
 	for _, w := range writes {
 		rank := 1 + 2*min(1, len(w.Subresource)+w.Skip)
 		add := func(do fault.Kind, rank int) {
-			trials = append(trials, trial{Family: faulty, Subject: of.Subject, Edits: of.Edits, Deletes: of.Deletes, Fault: &faultMove{s.lab.operator, do, w}, Rank: rank})
+			trials = append(trials, trial{Family: faulty, Subject: of.Subject, Edits: of.Edits, Deletes: of.Deletes, Fault: &faultStep{s.lab.operator, do, w}, Rank: rank})
 		}
 		// After a deletion, what the operator knew may be gone.
 		if w.Verb == "delete" && w.Kind != "pods" && !of.Deletes {

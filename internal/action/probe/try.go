@@ -24,42 +24,42 @@ type attempt struct {
 	trial
 	ctx context.Context
 	of  subject
-	// courses are those that it has begun, and acting is the one that has made the last move.
-	courses []*course
-	acting  *course
+	// sequences are those that it has begun, and acting is the one that has made the last step.
+	sequences []*sequence
+	acting    *sequence
 	// more are the trials that it has given rise to, and refused the edits that it has dropped.
 	more    []trial
 	refused []outcome
-	// err is nil, an alarm, an excuse, or what has stopped it.
+	// err is nil, a candidate, a skip reason, or what has stopped it.
 	err error
 }
 
-func (a *attempt) open() *course {
+func (a *attempt) open() *sequence {
 	a.acting = a.begin(a.ctx, a.of)
-	a.acting.mindsComplaints = a.Family == input
-	a.courses = append(a.courses, a.acting)
+	a.acting.checksComplaints = a.Family == input
+	a.sequences = append(a.sequences, a.acting)
 	return a.acting
 }
 
-func (a *attempt) healthy() *course { return a.open().take(a.creating()).settle() }
+func (a *attempt) healthy() *sequence { return a.open().take(a.creating()).settle() }
 
 func (a *attempt) run() {
 	a.of = a.sample.subjects[a.Subject]
-	normal := &a.normal.rest
+	baseline := &a.baseline.rest
 	switch a.Family {
 	case sidecar:
-		a.err = a.open().take(move{Inject: &injectMove{a.Sidecar}}, a.creating()).settle().expect(normal, outline, dependsOnIt).err
+		a.err = a.open().take(step{Inject: &injectStep{a.Sidecar}}, a.creating()).settle().expect(baseline, outline, dependsOnIt).err
 	case limits:
-		a.err = a.open().take(limitRange(), a.creating()).settle().expect(normal, outline, dependsOnIt).err
+		a.err = a.open().take(limitRange(), a.creating()).settle().expect(baseline, outline, dependsOnIt).err
 	case marks:
-		a.err = a.healthy().take(a.toEachChild(marking)...).settle().expect(normal, outline, dependsOnIt).err
+		a.err = a.healthy().take(a.toEachChild(marking)...).settle().expect(baseline, outline, dependsOnIt).err
 	case tampered:
 		// Whether an edit is undone is for the operator to say.
 		a.err = a.healthy().take(a.toEachChild(tampering)...).settle().err
 	case removed:
-		a.err = a.healthy().take(move{Delete: &a.Children[0]}).settle().expect(normal, fields, dependsOnIt).err
+		a.err = a.healthy().take(step{Delete: &a.Children[0]}).settle().expect(baseline, fields, dependsOnIt).err
 	case again:
-		a.err = a.healthy().deleting(a.of.target).take(a.creating()).settle().expect(normal, fields, dependsOnIt).err
+		a.err = a.healthy().deleting(a.of.target).take(a.creating()).settle().expect(baseline, fields, dependsOnIt).err
 	case deletion:
 		a.err = a.healthy().checkDeletion().err
 	case longName:
@@ -69,26 +69,26 @@ func (a *attempt) run() {
 	case faulty:
 		a.err = a.tryFault()
 	}
-	for _, c := range a.courses {
-		c.clear()
+	for _, seq := range a.sequences {
+		seq.clear()
 	}
 }
 
-func limitRange() move {
+func limitRange() step {
 	amounts := func(cpu, memory string) map[string]any { return map[string]any{"cpu": cpu, "memory": memory} }
 	limit := map[string]any{"type": "Container", "defaultRequest": amounts("10m", "16Mi"), "default": amounts("64", "256Gi")}
-	return move{Apply: "limits.yaml", objects: []*unstructured.Unstructured{{Object: map[string]any{
+	return step{Apply: "limits.yaml", objects: []*unstructured.Unstructured{{Object: map[string]any{
 		"apiVersion": "v1", "kind": "LimitRange", "metadata": map[string]any{"name": "defaults"}, "spec": map[string]any{"limits": []any{limit}},
 	}}}}
 }
 
-func (a *attempt) toEachChild(change func(*unstructured.Unstructured) []jsonpatch.Operation) (moves []move) {
+func (a *attempt) toEachChild(change func(*unstructured.Unstructured) []jsonpatch.Operation) (steps []step) {
 	for _, id := range a.Children {
-		if child := a.normal.state[id]; child != nil && change(child.whole) != nil {
-			moves = append(moves, patching(id, change(child.whole)...))
+		if child := a.baseline.state[id]; child != nil && change(child.whole) != nil {
+			steps = append(steps, patching(id, change(child.whole)...))
 		}
 	}
-	return moves
+	return steps
 }
 
 const foreignKey = "example.com/added-by-another"
@@ -125,9 +125,9 @@ func (a *attempt) tryLongName() error {
 		pad(count)
 		return a.refusal(renamed) != nil
 	})-1))
-	c := a.open()
-	c.subject.Name = renamed.GetName()
-	return c.take(move{Apply: "long-name.yaml", objects: a.sample.with(a.of, renamed)}).settle().checkRetries().err
+	seq := a.open()
+	seq.subject.Name = renamed.GetName()
+	return seq.take(step{Apply: "long-name.yaml", objects: a.sample.with(a.of, renamed)}).settle().checkRetries().err
 }
 
 // dropRefused keeps the edits that are accepted together.
@@ -141,7 +141,7 @@ func (a *attempt) dropRefused() {
 		if a.refusal(edited(a.of.object, append(kept, e))) == nil {
 			kept = append(kept, e)
 		} else if err := a.refusal(edited(a.of.object, alone.Edits)); err != nil {
-			a.refused = append(a.refused, outcome{Family: input, Trial: alone.String(), Excuse: "refused: " + shorten(err.Error())})
+			a.refused = append(a.refused, outcome{Family: input, Trial: alone.String(), SkipReason: "refused: " + shorten(err.Error())})
 		} else {
 			a.more = append(a.more, alone)
 		}
@@ -149,7 +149,7 @@ func (a *attempt) dropRefused() {
 	a.Edits = kept
 }
 
-func (a *attempt) changing(from, to *unstructured.Unstructured) move {
+func (a *attempt) changing(from, to *unstructured.Unstructured) step {
 	return patching(a.of.target, operations(nil, from.Object, to.Object)...)
 }
 
@@ -163,7 +163,7 @@ func (a *attempt) tryInput() error {
 		return nil
 	}
 	form := edited(a.of.object, a.Edits)
-	direct := a.open().take(move{Apply: "changed.yaml", objects: a.sample.with(a.of, form)}).settle()
+	direct := a.open().take(step{Apply: "changed.yaml", objects: a.sample.with(a.of, form)}).settle()
 	if direct.err != nil {
 		return direct.err
 	}
@@ -177,34 +177,34 @@ func (a *attempt) tryInput() error {
 	changed := a.healthy().take(a.changing(a.of.object, form)).settle()
 	reached := changed.rested
 	// A resource that does worse than the sample may be stuck, and is then nothing to measure by.
-	if !slices.ContainsFunc(direct.rested.state.differences(a.normal.state), func(d difference) bool { return d.distance() == 2 && !d.isUnmetAnyway() }) {
+	if !slices.ContainsFunc(direct.rested.state.differences(a.baseline.state), func(d difference) bool { return d.distance() == 2 && !d.isUnmetAnyway() }) {
 		changed.expect(direct.rested, fields, dependsOnIt)
 	}
 	if changed.err != nil {
 		return changed.err
 	}
 	changed.clear()
-	a.references.Store(joined(a.Edits), func() *course { return &course{rested: reached} })
+	a.references.Store(joined(a.Edits), func() *sequence { return &sequence{rested: reached} })
 	a.more = append(a.more, a.faultTrials(a.trial, reached)...)
 	a.acting = direct
-	return direct.take(a.changing(form, a.of.object)).settle().expect(&a.normal.rest, fields, stays).checkDeletion().err
+	return direct.take(a.changing(form, a.of.object)).settle().expect(&a.baseline.rest, fields, stays).checkDeletion().err
 }
 
 func (a *attempt) tryFault() error {
 	if a.Deletes {
-		c := a.healthy()
-		c.onDeletion = &a.trial
-		return c.checkDeletion().err
+		seq := a.healthy()
+		seq.onDeletion = &a.trial
+		return seq.checkDeletion().err
 	}
 	if a.Edits == nil {
-		return a.open().takeWith(a.trial, a.creating()).settle().expect(&a.normal.rest, everything, dependsOnIt).checkDeletion().err
+		return a.open().takeWith(a.trial, a.creating()).settle().expect(&a.baseline.rest, everything, dependsOnIt).checkDeletion().err
 	}
 	change := a.changing(a.of.object, edited(a.of.object, a.Edits))
-	stored, _ := a.references.LoadOrStore(joined(a.Edits), sync.OnceValue(func() *course { return a.healthy().take(change).settle() }))
-	undisturbed := stored.(func() *course)()
+	stored, _ := a.references.LoadOrStore(joined(a.Edits), sync.OnceValue(func() *sequence { return a.healthy().take(change).settle() }))
+	undisturbed := stored.(func() *sequence)()
 	if undisturbed.err != nil {
 		a.references.Delete(joined(a.Edits))
-		return cmp.Or[error](context.Cause(a.ctx), excuse("the change does not settle without the fault either"))
+		return cmp.Or[error](context.Cause(a.ctx), skipReason("the change does not settle without the fault either"))
 	}
 	return a.healthy().takeWith(a.trial, change).settle().expect(undisturbed.rested, everything, dependsOnIt).checkDeletion().err
 }

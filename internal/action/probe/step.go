@@ -12,35 +12,35 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/jsonpatch"
 )
 
-// move is one step. A trial takes it in the lab, and its JSON form is the same step in a scenario.
-type move struct {
+// step is one action on the cluster. A trial takes it in the lab, and its JSON form is the same step in a scenario.
+type step struct {
 	When   map[string]string `json:"when,omitempty"`
 	Apply  string            `json:"apply,omitempty"`
-	Patch  *patchMove        `json:"patch,omitempty"`
+	Patch  *patchStep        `json:"patch,omitempty"`
 	Delete *target           `json:"delete,omitempty"`
-	Inject *injectMove       `json:"inject,omitempty"`
-	Fault  *faultMove        `json:"fault,omitempty"`
-	Settle *settleMove       `json:"settle,omitempty"`
+	Inject *injectStep       `json:"inject,omitempty"`
+	Fault  *faultStep        `json:"fault,omitempty"`
+	Settle *settleStep       `json:"settle,omitempty"`
 
 	// objects are those of the file that Apply names.
 	objects []*unstructured.Unstructured
 }
 
-type patchMove struct {
+type patchStep struct {
 	target
 	Ops []jsonpatch.Operation `json:"ops"`
 }
 
-type injectMove struct {
+type injectStep struct {
 	Sidecar string `json:"sidecar"`
 }
 
-type settleMove struct {
+type settleStep struct {
 	After  string `json:"after"`
 	MayLag bool   `json:"mayLag,omitempty"`
 }
 
-type faultMove struct {
+type faultStep struct {
 	Operator string     `json:"operator"`
 	Do       fault.Kind `json:"do"`
 	write
@@ -59,22 +59,22 @@ type write struct {
 // longestPause bounds one in a scenario, whose cluster is less busy than the lab.
 const longestPause = 15 * time.Second
 
-func settleFor(took time.Duration) move {
-	return move{Settle: &settleMove{After: min(took+2*time.Second, longestPause).Round(time.Second).String()}}
+func settleFor(took time.Duration) step {
+	return step{Settle: &settleStep{After: min(took+2*time.Second, longestPause).Round(time.Second).String()}}
 }
 
 func adding(at path, value any) jsonpatch.Operation {
 	return jsonpatch.Operation{Op: "add", Path: at.pointer(), Value: json.RawMessage(literal(value))}
 }
 
-func patching(object target, operations ...jsonpatch.Operation) move {
-	return move{Patch: &patchMove{object, operations}}
+func patching(object target, operations ...jsonpatch.Operation) step {
+	return step{Patch: &patchStep{object, operations}}
 }
 
 var annotations = path{".metadata", ".annotations"}
 
 // touching has an operator look at a resource again.
-func touching(object target) move {
+func touching(object target) step {
 	return patching(object, adding(annotations.key(fault.TouchAnnotation), "again"))
 }
 
@@ -82,7 +82,7 @@ func touching(object target) move {
 var growingVolumes = patching(target{"storageclasses.storage.k8s.io", "standard"}, adding(path{".allowVolumeExpansion"}, true))
 
 // take leaves faults and waits to its caller.
-func (m move) take(ctx context.Context, l *lab, namespace string) error {
+func (m step) take(ctx context.Context, l *lab, namespace string) error {
 	refOf := func(t target) (kube.Ref, error) { return l.Client.Ref(t.Kind, namespace+"/"+t.Name) }
 	switch {
 	case m.Inject != nil:
