@@ -99,7 +99,7 @@ type cluster struct {
 	admin     kubernetes.Interface
 	stopNode  func()
 	standIns  []string
-	claims    claims
+	overrides overrides
 	pods      podPlayer
 	crashes   crashes
 	egress    http.Server

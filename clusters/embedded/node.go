@@ -26,7 +26,7 @@ import (
 	kwoklog "sigs.k8s.io/kwok/pkg/log"
 
 	"github.com/kuberepro/kuberepro/clusters/embedded/internal/podlife"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 )
@@ -109,7 +109,7 @@ func (c *cluster) kwokConfig(ctx context.Context) (controllers.Config, error) {
 	if err != nil {
 		return controllers.Config{}, err
 	}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{&c.claims, leanOpenAPI{next}} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{&c.overrides, leanOpenAPI{next}} })
 	typed, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return controllers.Config{}, err
@@ -215,7 +215,7 @@ func (c *cluster) admitNodes(ctx context.Context) error {
 
 func (c *cluster) nodeSchedulable(ctx context.Context) error {
 	for _, name := range c.nodeNames() {
-		if c.claims.has(nodeObject(name), claim.Existence, claim.Spec, claim.Ready) {
+		if c.overrides.has(nodeObject(name), override.Existence, override.Spec, override.Ready) {
 			continue // It is the scenario that broke it.
 		}
 		if err := c.checkTaints(ctx, name); err != nil {

@@ -27,7 +27,7 @@ import (
 	kwoklog "sigs.k8s.io/kwok/pkg/log"
 
 	"github.com/kuberepro/kuberepro/clusters/embedded/internal/podlife"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 const podWorkers = 4
@@ -62,7 +62,7 @@ func (p *podPlayer) start(ctx context.Context) (wait func(), err error) {
 	queue := workqueue.NewTypedDelayingQueue[string]()
 	context.AfterFunc(ctx, queue.ShutDown)
 	informer := coreinformers.NewFilteredPodInformer(p.client, "", 0, nil, func(options *metav1.ListOptions) {
-		options.FieldSelector, options.LabelSelector = "spec.nodeName!=", "!"+claim.PodLabel
+		options.FieldSelector, options.LabelSelector = "spec.nodeName!=", "!"+override.PodLabel
 	})
 	enqueue := func(pod any) { queue.Add(cache.MetaObjectToName(pod.(*corev1.Pod)).String()) }
 	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{

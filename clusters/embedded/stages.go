@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberepro/kuberepro/clusters"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 //go:embed stages.yaml
@@ -67,7 +67,7 @@ func loadStages(simulation clusters.Simulation) (map[internalversion.StageResour
 func leaveRealPods(stage *kwokv1alpha1.Stage) {
 	if selector := stage.Spec.Selector; selector != nil && stage.Spec.ResourceRef.Kind == "Pod" {
 		selector.MatchExpressions = append(selector.MatchExpressions, kwokv1alpha1.MatchExpression{
-			Key:      fmt.Sprintf(`.metadata.labels[%q]`, claim.PodLabel),
+			Key:      fmt.Sprintf(`.metadata.labels[%q]`, override.PodLabel),
 			Operator: kwokv1alpha1.SelectorOpDoesNotExist,
 		})
 	}

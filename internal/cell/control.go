@@ -47,7 +47,7 @@ func (r *run) saveTrace(ctx context.Context, objects []lint.Object) error {
 		return err
 	}
 	if r.existing() {
-		image, _ := r.unpulledImage(ctx) // If that cannot be told, no variant is excused.
+		image, _ := r.unpulledImage(ctx) // If that cannot be told, every variant is checked.
 		left.Unpulled = image != ""
 	}
 	encoded, _ := json.Marshal(left) // It holds only texts and numbers.

@@ -49,7 +49,7 @@ func TestACrashOfTheAPIServerIsASymptomThoughAStepFailsWithIt(t *testing.T) {
   {judge: {healthy: "!crashed('kube-apiserver')", symptoms: {crash: "crashed('kube-apiserver') && !crashed('kube-scheduler')"}}}]}`)},
 	}}, step.Verbs())
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	spec := Spec{Script: loaded.Rehearsals[0].Script, Backend: fragileBackend{embedded.New()}, Programs: map[string]supply.Entry{}, EvidenceDir: t.TempDir(), Report: func(string) {}}
+	spec := Spec{Script: loaded.Expansions[0].Script, Backend: fragileBackend{embedded.New()}, Programs: map[string]supply.Entry{}, EvidenceDir: t.TempDir(), Report: func(string) {}}
 	store, err := supply.Open(os.Getenv)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for name, release := range map[string]string{"kubernetes": "1.32.3", "etcd": spec.Backend.Info().Programs["etcd"][0]} {

@@ -36,7 +36,7 @@ func (r *run) saveDetail() error {
 }
 
 func (r *run) evidence(ctx context.Context) explain.Evidence {
-	evidence := explain.Evidence{Examined: r.observer.Examined, Plans: r.steps.Plans, ExaminesAll: r.Guest != nil, Furniture: r.Script.Programs.Furniture()}
+	evidence := explain.Evidence{Examined: r.observer.Examined, Plans: r.steps.Plans, ExaminesAll: r.Guest != nil, InjectedNames: r.Script.Programs.InjectedNames()}
 	evidence.Events, evidence.SetUp = timeline.Scenario(explain.CreditTerraform(r.observer.Events()))
 	if r.Control != nil {
 		control, _ := timeline.Read(filepath.Join(r.Control.Dir, timelineFile))

@@ -142,7 +142,7 @@ func (s *seenEvidence) Objects() (objects []lint.Object) {
 			entries, _ := sample.(map[string]any)
 			object := unstructured.Unstructured{Object: entries}
 			key := timeline.Key{Resource: s.kinds[name].Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
-			if timeline.IsChatter(key.Resource) {
+			if timeline.IsNoise(key.Resource) {
 				made[key] = s.usesNamespace(key.Namespace) && !object.GetCreationTimestamp().Add(observe.QuietTime*2).Before(s.observer.FirstStep)
 			}
 			add(key, object.GetLabels())
@@ -158,13 +158,13 @@ func (s *seenEvidence) Objects() (objects []lint.Object) {
 func (s *seenEvidence) madeSinceFirstStep() map[timeline.Key]bool {
 	made := map[timeline.Key]bool{}
 	uses := map[string]bool{}
-	furniture := append(s.Script.Programs.Furniture(), "default")
+	injected := append(s.Script.Programs.InjectedNames(), "default")
 	for _, event := range s.observer.Events() {
 		if _, asked := uses[event.Namespace]; !asked {
 			uses[event.Namespace] = s.usesNamespace(event.Namespace)
 		}
 		key := event.Key
-		fresh := event.Time.After(s.observer.FirstStep) && uses[key.Namespace] && !slices.Contains(furniture, key.Name)
+		fresh := event.Time.After(s.observer.FirstStep) && uses[key.Namespace] && !slices.Contains(injected, key.Name)
 		switch {
 		case event.Code >= http.StatusBadRequest && event.Code != http.StatusConflict && event.Code != http.StatusNotFound && fresh:
 			key.Resource = lint.Rejections(key.Resource)

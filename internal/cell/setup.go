@@ -14,7 +14,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/cell/step"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
@@ -154,7 +154,7 @@ func (r *run) startObserving(ctx context.Context) error {
 
 func (r *run) prepareScript(ctx context.Context) error {
 	r.steps = &step.Cell{Script: r.Script, Client: r.client, Observer: r.observer, Stack: r.stack, Plain: &r.plain, Pace: r.Control.pace}
-	r.steps.Node, _ = r.cluster.(claim.Yielder)
+	r.steps.Node, _ = r.cluster.(override.Yielder)
 	r.evaluation = evaluation{script: r.Script, observer: r.observer}
 	if err := r.observer.Use(ctx, r.Script); err != nil {
 		return err
@@ -207,14 +207,14 @@ func (r *run) takeSteps(ctx context.Context) error {
 	if err == nil {
 		err = r.take(ctx, steps[before:])
 	}
-	return r.outliveCrash(ctx, err)
+	return r.continueAfterCrash(ctx, err)
 }
 
 // crashGrace lets the API server's end be noticed when a step's failure got here first.
 const crashGrace = 3 * time.Second
 
-// outliveCrash leads on to the judge if a step has failed with a crash of the control plane that the scenario is about.
-func (r *run) outliveCrash(ctx context.Context, failure error) error {
+// continueAfterCrash leads on to the judge if a step has failed with a crash of the control plane that the scenario is about.
+func (r *run) continueAfterCrash(ctx context.Context, failure error) error {
 	if r.stack.ControlPlane == nil || len(r.Script.MayCrash()) == 0 {
 		return failure
 	}

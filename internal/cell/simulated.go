@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/clusters"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 // nodeRequests matches the API server's counters of the requests that it passes on to a kubelet or a container.
@@ -53,7 +53,7 @@ func (r *run) simulatedPods() (names []string) {
 			continue
 		}
 		pod, _ := plainJSON(r.observer.History(event.Key).Creations[0]).(map[string]any)
-		if (&unstructured.Unstructured{Object: pod}).GetLabels()[claim.PodLabel] == "" {
+		if (&unstructured.Unstructured{Object: pod}).GetLabels()[override.PodLabel] == "" {
 			names = append(names, event.Namespace+"/"+event.Name)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 )
@@ -100,14 +100,14 @@ func (b *sharedBackend) startOnce(spec clusters.Spec) error {
 	if containers, is := cluster.(clusters.ContainerCluster); is {
 		b.cluster = &sharedContainers{ContainerCluster: containers}
 	} else {
-		b.cluster = sharedSimulation{cluster, cluster.(claim.Yielder)}
+		b.cluster = sharedSimulation{cluster, cluster.(override.Yielder)}
 	}
 	return nil
 }
 
 type sharedSimulation struct {
 	clusters.Cluster
-	claim.Yielder
+	override.Yielder
 }
 
 func (sharedSimulation) Stop(context.Context) error { return nil }

@@ -113,7 +113,7 @@ func TestAnInjectedAddOnGetsItsControlAndItsStages(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first := s.Rehearsals[0]
+	first := s.Expansions[0]
 	got := fmt.Sprint(d.Versions, d.Subjects, first.Control != nil, first.Script.StageNames(), len(first.Script.OwnStages()), len(first.Script.Assumptions))
 	if want := "map[kubeblocks:0.9.4-beta.15] [kubeblocks] true [the simulated stage mysql-role-probe] 0 2"; got != want {
 		t.Errorf("got %s; want %s", got, want)
@@ -121,7 +121,7 @@ func TestAnInjectedAddOnGetsItsControlAndItsStages(t *testing.T) {
 	if d.Files[scenario.FileName], err = d.Only(scenario.RecreationLoop, map[string]string{"kubeblocks": "0.9.4"}); err == nil {
 		s, err = load(t, d.Files)
 	}
-	if err != nil || s.DraftWarning() != nil || len(s.Rehearsals[0].Script.Judge.Symptoms) != 1 {
+	if err != nil || s.DraftWarning() != nil || len(s.Expansions[0].Script.Judge.Symptoms) != 1 {
 		t.Errorf("%v in:\n%s", err, d.Files[scenario.FileName])
 	}
 }

@@ -24,7 +24,7 @@ const (
 
 // baseline is how the operator behaves on the unchanged samples. Trials are compared with it.
 type baseline struct {
-	rest
+	checkpoint
 	subject, firstChild target
 	// quiet is how long nothing must change for a sequence to be at rest, and limit how long that may take.
 	quiet, limit time.Duration
@@ -40,7 +40,7 @@ type baseline struct {
 	repeats       map[string]bool
 	deletionFails bool
 	// deletion holds only the events of one.
-	deletion rest
+	deletion checkpoint
 	// remarks are for the report.
 	remarks []string
 }
@@ -116,7 +116,7 @@ func (s *search) noteCrossTalk(first *sequence, others []*sequence) error {
 		s.baseline.repeats[id.Kind] = true
 	}
 	now, err := first.snapshot()
-	for _, d := range now.differences(first.rested.state) {
+	for _, d := range now.differences(first.settled.state) {
 		if !s.baseline.flapping[d.target] && !s.baseline.varies[d.place()] {
 			s.baseline.remarks = append(s.baseline.remarks, "While resources in other namespaces were deleted, this changed, so it is not compared: "+d.String())
 			s.baseline.repeats[d.Kind] = true
@@ -138,18 +138,18 @@ func (b *baseline) noteFlapping(seq *sequence) {
 			took = event.Time.Sub(seq.began)
 		}
 	}
-	seq.rested = &rest{steps: append(seq.steps, settleFor(took)), events: events, took: took}
-	seq.steps = seq.rested.steps
+	seq.settled = &checkpoint{steps: append(seq.steps, settleFor(took)), events: events, took: took}
+	seq.steps = seq.settled.steps
 	seq.began = time.Time{}
-	seq.rested.state, seq.err = seq.snapshot()
+	seq.settled.state, seq.err = seq.snapshot()
 }
 
 func (b *baseline) note(seq, first *sequence) error {
-	b.rest = *first.rested
-	for _, d := range seq.rested.state.differences(b.state) {
+	b.checkpoint = *first.settled
+	for _, d := range seq.settled.state.differences(b.state) {
 		b.varies[d.place()] = true
 	}
-	t := count(seq.rested.events)
+	t := count(seq.settled.events)
 	_, deletions := most(t.deletions)
 	_, changes := most(t.changes)
 	b.deletions = max(b.deletions, deletions)
@@ -157,7 +157,7 @@ func (b *baseline) note(seq, first *sequence) error {
 	for id, noOps := range t.noOps {
 		b.noOps[id.Kind] = max(b.noOps[id.Kind], noOps)
 	}
-	b.notePace(seq.rested)
+	b.notePace(seq.settled)
 	said, refused, err := seq.complaints()
 	for _, name := range keysOf(said, refused) {
 		b.complaints[name] = true
@@ -166,7 +166,7 @@ func (b *baseline) note(seq, first *sequence) error {
 }
 
 // notePace goes by the run with the shortest pauses, since the first requests for a kind are slow.
-func (b *baseline) notePace(r *rest) {
+func (b *baseline) notePace(r *checkpoint) {
 	var last time.Time
 	var longest time.Duration
 	for _, event := range r.events {

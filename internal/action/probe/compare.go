@@ -46,8 +46,8 @@ func (seq *sequence) causeOf(d difference, answer []*timeline.Event, level stric
 	return map[bool]string{true: "after a fault: "}[level == everything && d.distance() == 1] + d.place()
 }
 
-func (seq *sequence) differences(want *rest, level strictness, cause func(difference) string) []difference {
-	return slices.DeleteFunc(seq.rested.state.differences(want.state), func(d difference) bool {
+func (seq *sequence) differences(want *checkpoint, level strictness, cause func(difference) string) []difference {
+	return slices.DeleteFunc(seq.settled.state.differences(want.state), func(d difference) bool {
 		_, isCount := d.got.(int)
 		lasting := d.Kind == claims || d.Kind == jobs || d.path == nil && (d.Kind == secrets && d.got != nil || isCount)
 		return d.isUnmetAnyway() || seq.baseline.varies[d.place()] || seq.isClaimed(cause(d)) || level < everything && lasting || level == outline && d.distance() == 1
@@ -55,11 +55,11 @@ func (seq *sequence) differences(want *rest, level strictness, cause func(differ
 }
 
 // expect raises a candidate only for what a touch and a longer wait do not mend, since quiet is not converged.
-func (seq *sequence) expect(want *rest, level strictness, check string) *sequence {
+func (seq *sequence) expect(want *checkpoint, level strictness, check string) *sequence {
 	if seq.err != nil {
 		return seq
 	}
-	answer := seq.rested.events
+	answer := seq.settled.events
 	cause := func(d difference) string { return seq.causeOf(d, answer, level, check) }
 	if len(seq.differences(want, level, cause)) == 0 {
 		return seq
@@ -93,8 +93,8 @@ func (seq *sequence) expect(want *rest, level strictness, check string) *sequenc
 }
 
 // furtherCondition finds one with which the operator may say that it has not carried out a change of input.
-func (seq *sequence) furtherCondition(want *rest) string {
-	for _, d := range seq.rested.state.differences(want.state) {
+func (seq *sequence) furtherCondition(want *checkpoint) string {
+	for _, d := range seq.settled.state.differences(want.state) {
 		if seq.checksComplaints && d.target == seq.subject && d.distance() == 2 && d.path[1] == ".conditions" && d.got == "True" && d.want != "True" {
 			return d.path[2][1:]
 		}

@@ -58,7 +58,7 @@ func (seq *sequence) checkDeletion() *sequence {
 	if seq.err != nil || seq.baseline.deletionFails {
 		return seq
 	}
-	before := seq.rested
+	before := seq.settled
 	if left := seq.deletingAll().leftovers(before); len(left) == 0 {
 		return seq
 	}
@@ -76,7 +76,7 @@ func (seq *sequence) checkDeletion() *sequence {
 	return seq
 }
 
-func (seq *sequence) leftovers(before *rest) (left []target) {
+func (seq *sequence) leftovers(before *checkpoint) (left []target) {
 	for _, d := range before.state.differences(state{}) {
 		made := before.state[d.target]
 		if seq.err != nil || !made.created || made.copies > 0 || d.Kind == claims || d.Kind == secrets || seq.isClaimed(leavesSome+" "+d.Kind) {

@@ -38,21 +38,21 @@ type sequence struct {
 	steps     []step
 	err       error
 
-	// began is when the steps after the last rest did.
+	// began is when the steps after the last checkpoint began.
 	began time.Time
-	// rested is what was seen at the last rest.
-	rested *rest
+	// settled is the last checkpoint.
+	settled *checkpoint
 	// checksComplaints is set where the input may be invalid.
 	checksComplaints bool
 	// onDeletion is a trial whose fault strikes the deletion.
 	onDeletion *trial
 }
 
-// rest is a sequence once it has settled.
-type rest struct {
+// checkpoint is the state of a sequence once it has settled, with the steps and events that led there.
+type checkpoint struct {
 	steps []step
 	state state
-	// events are those since the rest before, and took is the time until the last change among them.
+	// events are those since the checkpoint before, and took is the time until the last change among them.
 	events []*timeline.Event
 	took   time.Duration
 }
@@ -158,10 +158,10 @@ func (seq *sequence) settleFor(quiet time.Duration) *sequence {
 		return seq
 	}
 	seq.steps = append(seq.steps, settleFor(took))
-	seq.rested = &rest{steps: slices.Clone(seq.steps), events: seq.events(seq.began), took: took}
-	seq.rested.state, seq.err = seq.snapshot()
+	seq.settled = &checkpoint{steps: slices.Clone(seq.steps), events: seq.events(seq.began), took: took}
+	seq.settled.state, seq.err = seq.snapshot()
 	seq.began = time.Time{}
-	seq.steps[len(seq.steps)-1].Settle.MayLag = seq.rested.state.lags()
+	seq.steps[len(seq.steps)-1].Settle.MayLag = seq.settled.state.lags()
 	return seq
 }
 

@@ -153,7 +153,7 @@ func (s *search) firstTrials(focus string, seed uint64) ([]trial, error) {
 	if !s.baseline.deletionFails {
 		trials = append(trials, s.faultTrials(trial{Subject: last, Deletes: true}, &s.baseline.deletion)...)
 	}
-	return slices.Concat(trials, s.faultTrials(trial{Subject: last}, &s.baseline.rest), inputs), err
+	return slices.Concat(trials, s.faultTrials(trial{Subject: last}, &s.baseline.checkpoint), inputs), err
 }
 
 func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error) {
@@ -212,7 +212,7 @@ func batches(subject int, edits []rankedEdit) (trials []trial) {
 }
 
 // writesOf lists the operator's writes that had an effect, each with at most one repeat.
-func writesOf(r *rest) (writes []write) {
+func writesOf(r *checkpoint) (writes []write) {
 	seen := map[write]int{}
 	effective := map[write]int{}
 	for _, event := range r.events {
@@ -237,7 +237,7 @@ func writesOf(r *rest) (writes []write) {
 const repeatRank = 100
 
 // faultTrials disturbs each write with which the operator has reached a rest, unless it has made the same ones before.
-func (s *search) faultTrials(of trial, r *rest) (trials []trial) {
+func (s *search) faultTrials(of trial, r *checkpoint) (trials []trial) {
 	lagged := map[string]bool{}
 	writes := writesOf(r)
 	var shape []string

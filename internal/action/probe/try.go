@@ -45,7 +45,7 @@ func (a *attempt) healthy() *sequence { return a.open().take(a.creating()).settl
 
 func (a *attempt) run() {
 	a.of = a.sample.subjects[a.Subject]
-	baseline := &a.baseline.rest
+	baseline := &a.baseline.checkpoint
 	switch a.Family {
 	case sidecar:
 		a.err = a.open().take(step{Inject: &injectStep{a.Sidecar}}, a.creating()).settle().expect(baseline, outline, dependsOnIt).err
@@ -175,19 +175,19 @@ func (a *attempt) tryInput() error {
 		return direct.err
 	}
 	changed := a.healthy().take(a.changing(a.of.object, form)).settle()
-	reached := changed.rested
+	reached := changed.settled
 	// A resource that does worse than the sample may be stuck, and is then nothing to measure by.
-	if !slices.ContainsFunc(direct.rested.state.differences(a.baseline.state), func(d difference) bool { return d.distance() == 2 && !d.isUnmetAnyway() }) {
-		changed.expect(direct.rested, fields, dependsOnIt)
+	if !slices.ContainsFunc(direct.settled.state.differences(a.baseline.state), func(d difference) bool { return d.distance() == 2 && !d.isUnmetAnyway() }) {
+		changed.expect(direct.settled, fields, dependsOnIt)
 	}
 	if changed.err != nil {
 		return changed.err
 	}
 	changed.clear()
-	a.references.Store(joined(a.Edits), func() *sequence { return &sequence{rested: reached} })
+	a.references.Store(joined(a.Edits), func() *sequence { return &sequence{settled: reached} })
 	a.more = append(a.more, a.faultTrials(a.trial, reached)...)
 	a.acting = direct
-	return direct.take(a.changing(form, a.of.object)).settle().expect(&a.baseline.rest, fields, stays).checkDeletion().err
+	return direct.take(a.changing(form, a.of.object)).settle().expect(&a.baseline.checkpoint, fields, stays).checkDeletion().err
 }
 
 func (a *attempt) tryFault() error {
@@ -197,7 +197,7 @@ func (a *attempt) tryFault() error {
 		return seq.checkDeletion().err
 	}
 	if a.Edits == nil {
-		return a.open().takeWith(a.trial, a.creating()).settle().expect(&a.baseline.rest, everything, dependsOnIt).checkDeletion().err
+		return a.open().takeWith(a.trial, a.creating()).settle().expect(&a.baseline.checkpoint, everything, dependsOnIt).checkDeletion().err
 	}
 	change := a.changing(a.of.object, edited(a.of.object, a.Edits))
 	stored, _ := a.references.LoadOrStore(joined(a.Edits), sync.OnceValue(func() *sequence { return a.healthy().take(change).settle() }))
@@ -206,5 +206,5 @@ func (a *attempt) tryFault() error {
 		a.references.Delete(joined(a.Edits))
 		return cmp.Or[error](context.Cause(a.ctx), skipReason("the change does not settle without the fault either"))
 	}
-	return a.healthy().takeWith(a.trial, change).settle().expect(undisturbed.rested, everything, dependsOnIt).checkDeletion().err
+	return a.healthy().takeWith(a.trial, change).settle().expect(undisturbed.settled, everything, dependsOnIt).checkDeletion().err
 }

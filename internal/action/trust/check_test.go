@@ -101,7 +101,7 @@ func TestWherePodsRunOnlyPlainPlaceholdersNeedNoConsent(t *testing.T) {
 		{"- helm: {args: [rollback, r]}", "", "any container"},
 		{"- patch: {kind: Pod, name: p, ops: [{op: remove, path: /spec/a}]}", "", "any container"},
 	} {
-		script := load(t, "", test.step, map[string]string{"f.yaml": test.file}).Rehearsals[0].Script
+		script := load(t, "", test.step, map[string]string{"f.yaml": test.file}).Expansions[0].Script
 		expect(t, test.step+" "+test.file, Check(script, Setting{Containers: true}), test.says)
 		expect(t, "with simulated pods, "+test.step+" "+test.file, Check(script, Setting{}), "")
 	}
@@ -137,7 +137,7 @@ func TestOperatorsStagesAndVolumes(t *testing.T) {
 		{terraform, "- terraform: {run: apply}", Setting{Containers: true}, "any container"},
 		{terraform, "- terraform: {run: import, address: -state-out=x, id: a}", Setting{}, "for a flag"},
 	} {
-		expect(t, test.fields+"\n"+test.step, Check(load(t, test.fields, test.step, files).Rehearsals[0].Script, test.setting), test.says)
+		expect(t, test.fields+"\n"+test.step, Check(load(t, test.fields, test.step, files).Expansions[0].Script, test.setting), test.says)
 	}
 }
 

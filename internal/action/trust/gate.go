@@ -37,8 +37,8 @@ func (g *Gate) Programs(s *scenario.Scenario) error {
 	}
 	// The rest goes into the same question.
 	risks := slices.Clone(own)
-	for _, rehearsal := range s.Rehearsals {
-		risks = append(risks, Check(rehearsal.Script, Setting{})...)
+	for _, expansion := range s.Expansions {
+		risks = append(risks, Check(expansion.Script, Setting{})...)
 	}
 	g.ask(risks)
 	return g.refusal(own)

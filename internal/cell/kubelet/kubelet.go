@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 // user is the name under which the pods' status is written.
@@ -67,7 +67,7 @@ type Kubelet struct {
 	address netip.Addr
 }
 
-// Start begins to follow the pods that have claim.PodLabel. dir is a private folder.
+// Start begins to follow the pods that have override.PodLabel. dir is a private folder.
 func Start(config *rest.Config, dir string) (*Kubelet, error) {
 	client, err := kubernetes.NewForConfig(kube.As(config, user))
 	if err != nil {
@@ -77,7 +77,7 @@ func Start(config *rest.Config, dir string) (*Kubelet, error) {
 	k := &Kubelet{client: client, dir: dir, programs: map[string]Program{}, pods: map[types.UID]*pod{}, address: netip.MustParseAddr("198.18.0.1")}
 	ctx, stop := context.WithCancel(context.Background())
 	k.stop = stop
-	pods := coreinformers.NewFilteredPodInformer(client, "", 0, nil, func(options *metav1.ListOptions) { options.LabelSelector = claim.PodLabel })
+	pods := coreinformers.NewFilteredPodInformer(client, "", 0, nil, func(options *metav1.ListOptions) { options.LabelSelector = override.PodLabel })
 	_, err = pods.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(object any) { k.see(ctx, object.(*corev1.Pod)) },
 		UpdateFunc: func(_, object any) { k.see(ctx, object.(*corev1.Pod)) },
@@ -87,7 +87,7 @@ func Start(config *rest.Config, dir string) (*Kubelet, error) {
 	return k, err
 }
 
-// Load makes a program known, and returns the value of claim.PodLabel that asks for it.
+// Load makes a program known, and returns the value of override.PodLabel that asks for it.
 func (k *Kubelet) Load(program Program) (label string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -105,7 +105,7 @@ func (k *Kubelet) Stop() {
 func (k *Kubelet) see(ctx context.Context, object *corev1.Pod) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	program, known := k.programs[object.Labels[claim.PodLabel]]
+	program, known := k.programs[object.Labels[override.PodLabel]]
 	switch running := k.pods[object.UID]; {
 	case running != nil:
 		running.object.Store(object)

@@ -55,13 +55,13 @@ func (p *pod) run(ctx context.Context) {
 	spec := p.object.Load().Spec
 	at := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == p.program.Container.Name })
 	if at < 0 || !Runs(p.program.Container, spec.Containers[at]) {
-		p.insist(ctx, "ErrImageNeverPull", func() error { return errors.New("only the image and the command that were installed can run") })
+		p.retry(ctx, "ErrImageNeverPull", func() error { return errors.New("only the image and the command that were installed can run") })
 		return
 	}
 	own := spec.Containers[at]
 	volumes := Volumes{Client: p.kubelet.client, Dir: filepath.Join(p.dir, "volumes"), Pod: p.current, StandIn: p.standIn}
 	defer volumes.Follow(ctx)()
-	p.insist(ctx, "ContainerCreating", func() error { return volumes.Write(ctx) })
+	p.retry(ctx, "ContainerCreating", func() error { return volumes.Write(ctx) })
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
 		isInit := container.RestartPolicy == nil && slices.ContainsFunc(spec.InitContainers, func(c corev1.Container) bool { return c.Name == container.Name })
 		if isInit && Runs(own, container) {
@@ -83,8 +83,8 @@ func (p *pod) current() *corev1.Pod {
 	return object
 }
 
-// insist tries until it works, and meanwhile shows the failure in the pod's status.
-func (p *pod) insist(ctx context.Context, reason string, try func() error) {
+// retry tries until it works, and meanwhile shows the failure in the pod's status.
+func (p *pod) retry(ctx context.Context, reason string, try func() error) {
 	for ctx.Err() == nil {
 		err := try()
 		if err == nil {
@@ -109,7 +109,7 @@ func pause(ctx context.Context, duration time.Duration) {
 func (p *pod) keepRunning(ctx context.Context, container corev1.Container, volumes *Volumes, isInit bool) {
 	for backOff := firstBackOff; ctx.Err() == nil; backOff = min(2*backOff, longestBackOff) {
 		var running *sandbox.Sandbox
-		p.insist(ctx, "CreateContainerError", func() (err error) {
+		p.retry(ctx, "CreateContainerError", func() (err error) {
 			running, err = p.start(ctx, container, volumes)
 			return err
 		})

@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/sys/sandbox"
 )
 
@@ -97,7 +97,7 @@ func startShell(t *testing.T, script string, container corev1.Container) *shellP
 		Ended: func(end End) { p.note(end.Reason) }, StandIn: p.note,
 	})
 	p.object = &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: "web", Namespace: "a", UID: "1", Labels: map[string]string{claim.PodLabel: label}},
+		ObjectMeta: metav1.ObjectMeta{Name: "web", Namespace: "a", UID: "1", Labels: map[string]string{override.PodLabel: label}},
 		Spec:       corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{container}, TerminationGracePeriodSeconds: new(int64(600))},
 	}
 	p.see(p.ctx, p.object)

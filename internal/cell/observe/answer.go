@@ -25,7 +25,7 @@ const QuietTime = 500 * time.Millisecond
 // Awaited says what the cluster has yet to do about the steps, or "". Some clusters never come to rest,
 // so that is waited for only while patient is set.
 func (o *Observer) Awaited(ctx context.Context, patient bool) string {
-	if why := o.restless(); patient && why != "" {
+	if why := o.stillChanging(); patient && why != "" {
 		return why
 	}
 	for collection, names := range o.changedSinceFirstStep() {
@@ -48,14 +48,14 @@ func (o *Observer) Awaited(ctx context.Context, patient bool) string {
 		}
 	}
 	if patient {
-		return o.restless() // The conditions were read before all this.
+		return o.stillChanging() // The conditions were read before all this.
 	}
 	return ""
 }
 
 func isChange(event *timeline.Event) bool {
 	switch {
-	case event.Namespace == metav1.NamespaceSystem || timeline.IsChatter(event.Resource) || event.Resource == "nodes" && event.Subresource != "":
+	case event.Namespace == metav1.NamespaceSystem || timeline.IsNoise(event.Resource) || event.Resource == "nodes" && event.Subresource != "":
 		return false
 	case event.Source == timeline.FromWatch:
 		return true
@@ -63,7 +63,7 @@ func isChange(event *timeline.Event) bool {
 	return event.Creation() || event.Deletion() || event.Change() && !event.NoOp
 }
 
-func (o *Observer) restless() string {
+func (o *Observer) stillChanging() string {
 	_ = o.CatchUp() // The next sample reports a failure.
 	for _, event := range slices.Backward(o.Events()) {
 		if time.Since(event.Time) > QuietTime {

@@ -100,9 +100,9 @@ func (r *Recorder) CatchUp() error {
 	return r.audit.Drain(func(event timeline.Event) {
 		if _, isMarker := r.markers[event.Name]; isMarker {
 			r.markers[event.Name] = true
-		} else if !timeline.IsChatter(event.Resource) && !isProbe(event) {
+		} else if !timeline.IsNoise(event.Resource) && !isProbe(event) {
 			r.record(event)
-		} else if timeline.IsChatter(event.Resource) && r.NoteRefusal(event) {
+		} else if timeline.IsNoise(event.Resource) && r.NoteRefusal(event) {
 			r.signal()
 		}
 	})

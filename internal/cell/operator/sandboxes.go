@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kubelet"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
@@ -66,7 +66,7 @@ func (j *job) labelPods(objects []*unstructured.Unstructured) error {
 			if len(own.Command) > 0 && slices.Contains([]string{"sh", "bash"}, path.Base(own.Command[0])) {
 				shell = fmt.Errorf("the Deployment %s starts it through a shell, which only its image has; patch its command to name the executable", w.deployment)
 			}
-			metav1.SetMetaDataLabel(&pod.ObjectMeta, claim.PodLabel, j.kubelet.Load(kubelet.Program{
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, override.PodLabel, j.kubelet.Load(kubelet.Program{
 				Name: w.name, Log: j.Servers.LogPath(w.name), Executable: j.entry.Executable(w.executable), Paths: j.definition.Paths,
 				Container: *own, Ended: j.onEnd(w), StandIn: j.StandIn, APIServer: server,
 			}))

@@ -105,7 +105,7 @@ func (c *Cell) apply(ctx context.Context, manifest scenario.Manifest) error {
 	if pasted.Is(manifest.Object) {
 		c.unbind(ctx, manifest, object)
 	}
-	c.claimApply(ref, object)
+	c.overrideApply(ref, object)
 	stored, err := c.writeWhatFits(ctx, ref, object, pasted.Is(manifest.Object))
 	c.writeDown(c.applied.methodFor(ref), ref, object)
 	if err != nil {

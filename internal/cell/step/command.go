@@ -57,9 +57,9 @@ func (r commandRun) take(ctx context.Context, c *Cell, step scenario.Step) error
 	} else if err != nil {
 		return step.Place.Errorf("%s: %w", step.Summary, err)
 	}
-	heard := gateway.Heard()
-	c.Observer.Managers = append(c.Observer.Managers, heard.Managers...)
-	for _, text := range heard.Warnings {
+	traffic := gateway.Traffic()
+	c.Observer.Managers = append(c.Observer.Managers, traffic.Managers...)
+	for _, text := range traffic.Warnings {
 		c.Observer.NoteWarning(step.Summary, text)
 	}
 	c.Observer.Commands[r.command.Name] = result

@@ -12,7 +12,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -44,7 +44,7 @@ func (c *Cell) delete(ctx context.Context, step scenario.Step, ref kube.Ref) err
 	doomed, err := c.Client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	watched := c.watcherOfDeletion(ctx, c.stepsAfter(step))
 	if err == nil {
-		c.claim(ref, doomed.GetUID(), []string{claim.Existence})
+		c.override(ref, doomed.GetUID(), []string{override.Existence})
 		err = c.Client.Delete(ctx, ref)
 	}
 	for began := time.Now(); err == nil; {

@@ -78,7 +78,7 @@ func (f faulting) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	switch {
 	case err != nil:
 		return failed(step, err)
-	case timeline.IsChatter(ref.Key().Resource):
+	case timeline.IsNoise(ref.Key().Resource):
 		return failed(step, fmt.Errorf("writes to %s are never disturbed", ref.Key().Resource))
 	case c.awaitFault != nil:
 		return failed(step, errors.New("the fault before it has not struck; put a step between them"))

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubectl/pkg/drain"
 
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
@@ -86,7 +86,7 @@ func (r nodeRemoval) take(ctx context.Context, c *Cell, step scenario.Step) erro
 	}
 	c.Plain.Comment("Stop the machine of the node " + node.Name + ". After the next command, wait until its pods have gone.")
 	c.Plain.Kubectl("delete", ref)
-	c.claim(ref, node.UID, []string{claim.Existence})
+	c.override(ref, node.UID, []string{override.Existence})
 	if err := c.Client.Delete(ctx, ref); err != nil {
 		return failed(step, err)
 	}
@@ -121,7 +121,7 @@ func (f nodeFailure) take(ctx context.Context, c *Cell, step scenario.Step) erro
 		return err
 	}
 	c.Plain.Comment("Stop the container runtime on the node " + node.Name + ", and wait until that is NotReady.")
-	c.claim(ref, node.UID, []string{claim.Ready})
+	c.override(ref, node.UID, []string{override.Ready})
 	nodes := c.Client.Typed.CoreV1().Nodes()
 	patch := fmt.Sprintf(`{"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "KubeletNotReady", "lastHeartbeatTime": %q, "lastTransitionTime": %[1]q}]}}`,
 		time.Now().UTC().Format(time.RFC3339))

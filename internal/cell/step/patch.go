@@ -28,7 +28,7 @@ func (c *Cell) patch(ctx context.Context, step scenario.Step, ref kube.Ref) erro
 	var merge string
 	err := c.Client.Patch(ctx, ref, step.Patch.Operations, func(edit kube.Edit) {
 		merge = edit.MergePatch()
-		c.claimPatch(ref, step.Patch, edit)
+		c.overridePatch(ref, step.Patch, edit)
 	}, strings.Fields(step.Patch.Subresource)...)
 	flags := []string{"--type=merge", "--patch=" + merge}
 	if step.Patch.Subresource != "" {

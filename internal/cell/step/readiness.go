@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -43,13 +43,13 @@ func (u unreadiness) take(ctx context.Context, c *Cell, step scenario.Step) erro
 	for i := range status.ContainerStatuses {
 		status.ContainerStatuses[i].Ready = false
 	}
-	claimed := []string{"containerStatuses"}
+	overridden := []string{"containerStatuses"}
 	for _, kind := range []corev1.PodConditionType{corev1.ContainersReady, corev1.PodReady} {
 		status.Conditions = append(status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, Reason: "ContainersNotReady", LastTransitionTime: metav1.Now()})
-		claimed = append(claimed, claim.Condition(string(kind)))
+		overridden = append(overridden, override.Condition(string(kind)))
 	}
 	c.Observer.Watch(ref)
-	c.claim(ref, pod.UID, claimed)
+	c.override(ref, pod.UID, overridden)
 	patch, _ := json.Marshal(map[string]corev1.PodStatus{"status": status}) // It is an API type.
 	_, err = c.Client.Typed.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, patchOptions, "status")
 	return failed(step, err)

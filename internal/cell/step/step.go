@@ -13,7 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/evidence/explain"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -55,7 +55,7 @@ type Cell struct {
 	Observer *observe.Observer
 	Stack    *stack.Stack
 	// Node is set where nodes are simulated.
-	Node claim.Yielder
+	Node override.Yielder
 	// Plain receives the command with which a user would take each step.
 	Plain *plain.Commands
 	// Pace is how long the control took to become healthy. It is not known while that still runs, and zero if there is none.

@@ -21,7 +21,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/sys/loopback"
 )
 
@@ -35,19 +35,19 @@ type Gateway struct {
 	token      string
 	kubeconfig []byte
 
-	mu    sync.Mutex
-	heard Heard
+	mu      sync.Mutex
+	traffic Traffic
 }
 
 // Hooks are called before a write is passed on, from any goroutine.
 type Hooks struct {
 	Watch func(kube.Ref)
 	// Node is nil where nodes are real.
-	Node claim.Yielder
+	Node override.Yielder
 }
 
-// Heard is what has gone through a gateway.
-type Heard struct {
+// Traffic is what has gone through a gateway.
+type Traffic struct {
 	Warnings []string
 	// Managers are the names under which the command wrote.
 	Managers []string
@@ -86,11 +86,11 @@ func OpenGateway(ctx context.Context, client *kube.Client, hooks Hooks) (_ *Gate
 // Close ends the gateway and its connections.
 func (g *Gateway) Close() error { return g.server.Close() }
 
-// Heard returns what has gone through so far.
-func (g *Gateway) Heard() Heard {
+// Traffic returns what has gone through so far.
+func (g *Gateway) Traffic() Traffic {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return Heard{Warnings: slices.Clone(g.heard.Warnings), Managers: slices.Clone(g.heard.Managers)}
+	return Traffic{Warnings: slices.Clone(g.traffic.Warnings), Managers: slices.Clone(g.traffic.Managers)}
 }
 
 func (g *Gateway) note(list *[]string, texts ...string) {
@@ -130,17 +130,17 @@ func (g *Gateway) ServeHTTP(response http.ResponseWriter, request *http.Request)
 
 func (g *Gateway) announce(request *http.Request, about target) error {
 	agent, _, _ := strings.Cut(request.UserAgent(), "/")
-	g.note(&g.heard.Managers, cmp.Or(request.URL.Query().Get("fieldManager"), agent))
+	g.note(&g.traffic.Managers, cmp.Or(request.URL.Query().Get("fieldManager"), agent))
 	if about.Resource.Resource != "" && !strings.HasSuffix(about.Resource.Resource, "reviews") {
 		g.hooks.Watch(about.Ref)
 	}
-	return g.claim(request, about)
+	return g.override(request, about)
 }
 
 func (g *Gateway) hear(response *http.Response) error {
 	if to, err := response.Location(); err == nil && to.Host != g.upstream.Host {
 		return errors.New("the answer leads to another server")
 	}
-	g.note(&g.heard.Warnings, kube.WarningsOf(response)...)
+	g.note(&g.traffic.Warnings, kube.WarningsOf(response)...)
 	return nil
 }

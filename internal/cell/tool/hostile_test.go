@@ -246,7 +246,7 @@ func TestTheGatewayPassesOnOnlyRequestsAboutObjects(t *testing.T) {
 	if got := ask("/version", "guess"); got != http.StatusUnauthorized {
 		t.Errorf("a wrong token gives %d", got)
 	}
-	if got := fmt.Sprint(withOwnWarnings(gateway.Heard().Warnings, "Warning: heed this\nWARNING: and this\nerror: no\n")); got != "[heed this and this]" {
+	if got := fmt.Sprint(withOwnWarnings(gateway.Traffic().Warnings, "Warning: heed this\nWARNING: and this\nerror: no\n")); got != "[heed this and this]" {
 		t.Errorf("the warnings are %s", got)
 	}
 }

@@ -49,7 +49,7 @@ func (t Tool) Run(ctx context.Context, command *scenario.Command, gateway *Gatew
 	ended, err := t.run(ctx, command, command.Args(), gateway.kubeconfig)
 	return condition.CommandResult{
 		OK: ended.ExitCode == 0, ExitCode: ended.ExitCode, Stdout: ended.Stdout, Stderr: ended.Stderr, Output: ended.Stdout + ended.Stderr,
-		Warnings: withOwnWarnings(gateway.Heard().Warnings, ended.Stderr),
+		Warnings: withOwnWarnings(gateway.Traffic().Warnings, ended.Stderr),
 	}, errors.Join(err, t.log(command, ended))
 }
 

@@ -20,8 +20,8 @@ type Evidence struct {
 	SetUp []*timeline.Event
 	// Examined holds the objects, and with no name the kinds, that the scenario's conditions looked at.
 	Examined map[timeline.Key]bool
-	// Furniture names the objects that programs put into every namespace.
-	Furniture []string
+	// InjectedNames names the objects that programs put into every namespace.
+	InjectedNames []string
 	// ExaminesAll is set where no condition says which objects matter.
 	ExaminesAll bool
 	// Writes returns the accepted writes to an object, in order. It is nil without an audit log.

@@ -34,7 +34,7 @@ func (e Evidence) changeLoop() *detail.Finding {
 		return nil
 	}
 	writes := e.Writes(key)
-	fields := restlessFields(writes)
+	fields := flappingFields(writes)
 	if len(fields) == 0 {
 		return fightOverScale(events, writes)
 	}
@@ -72,8 +72,8 @@ func isFight(edits []edit) bool {
 	return restores && !sameWriter(last[2].write.Event, last[3].write.Event) && sameWriter(last[1].write.Event, last[3].write.Event)
 }
 
-// restlessFields returns the edits of each field that has many. Those that are fought over come first, as the others follow from them.
-func restlessFields(writes []timeline.Write) (fields [][]edit) {
+// flappingFields returns the edits of each field that has many. Those that are fought over come first, as the others follow from them.
+func flappingFields(writes []timeline.Write) (fields [][]edit) {
 	edits := map[string][]edit{}
 	for i := 1; i < len(writes); i++ {
 		if writes[i].Creation() || writes[i].ByHarness() {

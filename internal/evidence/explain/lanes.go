@@ -92,13 +92,13 @@ var housekeepers = []string{"root-ca-cert-publisher", "service-account-controlle
 // isUpkeep is true of what a control plane or a mesh makes for itself whenever it has started.
 func (e Evidence) isUpkeep(event *timeline.Event) bool {
 	inSystem := event.Namespace == metav1.NamespaceSystem
-	return event.Creation() && slices.Contains(e.Furniture, event.Name) ||
+	return event.Creation() && slices.Contains(e.InjectedNames, event.Name) ||
 		inSystem && (event.Resource == "serviceaccounts" || strings.HasPrefix(event.Name, timeline.OrphanPrefix))
 }
 
 func isRoutine(event *timeline.Event) bool {
 	switch {
-	case timeline.IsChatter(event.Resource) || slices.Contains(housekeepers, timeline.ShortActor(event.Actor)):
+	case timeline.IsNoise(event.Resource) || slices.Contains(housekeepers, timeline.ShortActor(event.Actor)):
 		return true
 	case event.Resource == "nodes":
 		return !event.ByHarness() && !event.Deletion()

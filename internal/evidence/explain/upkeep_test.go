@@ -13,7 +13,7 @@ func TestWhatAStartingClusterMakesIsNoDifferenceFromTheControl(t *testing.T) {
 		return &timeline.Event{Source: timeline.FromAudit, Verb: "create", Code: http.StatusCreated, Actor: "someone", Key: timeline.Key{Resource: resource, Namespace: namespace, Name: name}}
 	}
 	own := created("pods", "default", "web")
-	e := Evidence{Furniture: []string{"mesh-root"}, Control: []*timeline.Event{own}, Events: []*timeline.Event{
+	e := Evidence{InjectedNames: []string{"mesh-root"}, Control: []*timeline.Event{own}, Events: []*timeline.Event{
 		created("configmaps", "default", "mesh-root"), created("configmaps", "kube-system", timeline.OrphanPrefix+"x"), own,
 	}}
 	if sentence := e.departure().Sentence; !strings.HasPrefix(sentence, "the same objects") {

@@ -38,7 +38,7 @@ func script(t *testing.T, head, steps, healthy string) *scenario.Script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Rehearsals[0].Script
+	return s.Expansions[0].Script
 }
 
 // pod reads a pod's spec. One with no containers of its own is that of the container app, which has a placeholder image unless it names another.
@@ -259,9 +259,9 @@ func TestNoBuiltInScenarioIsForeseenToNeedARealNode(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, rehearsal := range s.Rehearsals {
-			if need := FromManifests(rehearsal.Script, rehearsal.Control).Check(); need != nil {
-				t.Errorf("%s/%s: %s", s.Name, rehearsal.Variant, need.Reason())
+		for _, expansion := range s.Expansions {
+			if need := FromManifests(expansion.Script, expansion.Control).Check(); need != nil {
+				t.Errorf("%s/%s: %s", s.Name, expansion.Variant, need.Reason())
 			}
 		}
 	}

@@ -28,13 +28,13 @@ func Warnings(s *scenario.Scenario) (warnings []string) {
 		}
 	}
 	add(s.DraftWarning())
-	for _, rehearsal := range s.Rehearsals {
-		add(s.TriggerProblems(rehearsal.Variant, rehearsal.Script, rehearsal.Control)...)
-		l := &linter{script: rehearsal.Script, filesOnly: true}
-		if rehearsal.Control != nil {
-			l.control = evidenceInFiles(rehearsal.Control).objects
+	for _, expansion := range s.Expansions {
+		add(s.TriggerProblems(expansion.Variant, expansion.Script, expansion.Control)...)
+		l := &linter{script: expansion.Script, filesOnly: true}
+		if expansion.Control != nil {
+			l.control = evidenceInFiles(expansion.Control).objects
 		}
-		report, err := l.run(evidenceInFiles(rehearsal.Script))
+		report, err := l.run(evidenceInFiles(expansion.Script))
 		add(err)
 		for _, finding := range report.Findings {
 			if !finding.Repeats {

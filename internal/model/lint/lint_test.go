@@ -92,7 +92,7 @@ func find(t *testing.T, symptom string) string {
 	script := load(t, fmt.Sprintf(`values: {off: false, names: [web-1, wbe-1]}
 steps:
 - apply: objects.yaml
-- judge: {healthy: "exists('Deployment', 'web')", symptoms: {bug: %q}}`, symptom), nil).Rehearsals[0].Script
+- judge: {healthy: "exists('Deployment', 'web')", symptoms: {bug: %q}}`, symptom), nil).Expansions[0].Script
 	report, err := Find(script, cluster{evidenceInFiles(script)}, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -190,7 +190,7 @@ func TestATriggerThatIsNotPulledIsAWarning(t *testing.T) {
 
 func TestASymptomThatFailsOnAnOmittedZeroIsNamed(t *testing.T) {
 	script := load(t, `steps:
-- judge: {healthy: "true", symptoms: {down: "object('Deployment', 'web').status.readyReplicas == 0"}}`, nil).Rehearsals[0].Script
+- judge: {healthy: "true", symptoms: {down: "object('Deployment', 'web').status.readyReplicas == 0"}}`, nil).Expansions[0].Script
 	report, err := Find(script, evidenceInFiles(script), nil)
 	if err != nil {
 		t.Fatal(err)

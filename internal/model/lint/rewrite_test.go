@@ -20,7 +20,7 @@ steps:
 - terraform: {run: plan, name: before}
 - terraform: {run: plan, name: after}
 - judge: {healthy: %q, symptoms: {bug: %q}}`, strings.ReplaceAll(healthy, "SYMPTOM", symptom), symptom),
-		map[string]string{"main.tf": `resource "kubernetes_pod_v1" "a" {}`}).Rehearsals[0].Script
+		map[string]string{"main.tf": `resource "kubernetes_pod_v1" "a" {}`}).Expansions[0].Script
 	if err := errors.Join(NearMisses(script, variant, FalseRewrites(script, control))...); err != nil {
 		return err.Error()
 	}

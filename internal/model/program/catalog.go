@@ -92,8 +92,8 @@ func (c Catalog) Among(names []string, role Role) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !c.Plays(name, role) })
 }
 
-// Furniture names the objects that the programs put into every namespace.
-func (c Catalog) Furniture() []string {
+// InjectedNames names the objects that the programs put into every namespace.
+func (c Catalog) InjectedNames() []string {
 	names := []string{"kube-root-ca.crt"}
 	for _, name := range c.Names() {
 		names = append(names, c[name].EveryNamespace...)

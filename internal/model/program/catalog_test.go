@@ -32,7 +32,7 @@ func TestWithAddsADefinitionAndItsAddOnsToACopy(t *testing.T) {
 	if axes := catalog.Axes(); !slices.Contains(axes, "mine") || slices.Contains(axes, "mine-addons") || slices.Contains(axes, Etcd) {
 		t.Errorf("the axes are %v", axes)
 	}
-	if names := catalog.Furniture(); !slices.Contains(names, "my-ca") {
+	if names := catalog.InjectedNames(); !slices.Contains(names, "my-ca") {
 		t.Errorf("every namespace holds %v", names)
 	}
 }

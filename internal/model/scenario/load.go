@@ -170,21 +170,21 @@ func (s *Scenario) rehearseVariant(of variant, subfolder string) (err error) {
 		b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, rehearsing: true, runs: func(w when) bool { return w.matchesVariant(role) }}
 		return b.script()
 	}
-	rehearsal := Rehearsal{Variant: of.name}
-	rehearsal.Script, err = build(of.name)
+	expansion := Expansion{Variant: of.name}
+	expansion.Script, err = build(of.name)
 	if err != nil {
 		return err
 	}
 	if s.HasControl() {
-		rehearsal.Control, err = build(reports.ControlVariant)
+		expansion.Control, err = build(reports.ControlVariant)
 		if err != nil {
 			return err
 		}
-		if rehearsal.Control.Fingerprint() == rehearsal.Script.Fingerprint() {
+		if expansion.Control.Fingerprint() == expansion.Script.Fingerprint() {
 			return s.atLine(0).Errorf("the variant %s is the same as the control, so it has no trigger; give one of them other values or steps", of.name)
 		}
 	}
-	s.Rehearsals = append(s.Rehearsals, rehearsal)
+	s.Expansions = append(s.Expansions, expansion)
 	return nil
 }
 

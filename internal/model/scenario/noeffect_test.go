@@ -59,7 +59,7 @@ steps:
 		if err != nil {
 			t.Fatal(name, err)
 		}
-		problems := errors.Join(s.TriggerProblems(DefaultVariant, s.Rehearsals[0].Script, s.Rehearsals[0].Control)...)
+		problems := errors.Join(s.TriggerProblems(DefaultVariant, s.Expansions[0].Script, s.Expansions[0].Control)...)
 		if (problems == nil) != (test.want == "") || !strings.Contains(fmt.Sprint(problems), test.want) {
 			t.Errorf("%s: got %v; want %q", name, problems, test.want)
 		}
@@ -76,7 +76,7 @@ func TestALogIsReadWhereverItIsCalled(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := s.Rehearsals[0].Script.ReadsLogs(); got != want {
+		if got := s.Expansions[0].Script.ReadsLogs(); got != want {
 			t.Errorf("%q reads a log: %t", condition, got)
 		}
 	}

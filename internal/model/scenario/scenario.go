@@ -36,8 +36,8 @@ type Scenario struct {
 	Programs program.Catalog
 	// SharedFolders are those outside its own from which it has read definitions.
 	SharedFolders []string
-	// Rehearsals has each variant once for each folder that it may use.
-	Rehearsals []Rehearsal
+	// Expansions has each variant once for each folder that it may use.
+	Expansions []Expansion
 
 	folder  *folder
 	format  fileFormat
@@ -62,8 +62,8 @@ type Scenario struct {
 	mixed map[string]bool
 }
 
-// Rehearsal is a variant with the steps of all versions, and its control if it has one.
-type Rehearsal struct {
+// Expansion is a variant with the steps of all versions, and its control if it has one.
+type Expansion struct {
 	Variant         string
 	Script, Control *Script
 }

@@ -160,10 +160,10 @@ func mutatingWebhooks(annotations map[string]string) []string {
 
 // Follows reports whether a resource has a history. The audit policy leaves out the bodies of the others.
 func Follows(resource string) bool {
-	return !IsChatter(resource) && resource != "secrets" && resource != "customresourcedefinitions.apiextensions.k8s.io"
+	return !IsNoise(resource) && resource != "secrets" && resource != "customresourcedefinitions.apiextensions.k8s.io"
 }
 
-// IsChatter is true for heartbeats, which say nothing, and for events, of which the watch says more.
-func IsChatter(resource string) bool {
+// IsNoise is true for heartbeats, which say nothing, and for events, of which the watch says more.
+func IsNoise(resource string) bool {
 	return slices.Contains([]string{"leases.coordination.k8s.io", "events", "events.events.k8s.io"}, resource)
 }

@@ -58,7 +58,7 @@ type churnCounter struct {
 
 // note is given only the first request to delete each incarnation.
 func (c *churnCounter) note(event Event, firstDeletion bool) {
-	if IsChatter(event.Resource) || event.Name == "" {
+	if IsNoise(event.Resource) || event.Name == "" {
 		return
 	}
 	if !Follows(event.Resource) {

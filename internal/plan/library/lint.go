@@ -50,9 +50,9 @@ func Lint(names ...string) (problems []Problem) {
 
 // nodeWarnings names the variants whose manifests show that the simulated node cannot judge them.
 func nodeWarnings(s *scenario.Scenario) (warnings []string) {
-	for _, rehearsal := range s.Rehearsals {
-		if need := assume.FromManifests(rehearsal.Script, rehearsal.Control).Check(); need != nil && s.Inapplicable(rehearsal.Variant, "embedded", nil) == "" {
-			warnings = append(warnings, rehearsal.Script.Judge.Healthy.Place.Errorf("in the variant %s, %s", rehearsal.Variant, need.Reason()).Error())
+	for _, expansion := range s.Expansions {
+		if need := assume.FromManifests(expansion.Script, expansion.Control).Check(); need != nil && s.Inapplicable(expansion.Variant, "embedded", nil) == "" {
+			warnings = append(warnings, expansion.Script.Judge.Healthy.Place.Errorf("in the variant %s, %s", expansion.Variant, need.Reason()).Error())
 		}
 	}
 	return slices.Compact(warnings)

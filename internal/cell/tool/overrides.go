@@ -10,17 +10,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
-// claim keeps a simulated node from undoing a write. A dry run tells what the write will change.
-func (g *Gateway) claim(request *http.Request, about target) error {
+// override keeps a simulated node from undoing a write. A dry run tells what the write will change.
+func (g *Gateway) override(request *http.Request, about target) error {
 	resource := about.Key().Resource
 	simulated := resource == "nodes" || about.Namespace == corev1.NamespaceNodeLease || about.Resource.Group == "" && about.subresource == "status"
 	if g.hooks.Node == nil || !simulated {
 		return nil
 	}
-	made := claim.Claim{Object: claim.Object{Resource: resource, Namespace: about.Namespace, Name: about.Name}, Fields: []string{claim.Existence}}
+	made := override.Override{Object: override.Object{Resource: resource, Namespace: about.Namespace, Name: about.Name}, Fields: []string{override.Existence}}
 	if request.Method != http.MethodDelete {
 		body, err := io.ReadAll(request.Body)
 		if err != nil {
@@ -32,7 +32,7 @@ func (g *Gateway) claim(request *http.Request, about target) error {
 		if err := errors.Join(unread, untried); err != nil || after.Object == nil {
 			return err
 		}
-		made.Name, made.UID, made.Fields = after.GetName(), before.GetUID(), claim.Fields(before.Object, after.Object, nil)
+		made.Name, made.UID, made.Fields = after.GetName(), before.GetUID(), override.Fields(before.Object, after.Object, nil)
 	}
 	if len(made.Fields) > 0 {
 		g.hooks.Node.Yield(made)

@@ -1,5 +1,5 @@
-// Package claim names what a step has decided about an object, so that a simulated node does not undo it.
-package claim
+// Package override names what a step has decided about an object, so that a simulated node does not undo it.
+package override
 
 import (
 	"maps"
@@ -15,7 +15,7 @@ import (
 const (
 	// Spec is the whole spec.
 	Spec = "/spec"
-	// Existence is claimed by a deletion.
+	// Existence is what a deletion overrides.
 	Existence = "/"
 	// Ready is the condition of that type.
 	Ready = conditions + "/Ready"
@@ -26,8 +26,8 @@ const (
 // Object names an object. Resource is the plural name with its group.
 type Object struct{ Resource, Namespace, Name string }
 
-// Claim is a write that a step is about to make.
-type Claim struct {
+// Override is a write that a step is about to make.
+type Override struct {
 	Object
 	// UID is empty if the step did not read the object.
 	UID types.UID
@@ -35,10 +35,10 @@ type Claim struct {
 	Fields []string
 }
 
-// Yielder is a cluster whose simulated parts leave claimed fields alone.
+// Yielder is a cluster whose simulated parts leave overridden fields alone.
 type Yielder interface {
-	// Yield returns once no write that could undo the claim is under way.
-	Yield(Claim)
+	// Yield returns once no write that could undo the override is under way.
+	Yield(Override)
 }
 
 // Condition names one of the status's conditions as a field.
@@ -47,22 +47,22 @@ func Condition(kind string) string { return conditions + "/" + kind }
 // Fields returns what a write changes, and what its JSON Patch paths name, since a step may set a field to the value that it has.
 func Fields(before, after map[string]any, paths []string) []string {
 	was, is := byField(before), byField(after)
-	claimed := map[string]bool{}
+	overridden := map[string]bool{}
 	for _, field := range slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is))) {
 		if !reflect.DeepEqual(was[field], is[field]) {
-			claimed[field] = true
+			overridden[field] = true
 		}
 	}
 	for _, path := range paths {
 		rest, inStatus := strings.CutPrefix(path, "/status/")
 		if kind, picked := strings.CutPrefix(rest, conditions+"[type="); inStatus && picked {
 			kind, _, _ = strings.Cut(kind, "]")
-			claimed[Condition(kind)] = true
+			overridden[Condition(kind)] = true
 		} else if key := rest[:strings.IndexAny(rest+"/", "/[")]; inStatus && key != conditions {
-			claimed[key] = true
+			overridden[key] = true
 		}
 	}
-	return slices.Sorted(maps.Keys(claimed))
+	return slices.Sorted(maps.Keys(overridden))
 }
 
 func byField(object map[string]any) map[string]any {
@@ -83,11 +83,11 @@ func fieldOf(condition any) string {
 	return Condition(kind)
 }
 
-// Trim takes the claimed fields out of a strategic merge patch of a status.
-func Trim(status map[string]any, claimed []string) {
-	maps.DeleteFunc(status, func(key string, _ any) bool { return slices.Contains(claimed, key) })
+// Trim takes the overridden fields out of a strategic merge patch of a status.
+func Trim(status map[string]any, overridden []string) {
+	maps.DeleteFunc(status, func(key string, _ any) bool { return slices.Contains(overridden, key) })
 	list, _ := status[conditions].([]any)
-	list = slices.DeleteFunc(list, func(condition any) bool { return slices.Contains(claimed, fieldOf(condition)) })
+	list = slices.DeleteFunc(list, func(condition any) bool { return slices.Contains(overridden, fieldOf(condition)) })
 	delete(status, conditions)
 	if len(list) > 0 {
 		status[conditions] = list

@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 // guarded returns the simulated node's client, and the bodies of the writes that got through.
-func guarded(t *testing.T, made *claims) (kubernetes.Interface, chan string) {
+func guarded(t *testing.T, made *overrides) (kubernetes.Interface, chan string) {
 	writes := make(chan string, 8)
 	server := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
 		if body, _ := io.ReadAll(request.Body); request.Method != http.MethodGet {
@@ -45,14 +45,14 @@ func TestAStageLeavesOutWhatAStepHasSet(t *testing.T) {
 	}{
 		{"another pod", "other", "live", "phase", builtIn, whole},
 		{"an earlier pod of that name", "web", "earlier", "phase", builtIn, whole},
-		{"a readiness gate", "web", "live", claim.Condition("gate"), builtIn, whole},
-		{"readiness", "web", "live", claim.Ready, builtIn, `{"status":{"conditions":[{"type":"Initialized"}],"phase":"Running"}}`},
+		{"a readiness gate", "web", "live", override.Condition("gate"), builtIn, whole},
+		{"readiness", "web", "live", override.Ready, builtIn, `{"status":{"conditions":[{"type":"Initialized"}],"phase":"Running"}}`},
 		{"the phase", "web", "live", "phase", builtIn, ""},
 		{"the containers", "web", "live", "containerStatuses", builtIn, ""},
 		{"the scenario's own stage", "web", "live", "phase", whole, whole},
 	} {
-		var made claims
-		made.add(claim.Claim{Object: claim.Object{Resource: "pods", Namespace: "shop", Name: test.pod}, UID: test.uid, Fields: []string{test.field}})
+		var made overrides
+		made.add(override.Override{Object: override.Object{Resource: "pods", Namespace: "shop", Name: test.pod}, UID: test.uid, Fields: []string{test.field}})
 		client, writes := guarded(t, &made)
 		_, err := client.CoreV1().Pods("shop").Patch(t.Context(), "web", types.StrategicMergePatchType, []byte(test.patch), metav1.PatchOptions{}, "status")
 		close(writes)
@@ -63,8 +63,8 @@ func TestAStageLeavesOutWhatAStepHasSet(t *testing.T) {
 }
 
 func TestANodeWhoseLeaseAStepDeletedStaysSilent(t *testing.T) {
-	var made claims
-	made.add(claim.Claim{Object: claim.Object{Resource: leases, Namespace: corev1.NamespaceNodeLease, Name: "dead"}, Fields: []string{claim.Existence}})
+	var made overrides
+	made.add(override.Override{Object: override.Object{Resource: leases, Namespace: corev1.NamespaceNodeLease, Name: "dead"}, Fields: []string{override.Existence}})
 	client, writes := guarded(t, &made)
 	for _, name := range []string{"dead", "alive"} {
 		_, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})

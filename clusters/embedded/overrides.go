@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/kuberepro/kuberepro/internal/model/claim"
+	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 // This file keeps kwok from undoing a step. A stage's selector cannot do that, since kwok
@@ -32,37 +32,37 @@ const (
 // A step that sets one of these has taken the pod's life over, and no part of a stage fits any more.
 var podLifeFields = []string{"phase", "containerStatuses", "initContainerStatuses"}
 
-// claims holds what the steps have decided.
-type claims struct {
+// overrides holds what the steps have decided.
+type overrides struct {
 	// mu is held for reading during each of the node's writes.
 	mu       sync.RWMutex
-	byObject map[claim.Object][]claim.Claim
+	byObject map[override.Object][]override.Override
 }
 
-func nodeObject(name string) claim.Object { return claim.Object{Resource: "nodes", Name: name} }
+func nodeObject(name string) override.Object { return override.Object{Resource: "nodes", Name: name} }
 
 // Yield is how a cell announces a step.
-func (c *cluster) Yield(made claim.Claim) { c.claims.add(made) }
+func (c *cluster) Yield(made override.Override) { c.overrides.add(made) }
 
-func (c *claims) add(made claim.Claim) {
+func (c *overrides) add(made override.Override) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byObject == nil {
-		c.byObject = map[claim.Object][]claim.Claim{}
+		c.byObject = map[override.Object][]override.Override{}
 	}
-	if slices.Contains(made.Fields, claim.Existence) && made.Resource == "nodes" {
+	if slices.Contains(made.Fields, override.Existence) && made.Resource == "nodes" {
 		delete(c.byObject, made.Object) // A later node of that name starts afresh.
 	}
 	c.byObject[made.Object] = append(c.byObject[made.Object], made)
 	if made.Resource == leases && made.Namespace == corev1.NamespaceNodeLease && len(made.Fields) > 0 {
 		// A node that has lost its heartbeat must not call itself ready again.
 		node := nodeObject(made.Name)
-		c.byObject[node] = append(c.byObject[node], claim.Claim{Fields: []string{claim.Ready}})
+		c.byObject[node] = append(c.byObject[node], override.Override{Fields: []string{override.Ready}})
 	}
 }
 
 // fields needs mu. With no UID it answers for every incarnation.
-func (c *claims) fields(object claim.Object, uid types.UID) (fields []string) {
+func (c *overrides) fields(object override.Object, uid types.UID) (fields []string) {
 	for _, made := range c.byObject[object] {
 		if uid == "" || made.UID == "" || made.UID == uid {
 			fields = append(fields, made.Fields...)
@@ -71,8 +71,8 @@ func (c *claims) fields(object claim.Object, uid types.UID) (fields []string) {
 	return fields
 }
 
-// has reports whether a step has claimed any of the fields.
-func (c *claims) has(object claim.Object, fields ...string) bool {
+// has reports whether a step has overridden any of the fields.
+func (c *overrides) has(object override.Object, fields ...string) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return overlap(c.fields(object, ""), fields)
@@ -84,8 +84,8 @@ func overlap(some, others []string) bool {
 
 // guard is the simulated node's transport.
 type guard struct {
-	claims *claims
-	next   http.RoundTripper
+	overrides *overrides
+	next      http.RoundTripper
 }
 
 func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -96,8 +96,8 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := errors.Join(err, request.Body.Close()); err != nil {
 		return nil, err
 	}
-	g.claims.mu.RLock()
-	defer g.claims.mu.RUnlock()
+	g.overrides.mu.RLock()
+	defer g.overrides.mu.RUnlock()
 	if strings.HasPrefix(request.URL.Path, nodeLeases) {
 		err = g.checkLease(body)
 	} else if request.Method == http.MethodPatch && path.Base(request.URL.Path) == "status" {
@@ -127,7 +127,7 @@ func (g guard) checkLease(body []byte) error {
 	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, &lease); err != nil {
 		return err
 	}
-	if len(g.claims.fields(claim.Object{Resource: leases, Namespace: corev1.NamespaceNodeLease, Name: lease.Name}, "")) > 0 {
+	if len(g.overrides.fields(override.Object{Resource: leases, Namespace: corev1.NamespaceNodeLease, Name: lease.Name}, "")) > 0 {
 		return fmt.Errorf("a step has stopped the heartbeat of %s", lease.Name)
 	}
 	return nil
@@ -144,17 +144,17 @@ func (g guard) trimStatus(request *http.Request, body []byte) ([]byte, error) {
 	}
 	delete(patch.Status, builtInMark)
 	object := objectAt(request.URL.Path)
-	if len(g.claims.fields(object, "")) > 0 {
+	if len(g.overrides.fields(object, "")) > 0 {
 		uid, err := g.uid(request)
 		if err != nil {
 			return nil, err
 		}
-		claimed := g.claims.fields(object, uid)
-		if slices.Contains(claimed, "podIP") || slices.Contains(claimed, "podIPs") {
-			claimed = append(claimed, "podIP", "podIPs") // The API server keeps the two alike.
+		overridden := g.overrides.fields(object, uid)
+		if slices.Contains(overridden, "podIP") || slices.Contains(overridden, "podIPs") {
+			overridden = append(overridden, "podIP", "podIPs") // The API server keeps the two alike.
 		}
-		claim.Trim(patch.Status, claimed)
-		if len(patch.Status) == 0 || object.Resource == "pods" && overlap(claimed, podLifeFields) {
+		override.Trim(patch.Status, overridden)
+		if len(patch.Status) == 0 || object.Resource == "pods" && overlap(overridden, podLifeFields) {
 			return nil, nil
 		}
 	}
@@ -162,12 +162,12 @@ func (g guard) trimStatus(request *http.Request, body []byte) ([]byte, error) {
 }
 
 // objectAt reads the path of a status in the core group, which is all that the built-in stages write.
-func objectAt(statusPath string) claim.Object {
+func objectAt(statusPath string) override.Object {
 	parts := strings.Split(strings.TrimPrefix(path.Dir(statusPath), "/api/v1/"), "/")
 	if len(parts) == 4 {
-		return claim.Object{Namespace: parts[1], Resource: parts[2], Name: parts[3]}
+		return override.Object{Namespace: parts[1], Resource: parts[2], Name: parts[3]}
 	}
-	return claim.Object{Resource: parts[0], Name: parts[len(parts)-1]}
+	return override.Object{Resource: parts[0], Name: parts[len(parts)-1]}
 }
 
 // uid is empty for an object that has gone.

@@ -1,4 +1,4 @@
-package claim
+package override
 
 import (
 	"encoding/json"
