@@ -174,7 +174,7 @@ func noteScript(m meaning, script *scenario.Script) {
 		noteStep(m.under(fmt.Sprint("step ", i+1)), step)
 	}
 	note(m, "judge within", script.Judge.Within.String())
-	for i, cond := range append([]scenario.Condition{script.Judge.Healthy}, script.Judge.Symptoms...) {
+	for i, cond := range script.Judge.All() {
 		note(m, fmt.Sprint("sign ", i), []string{cond.Name, cond.CEL, cond.Hold.String(), cond.Rising, cond.Say})
 	}
 }

@@ -54,10 +54,6 @@ type sample struct {
 	state condition.Environment
 }
 
-func (e *evaluation) conditions() []scenario.Condition {
-	return append([]scenario.Condition{e.script.Judge.Healthy}, e.script.Judge.Symptoms...)
-}
-
 func (e *evaluation) noteFalseSymptoms(ctx context.Context) error {
 	if err := e.observer.Refresh(ctx); err != nil {
 		return err
@@ -185,7 +181,7 @@ func (e *evaluation) sample(ctx context.Context, kept bool) (sample, error) {
 	if err := e.observer.CatchUp(); err != nil {
 		return now, err
 	}
-	for i, cond := range e.conditions() {
+	for i, cond := range e.script.Judge.All() {
 		reading := e.read(ctx, cond)
 		switch {
 		case errors.Is(reading.Err, condition.ErrTooCostly):
@@ -220,7 +216,7 @@ func (r *run) decide(ctx context.Context, judging *judge.Judge, now sample) (don
 	e := &r.evaluation
 	maps.Copy(e.statements, now.statements)
 	e.failures = map[string]error{}
-	for i, cond := range e.conditions() {
+	for i, cond := range e.script.Judge.All() {
 		e.failures[cond.Name] = now.Readings[i].Err
 	}
 	decision, decided := judging.Decide(now.Sample)

@@ -48,7 +48,7 @@ func (r *run) checkAssumptions(ctx context.Context, undecided bool) (*assume.Nee
 	if err != nil {
 		return nil, err
 	}
-	seen := assume.Cell{Script: r.Script, Containers: containers, HasControl: r.Control != nil, Symptom: r.result.Symptom, Undecided: undecided}
+	seen := assume.Cell{Script: r.Script, Containers: containers, Symptom: r.result.Symptom, Undecided: undecided}
 	if r.simulated() {
 		seen.HasPods, seen.Loopback = hasPods, r.runsProcess()
 		seen.WebhookFailed = r.happened(func(event *timeline.Event) bool { return strings.Contains(event.Note, "failed calling webhook") })

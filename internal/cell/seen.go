@@ -28,7 +28,6 @@ type Judged struct {
 	Script      *scenario.Script
 	Environment condition.Environment
 	Evidence    lint.Evidence
-	Control     []lint.Object
 }
 
 // seenEvidence is everything that a cell has had, gathered for the kinds that are asked for.

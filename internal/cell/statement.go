@@ -66,7 +66,7 @@ func (r *run) redactedText(ctx context.Context, described statement) string {
 // complaints quotes the objects that the conditions read, which often know why nothing happens.
 func (e *evaluation) complaints(ctx context.Context) string {
 	var sources []string
-	for _, cond := range e.conditions() {
+	for _, cond := range e.script.Judge.All() {
 		sources = append(sources, cond.CEL)
 	}
 	return e.observer.Evaluator.Complaints(ctx, sources...)

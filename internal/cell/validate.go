@@ -32,7 +32,7 @@ func (r *run) judgeAndValidate(ctx context.Context) error {
 	seen := &seenEvidence{run: r, ctx: ctx, withSchemas: !r.IsControl || r.OnJudged != nil}
 	report, failure := lint.Find(r.Script, seen, r.evaluation.control.Objects)
 	if failure == nil && r.OnJudged != nil {
-		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script, Control: r.evaluation.control.Objects})
+		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script})
 	}
 	switch {
 	case failure != nil:

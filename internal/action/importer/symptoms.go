@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -167,7 +168,7 @@ func (r *reader) panics(c checks, inControlPlane bool) []symptom {
 		lists, watch = append(lists, "logLines('"+operator+"', '^panic: |Observed a panic')"), c.watch
 	}
 	// A scenario that expects a crash of the control plane runs on one backend only.
-	for _, part := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+	for _, part := range condition.ControlPlane() {
 		if inControlPlane && r.terraform == nil {
 			lists, watch = append(lists, "logLines('"+part+"', '^panic: |Observed a panic.*(runtime error|nil map)')"), c.watch
 			crashes = append(crashes, "crashed('"+part+"')")

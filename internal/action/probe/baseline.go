@@ -131,10 +131,10 @@ func (b *baseline) noteFlapping(seq *sequence) {
 	events := seq.events(seq.began)
 	took := time.Duration(0)
 	for _, event := range seq.events(time.Now().Add(-2 * firstQuiet)) {
-		b.flapping[targetOf(event)] = b.flapping[targetOf(event)] || isEffective(event)
+		b.flapping[targetOf(event)] = b.flapping[targetOf(event)] || event.HasEffect()
 	}
 	for _, event := range events {
-		if isEffective(event) && !b.flapping[targetOf(event)] {
+		if event.HasEffect() && !b.flapping[targetOf(event)] {
 			took = event.Time.Sub(seq.began)
 		}
 	}
@@ -172,7 +172,7 @@ func (b *baseline) notePace(r *checkpoint) {
 	for _, event := range r.events {
 		switch {
 		case b.flapping[targetOf(event)]:
-		case isEffective(event):
+		case event.HasEffect():
 			longest = max(longest, event.Time.Sub(cmp.Or(last, event.Time)))
 			last = event.Time
 		case event.NoOp && event.Subresource == "" && event.Time.Sub(last) > leastQuiet:

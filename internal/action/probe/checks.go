@@ -135,7 +135,7 @@ func (seq *sequence) checkNoOps() error {
 	})
 	for until := time.Now().Add(noOpWait); len(counts) > 0 && time.Now().Before(until) && seq.ctx.Err() == nil; time.Sleep(lookSpacing) {
 		events := seq.events(until.Add(-noOpWait))
-		if slices.ContainsFunc(events, isEffective) || time.Since(seq.lab.lastDisturbed()) < noOpWait {
+		if slices.ContainsFunc(events, (*timeline.Event).HasEffect) || time.Since(seq.lab.lastDisturbed()) < noOpWait {
 			return nil
 		}
 		for id := range count(events).noOps {

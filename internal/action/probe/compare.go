@@ -37,7 +37,7 @@ func (d difference) isUnmetAnyway() bool {
 // causeOf takes all the changes of input that leave one kind of object untouched for one bug.
 func (seq *sequence) causeOf(d difference, answer []*timeline.Event, level strictness, check string) string {
 	wrote := func(event *timeline.Event) bool {
-		return byOperator(event) && targetOf(event) == d.target && event.Subresource == "" && isEffective(event)
+		return byOperator(event) && targetOf(event) == d.target && event.Subresource == "" && event.HasEffect()
 	}
 	if seq.checksComplaints && check == dependsOnIt && d.distance() == 1 && !slices.ContainsFunc(answer, wrote) {
 		return "a change does not reach " + d.Kind

@@ -26,7 +26,7 @@ func (seq *sequence) awaitQuiet(quiet time.Duration, interrupt <-chan struct{}) 
 		seq.err = seq.checkRunning(events)
 		last = seq.began
 		for _, event := range events {
-			if isEffective(event) && !seq.baseline.flapping[targetOf(event)] {
+			if event.HasEffect() && !seq.baseline.flapping[targetOf(event)] {
 				last = event.Time
 			}
 		}

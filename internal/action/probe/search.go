@@ -57,7 +57,7 @@ func (s *search) prepare() error {
 	}
 	for last := began; len(s.sample.shared) > 0 && time.Since(last) < leastQuiet && time.Since(began) < leastLimit; time.Sleep(lookSpacing) {
 		for _, event := range s.lab.Events() {
-			if byOperator(event) && isEffective(event) && event.Time.After(last) {
+			if byOperator(event) && event.HasEffect() && event.Time.After(last) {
 				last = event.Time
 			}
 		}

@@ -131,10 +131,6 @@ func (seq *sequence) events(since time.Time) (events []*timeline.Event) {
 	return events
 }
 
-func isEffective(event *timeline.Event) bool {
-	return event.Creation() || event.Deletion() || event.Change() && !event.NoOp
-}
-
 func targetOf(event *timeline.Event) target { return target{event.Resource, event.Name} }
 
 // settle waits for rest, and makes the checks that need no other sequence.

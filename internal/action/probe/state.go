@@ -56,7 +56,7 @@ func (seq *sequence) snapshot() (state, error) {
 	kinds := map[string]bool{}
 	written, created, given := map[target]bool{}, map[target]bool{}, map[target]bool{}
 	for _, event := range seq.events(time.Time{}) {
-		if id := targetOf(event); isEffective(event) && !slices.Contains(records, id.Kind) {
+		if id := targetOf(event); event.HasEffect() && !slices.Contains(records, id.Kind) {
 			kinds[id.Kind] = true
 			written[id] = written[id] || byOperator(event)
 			created[id] = created[id] || byOperator(event) && event.Creation()

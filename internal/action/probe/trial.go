@@ -224,7 +224,7 @@ func writesOf(r *checkpoint) (writes []write) {
 			w.Name = ""
 		}
 		seen[w]++
-		if isEffective(event) && effective[w] < 2 {
+		if event.HasEffect() && effective[w] < 2 {
 			effective[w]++
 			w.Skip = seen[w] - 1
 			writes = append(writes, w)

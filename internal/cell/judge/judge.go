@@ -85,7 +85,7 @@ func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judg
 	j := &Judge{}
 	stretched := time.Duration(holdPerPace * float64(pace))
 	var longest time.Duration
-	for _, cond := range append([]scenario.Condition{rules.Healthy}, rules.Symptoms...) {
+	for _, cond := range rules.All() {
 		own := cond.Hold
 		if cond.Hold > 0 {
 			cond.Hold = max(cond.Hold, stretched)

@@ -60,7 +60,7 @@ func isChange(event *timeline.Event) bool {
 	case event.Source == timeline.FromWatch:
 		return true
 	}
-	return event.Creation() || event.Deletion() || event.Change() && !event.NoOp
+	return event.HasEffect()
 }
 
 func (o *Observer) stillChanging() string {

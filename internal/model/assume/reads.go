@@ -159,20 +159,18 @@ func selected(node ast.NavigableExpr) (path []string) {
 
 // readScript adds to what some of the judge's conditions look at what the steps before them do.
 func readScript(script *scenario.Script, conditions ...scenario.Condition) reading {
-	var sources, preconditions []string
+	var sources []string
 	for _, cond := range conditions {
 		sources = append(sources, cond.CEL, cond.Rising)
 	}
 	for _, step := range script.Steps {
-		if step.Require != nil {
-			preconditions = append(preconditions, step.Require.CEL)
-		} else if step.Terraform != nil {
+		if step.Terraform != nil {
 			for _, recorded := range step.Terraform.Record {
 				sources = append(sources, recorded)
 			}
 		}
 	}
-	r, before := read(script, sources...), read(script, preconditions...)
+	r, before := read(script, sources...), read(script, script.Preconditions()...)
 	r.use = max(r.use, min(before.use, awaits))
 	r.kinds = append(r.kinds, before.kinds...)
 	for _, step := range script.Steps {

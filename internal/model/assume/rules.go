@@ -14,9 +14,8 @@ import (
 type Cell struct {
 	Script     *scenario.Script
 	Containers []Container
-	// Control holds the containers of a healthy control, if HasControl.
-	Control    []Container
-	HasControl bool
+	// Control holds the containers of a healthy control, if there is one.
+	Control []Container
 	// Symptom names the one that was seen. Undecided is set if the cell saw neither side, or never got as far.
 	Symptom   string
 	Undecided bool
@@ -66,7 +65,7 @@ func (c Cell) reading() reading {
 			}
 		}
 	}
-	return readScript(c.Script, append([]scenario.Condition{judge.Healthy}, judge.Symptoms...)...)
+	return readScript(c.Script, judge.All()...)
 }
 
 func (c Cell) checkContainer(container Container, seen func() reading) *Need {

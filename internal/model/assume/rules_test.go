@@ -166,8 +166,8 @@ func TestWhenAVerdictNeedsARealNode(t *testing.T) {
 		"a sidecar of no definition": {variant: meshed("image: envoy"), want: "istio-proxy"},
 		"a placeholder's command":    {variant: "command: [sh]", want: "holds no other program on any backend"},
 	} {
-		cell := Cell{Script: script(t, c.head, c.steps, c.healthy), Containers: Cluster{}.Containers([]Pod{pod(t, c.variant)}), HasControl: c.control != none}
-		if cell.HasControl {
+		cell := Cell{Script: script(t, c.head, c.steps, c.healthy), Containers: Cluster{}.Containers([]Pod{pod(t, c.variant)})}
+		if c.control != none {
 			cell.Control = Cluster{}.Containers([]Pod{pod(t, c.control)})
 		}
 		switch need := cell.Check(); {
@@ -194,7 +194,7 @@ func TestWhatOnlyARealNodeServes(t *testing.T) {
 		{"object('Pod', 'a').status.containerStatuses[0].imageID != ''", Cell{HasPods: true}, true},
 		{backOff, Cell{HasPods: true}, false},
 		{onSpec, Cell{Containers: server, WebhookFailed: true}, true},
-		{onStatus, Cell{Containers: server, Control: server, HasControl: true, WebhookFailed: true}, true},
+		{onStatus, Cell{Containers: server, Control: server, WebhookFailed: true}, true},
 	} {
 		c.cell.Script = script(t, "", "", c.healthy)
 		if needs := c.cell.Check().RealNode() != ""; needs != c.needs {
@@ -218,7 +218,7 @@ func TestAHookThatRanDiffersFromOneThatDidNot(t *testing.T) {
 	kept := pod(t, "lifecycle: {preStop: {sleep: {seconds: 9}}}")
 	deleted := kept
 	deleted.Deleted = true
-	cell := Cell{Script: script(t, "", "", ""), Containers: Cluster{}.Containers([]Pod{deleted}), Control: Cluster{}.Containers([]Pod{kept}), HasControl: true}
+	cell := Cell{Script: script(t, "", "", ""), Containers: Cluster{}.Containers([]Pod{deleted}), Control: Cluster{}.Containers([]Pod{kept})}
 	if cell.Check() == nil {
 		t.Error("the verdict stands")
 	}

@@ -15,12 +15,7 @@ const success = `dyn({'ok': true, 'exitCode': 0, 'stdout': '', 'stderr': '', 'ou
 // unexpectedFailures finds the commands that failed, though healthy and the preconditions would hold as well had they not.
 // Such a command may never have got as far as the bug.
 func unexpectedFailures(script *scenario.Script, evaluate Evaluate) (problems []error) {
-	expectations := []string{script.Judge.Healthy.CEL}
-	for _, step := range script.Steps {
-		if step.Require != nil {
-			expectations = append(expectations, step.Require.CEL)
-		}
-	}
+	expectations := append([]string{script.Judge.Healthy.CEL}, script.Preconditions()...)
 	for _, step := range script.Steps {
 		if step.Command == nil || !step.Command.MayFail {
 			continue

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -156,7 +157,7 @@ func otherReasons(text string, _ *scenario.Script) []string {
 }
 
 func otherLogs(text string, _ *scenario.Script) []string {
-	if programs := []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}; slices.Contains(programs, text) {
+	if programs := condition.ControlPlane(); slices.Contains(programs, text) {
 		return programs
 	}
 	return nil

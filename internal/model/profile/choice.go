@@ -79,16 +79,10 @@ func (r Range) Pick(releases []version.Version) (picked []version.Version) {
 // Exclusion matches the cells that meet all of it.
 type Exclusion struct {
 	Scenarios []string
-	axes      map[string][]version.Set
+	axes      version.Constraint
 }
 
 // Matches reports whether a scenario is left out on these versions. One that lacks an axis of the exclusion is not.
 func (e Exclusion) Matches(scenario string, versions map[string]version.Version) bool {
-	for axis, sets := range e.axes {
-		release, used := versions[axis]
-		if !used || !slices.ContainsFunc(sets, func(set version.Set) bool { return set.Contains(release) }) {
-			return false
-		}
-	}
-	return e.Scenarios == nil || slices.Contains(e.Scenarios, scenario)
+	return e.axes.Matches(versions) && (e.Scenarios == nil || slices.Contains(e.Scenarios, scenario))
 }

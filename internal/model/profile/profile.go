@@ -127,7 +127,7 @@ func parse(file string, content []byte, checkAxis func(string) error) (Profile, 
 }
 
 func parseExclusion(format yamlfile.Entries[yamlfile.Texts], checkAxis func(string) error) (Exclusion, error) {
-	exclusion, keys := Exclusion{axes: map[string][]version.Set{}}, append(program.BuiltIn().Axes(), "scenario")
+	exclusion, keys := Exclusion{axes: version.Constraint{}}, append(program.BuiltIn().Axes(), "scenario")
 	for _, entry := range format {
 		key := entry.Key.Value
 		if !slices.Contains(keys, key) && checkAxis(key) != nil {

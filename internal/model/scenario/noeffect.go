@@ -19,12 +19,17 @@ func (s *Script) Conditions() string {
 	for _, cond := range s.Judge.Symptoms {
 		conditions = append(conditions, cond.CEL, cond.Rising)
 	}
+	return strings.Join(append(conditions, s.Preconditions()...), "\n")
+}
+
+// Preconditions lists the expression of each require step.
+func (s *Script) Preconditions() (sources []string) {
 	for _, step := range s.Steps {
 		if step.Require != nil {
-			conditions = append(conditions, step.Require.CEL)
+			sources = append(sources, step.Require.CEL)
 		}
 	}
-	return strings.Join(conditions, "\n")
+	return sources
 }
 
 // Manifests lists the objects of all steps.

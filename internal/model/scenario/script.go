@@ -185,6 +185,9 @@ type Judge struct {
 	Within   time.Duration
 }
 
+// All lists healthy behaviour first, and then the symptoms in their order.
+func (j Judge) All() []Condition { return append([]Condition{j.Healthy}, j.Symptoms...) }
+
 // Condition is healthy behaviour or one symptom.
 type Condition struct {
 	Name string

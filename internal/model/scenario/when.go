@@ -14,11 +14,11 @@ type Versions map[string]version.Version
 // when matches cells by variant and versions. The zero value matches every cell.
 type when struct {
 	variants []string
-	axes     map[string][]version.Set
+	axes     version.Constraint
 }
 
 func (s *Scenario) parseWhen(format whenFormat, withControl bool) (when, error) {
-	parsed := when{axes: map[string][]version.Set{}}
+	parsed := when{axes: version.Constraint{}}
 	keys := append(s.Fillers(), "variant")
 	for _, entry := range format {
 		key := entry.Key.Value
@@ -62,11 +62,5 @@ func (w when) matchesVariant(variant string) bool {
 }
 
 func (w when) matches(variant string, versions Versions) bool {
-	for axis, sets := range w.axes {
-		release, chosen := versions[axis]
-		if !chosen || !slices.ContainsFunc(sets, func(set version.Set) bool { return set.Contains(release) }) {
-			return false
-		}
-	}
-	return w.matchesVariant(variant)
+	return w.axes.Matches(versions) && w.matchesVariant(variant)
 }

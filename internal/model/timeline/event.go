@@ -103,6 +103,9 @@ func (e Event) Change() bool {
 	return e.accepted() && (e.Verb == "update" || e.Verb == "patch") && !e.Creation()
 }
 
+// HasEffect is true for a creation, a deletion, and a change that changed something.
+func (e Event) HasEffect() bool { return e.Creation() || e.Deletion() || e.Change() && !e.NoOp }
+
 // Deletion is an accepted request to delete.
 func (e Event) Deletion() bool {
 	return e.accepted() && (e.Verb == "delete" || e.Subresource == "eviction")

@@ -117,3 +117,17 @@ func (s Set) Samples() []Version {
 	}
 	return ParseReleases(texts)
 }
+
+// Constraint gives, for each of some axes, the sets of which one must hold its version.
+type Constraint map[string][]Set
+
+// Matches reports whether every axis of the constraint has a version that it allows.
+func (c Constraint) Matches(versions map[string]Version) bool {
+	for axis, sets := range c {
+		release, chosen := versions[axis]
+		if !chosen || !slices.ContainsFunc(sets, func(set Set) bool { return set.Contains(release) }) {
+			return false
+		}
+	}
+	return true
+}

@@ -59,7 +59,7 @@ func (s *Snapshot) Judge(script *scenario.Script, control *Snapshot) (reports.Ou
 	}
 	evaluator.Observe(environment{s})
 	readings, failures := map[string]judge.Reading{}, map[string]error{}
-	for _, cond := range append([]scenario.Condition{script.Judge.Healthy}, script.Judge.Symptoms...) {
+	for _, cond := range script.Judge.All() {
 		holds, err := evaluator.Bool(context.Background(), cond.CEL)
 		readings[cond.Name], failures[cond.Name] = judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, errUnknownKind)}, err
 	}
