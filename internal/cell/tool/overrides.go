@@ -27,8 +27,8 @@ func (g *Gateway) override(request *http.Request, about target) error {
 			return err
 		}
 		request.Body = io.NopCloser(bytes.NewReader(body))
-		before, unread := g.rehearse(request, http.MethodGet, nil)
-		after, untried := g.rehearse(request, request.Method, body)
+		before, unread := g.dryRun(request, http.MethodGet, nil)
+		after, untried := g.dryRun(request, request.Method, body)
 		if err := errors.Join(unread, untried); err != nil || after.Object == nil {
 			return err
 		}
@@ -40,8 +40,8 @@ func (g *Gateway) override(request *http.Request, about target) error {
 	return nil
 }
 
-// rehearse reads the object of a request, or writes it as a dry run. A refusal gives an empty object.
-func (g *Gateway) rehearse(request *http.Request, method string, body []byte) (object unstructured.Unstructured, _ error) {
+// dryRun reads the object of a request, or writes it as a dry run. A refusal gives an empty object.
+func (g *Gateway) dryRun(request *http.Request, method string, body []byte) (object unstructured.Unstructured, _ error) {
 	address := *g.upstream
 	address.Path = request.URL.Path
 	if method != http.MethodGet {

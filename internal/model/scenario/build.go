@@ -25,11 +25,11 @@ type builder struct {
 	*Scenario
 	of variant
 	// role is the variant's name, or "control".
-	role       string
-	subfolder  string
-	namespace  string
-	runs       func(when) bool
-	rehearsing bool
+	role        string
+	subfolder   string
+	namespace   string
+	runs        func(when) bool
+	allVersions bool
 
 	made Script
 	// static fills in placeholders, and live checks conditions.
@@ -47,7 +47,7 @@ func (b *builder) script() (*Script, error) {
 	b.made.Programs = b.Programs
 	b.made.Axes = b.Axes()
 	b.made.Calls = b.live.Calls()
-	if b.rehearsing {
+	if b.allVersions {
 		maps.Copy(b.used, b.static.Used())
 		maps.Copy(b.used, b.live.Used())
 	}

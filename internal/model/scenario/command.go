@@ -141,8 +141,8 @@ func (b StepBuilder) nameCommand(made *Command) error {
 	if made.Name == "" {
 		return nil
 	}
-	// Steps for other versions are rehearsed together, so there it is no mistake.
-	if slices.Contains(scope.Commands, made.Name) && !b.of.rehearsing {
+	// Steps for other versions are built together, so there it is no mistake.
+	if slices.Contains(scope.Commands, made.Name) && !b.of.allVersions {
 		return b.Place.Errorf("an earlier command is named %s too; give each a name of its own", made.Name)
 	}
 	scope.Commands = append(scope.Commands, made.Name)

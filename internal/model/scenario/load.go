@@ -51,7 +51,7 @@ func Load(source Source, verbs []Verb) (*Scenario, error) {
 	}
 	parts := []func() error{s.loadSteps, s.loadIdentity, s.loadPrograms, s.loadNeeds, s.loadVariants, s.checkBackends, s.loadFolders, s.loadKnown}
 	if !source.KnownOnly {
-		parts = append(parts, s.rehearse)
+		parts = append(parts, s.expand)
 	}
 	for _, part := range parts {
 		if err := part(); err != nil {
@@ -151,13 +151,13 @@ func (s *Scenario) loadKnown() error {
 	return nil
 }
 
-// rehearse builds every variant from every folder with the steps for all versions,
+// expand builds every variant from every folder with the steps for all versions,
 // so that a mistake shows now and not on the one version that reaches it.
-func (s *Scenario) rehearse() error {
+func (s *Scenario) expand() error {
 	s.mixed = s.mixedValues()
 	for _, of := range s.variants {
 		for _, subfolder := range s.possibleFolders(of.name) {
-			if err := s.rehearseVariant(of, subfolder); err != nil {
+			if err := s.expandVariant(of, subfolder); err != nil {
 				return err
 			}
 		}
@@ -165,9 +165,9 @@ func (s *Scenario) rehearse() error {
 	return nil
 }
 
-func (s *Scenario) rehearseVariant(of variant, subfolder string) (err error) {
+func (s *Scenario) expandVariant(of variant, subfolder string) (err error) {
 	build := func(role string) (*Script, error) {
-		b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, rehearsing: true, runs: func(w when) bool { return w.matchesVariant(role) }}
+		b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, allVersions: true, runs: func(w when) bool { return w.matchesVariant(role) }}
 		return b.script()
 	}
 	expansion := Expansion{Variant: of.name}

@@ -73,8 +73,8 @@ func (b StepBuilder) NameResult(name string) {
 // StartOn makes the cell start on an earlier release of an axis.
 func (b StepBuilder) StartOn(axis string, release version.Version) error {
 	made := &b.of.made
-	// Steps for other versions are rehearsed together, so there it is no mistake.
-	if _, twice := made.Earlier[axis]; twice && !b.of.rehearsing {
+	// Steps for other versions are built together, so there it is no mistake.
+	if _, twice := made.Earlier[axis]; twice && !b.of.allVersions {
 		return b.Place.Errorf("%s is upgraded twice; a cell starts on one release and ends on its own", axis)
 	}
 	if made.Earlier == nil {
