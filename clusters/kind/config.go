@@ -12,6 +12,12 @@ const (
 	logInNode    = "/etc/kuberepro/audit.log"
 )
 
+const (
+	auditVolumes = `{name: audit-policy, hostPath: ` + policyInNode + `, mountPath: ` + policyInNode + `, readOnly: true, pathType: File}, ` +
+		`{name: audit-log, hostPath: ` + logInNode + `, mountPath: ` + logInNode + `, pathType: File}`
+	libraryVolumes = `{name: lib, hostPath: /lib, mountPath: /lib, readOnly: true}, {name: lib64, hostPath: /lib64, mountPath: /lib64, readOnly: true, pathType: DirectoryOrCreate}`
+)
+
 // controlPlanePatch turns on the audit log. With one control plane, a lost election could only restart a controller on a busy machine.
 const controlPlanePatch = `
 kind: ClusterConfiguration
@@ -20,9 +26,7 @@ apiServer:
     audit-policy-file: ` + policyInNode + `
     audit-log-path: ` + logInNode + `
     audit-log-maxsize: "` + auditpolicy.MaxSizeMB + `"
-  extraVolumes:
-  - {name: audit-policy, hostPath: ` + policyInNode + `, mountPath: ` + policyInNode + `, readOnly: true, pathType: File}
-  - {name: audit-log, hostPath: ` + logInNode + `, mountPath: ` + logInNode + `, pathType: File}
+  extraVolumes: [` + auditVolumes + `]
 controllerManager:
   extraArgs: {leader-elect: "false"}
 scheduler:
@@ -36,6 +40,15 @@ etcd:
 const skipAddOnsPatch = `
 kind: InitConfiguration
 skipPhases: [preflight, addon/coredns, addon/kube-proxy]
+`
+
+// librariesPatch lends the node's loader and libraries to the control plane, whose images made here hold only an executable.
+// conda-forge's builds need the loader from Kubernetes 1.33 on.
+const librariesPatch = `
+kind: ClusterConfiguration
+apiServer: {extraVolumes: [` + auditVolumes + `, ` + libraryVolumes + `]}
+controllerManager: {extraVolumes: [` + libraryVolumes + `]}
+scheduler: {extraVolumes: [` + libraryVolumes + `]}
 `
 
 func (c *cluster) config() *v1alpha4.Cluster {
@@ -59,7 +72,7 @@ func (c *cluster) config() *v1alpha4.Cluster {
 	}
 	if !c.spec.NodeImage.Official {
 		config.Networking.DisableDefaultCNI = true
-		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, skipAddOnsPatch)
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, skipAddOnsPatch, librariesPatch)
 	}
 	return config
 }
