@@ -28,10 +28,8 @@ func (c *cluster) start(name string, env []string, args ...string) error {
 	}
 	allowed := func(log []byte) bool { return c.allowCrash(name, log) }
 	server := process.Server{Name: name, Path: path, Args: args, Env: append(process.GCEnv(), env...), Dir: c.spec.Dir, AllowedCrash: allowed}
-	if name == "kube-controller-manager" {
-		// It deletes a released hostPath volume under /tmp. In a real cluster, that is the /tmp of its own container.
-		server.Restrict = process.ForbidDeleting
-	}
+	// It deletes a released hostPath volume under /tmp. In a real cluster, that is the /tmp of its own container.
+	server.NoDeleting = name == "kube-controller-manager"
 	return c.servers.Start(server)
 }
 

@@ -181,6 +181,7 @@ func canForbidDeleting(t *testing.T) bool {
 		runtime.LockOSThread()
 		process.ForbidDeleting()
 		refused <- os.Remove(dir) != nil
+		select {} // A thread that ends kills the Terraform that another test has started from it.
 	}()
 	return <-refused
 }

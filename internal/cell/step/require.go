@@ -72,7 +72,7 @@ func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 		until := began.Add(limit)
 		switch {
 		case holds:
-			if lastFalse >= r.Within {
+			if lastFalse > 0 && lastFalse >= r.Within {
 				c.longWaits = append(c.longWaits, longWait{r, lastFalse})
 			}
 			return nil

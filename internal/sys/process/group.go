@@ -26,8 +26,8 @@ type Server struct {
 	Env []string
 	// Dir is the working folder, and also HOME and TMPDIR.
 	Dir string
-	// Restrict, if set, is called on the thread that starts it, whose restrictions it inherits.
-	Restrict func()
+	// NoDeleting keeps it from removing any file, where the kernel can do that.
+	NoDeleting bool
 	// AllowedCrash, if set, is given the log of a server that ended by itself. When it returns true, that is no failure.
 	AllowedCrash func(log []byte) bool
 }
@@ -79,13 +79,32 @@ func (g *Group) Start(server Server) error {
 	return nil
 }
 
-func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error) {
-	// The parent-death signal fires when the starting thread ends, so keep that thread. It may be restricted, so it is never used again.
-	runtime.LockOSThread()
-	if server.Restrict != nil {
-		server.Restrict()
+// withoutDeleting runs functions on one thread that may remove no file, and whose children inherit that.
+// The thread never ends, since that would kill whatever a library had started from it with a parent-death signal.
+var withoutDeleting = sync.OnceValue(func() func(func() error) error {
+	calls, results := make(chan func() error), make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		ForbidDeleting()
+		for call := range calls {
+			results <- call()
+		}
+	}()
+	return func(call func() error) error {
+		calls <- call
+		return <-results
 	}
-	if err := command.Start(); err != nil {
+})
+
+func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error) {
+	// The parent-death signal fires when the starting thread ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	start := command.Start
+	if server.NoDeleting {
+		start = func() error { return withoutDeleting()(command.Start) }
+	}
+	if err := start(); err != nil {
 		started <- err
 		return
 	}
