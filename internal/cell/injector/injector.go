@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/loopback"
 )
@@ -117,7 +118,7 @@ func patchFor(pod corev1.Pod, kind string) []byte {
 	} else {
 		add("/spec/containers/-", sidecar)
 	}
-	add("/spec/initContainers/0", corev1.Container{Name: Name + "-init", Image: image})
+	add("/spec/initContainers/0", corev1.Container{Name: Name + "-init", Image: placeholder.Succeed})
 	encoded, _ := json.Marshal(patch) // It is made from API types.
 	return encoded
 }
