@@ -7,7 +7,12 @@ upstream: [https://github.com/prometheus-operator/prometheus-operator/pull/8346]
 only: {profile: corpus}
 backends: [embedded]
 needs: {prometheus-operator: "*"}
-simulate: {podStartDelay: 3s}
+simulate:
+  podStartDelay: 3s
+  assume:
+  - {container: prometheus, that: &starts Prometheus and its reloader start and stay up}
+  - {container: config-reloader, that: *starts}
+  - {container: init-config-reloader, that: *starts}
 
 values: {starts: true}
 control:

@@ -32,6 +32,11 @@ variants:
         service.beta.kubernetes.io/aws-loadbalancer-type: external
         service.beta.kubernetes.io/aws-loadbalancer-nlb-target-type: instance
         service.beta.kubernetes.io/aws-loadbalancer-backend-protocol: tcp
+    simulate:
+      assume:
+      - container: kb-lifecycle-action-job
+        fields: [command, image]
+        that: the Job that introduces Redis to its sentinels never ends here, and nothing that is judged waits for it
     install:
       kubeblocks: {addOns: redis}
 control:
