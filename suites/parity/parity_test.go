@@ -58,7 +58,7 @@ var cases = []parityCase{
 	{name: "image-tag", want: reports.Reproduced, assumes: true, mayAbstain: true},
 	// Something is assumed, and there is no control.
 	{name: "pre-stop", want: reports.Absent, assumes: true, mayAbstain: true, sample: true},
-	{name: "mount-over-token", want: reports.Reproduced, assumes: true, mayAbstain: true},
+	{name: "mount-over-token", want: reports.Absent, assumes: true, mayAbstain: true},
 	// An assumed pod that is meant to end still runs.
 	{name: "quota-finished-pods", want: reports.Absent, assumes: true, mayAbstain: true},
 	// A condition asks for what only a real node serves.

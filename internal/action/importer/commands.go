@@ -32,6 +32,7 @@ func (r *reader) addCommands() {
 		case b.kind != commandBlock:
 			r.passFile(b)
 		case b.inline && hasBlock:
+			r.notes.skip(b.at, "a command in backticks is a step only if no code block has one; if it is a step, add it to the draft")
 		case r.terraform != nil:
 			r.notes.leaveOut(b.at, "a report with Terraform is applied with Terraform alone")
 		case count >= maxCommands || len(r.steps) >= maxCommands:

@@ -136,6 +136,17 @@ func ObservedGeneration(status map[string]any) (generation int64, reported bool)
 	return generation, reported
 }
 
+// idlesInInit reports whether an init container that never ends is running, so that the pod stays as it is.
+func idlesInInit(pod corev1.Pod) bool {
+	for i, status := range pod.Status.InitContainerStatuses[:min(len(pod.Status.InitContainerStatuses), len(pod.Spec.InitContainers))] {
+		c := pod.Spec.InitContainers[i]
+		if status.State.Running != nil && c.RestartPolicy == nil && placeholder.Is(c.Image) && !placeholder.Ends(c.Image) {
+			return true
+		}
+	}
+	return false
+}
+
 func podOnItsWay(object *unstructured.Unstructured) string {
 	var pod corev1.Pod
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
@@ -148,7 +159,7 @@ func podOnItsWay(object *unstructured.Unstructured) string {
 	case pod.Status.Phase != corev1.PodPending || pod.DeletionTimestamp != nil:
 	case pod.Spec.NodeName == "" && len(pod.Status.Conditions) == 0:
 		return "has not been seen by the scheduler"
-	case pod.Spec.NodeName != "" && !neverStarts:
+	case pod.Spec.NodeName != "" && !neverStarts && !idlesInInit(pod):
 		return "is starting"
 	}
 	return ""
