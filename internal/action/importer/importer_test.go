@@ -51,7 +51,7 @@ func TestWhatADraftHolds(t *testing.T) {
 			"Note the value, it is not right but wrong:\n~~~\n$ kubectl get cm a -o jsonpath='{.data.k}'\nv\n~~~\nThe pod is recreated again and again.",
 			[]string{"reported: []", "!stdout"},
 		},
-		"a command in backticks beside a block": {"Run ~kubectl delete cm a~:\n~~~\nkubectl get cm\n~~~", []string{"r.md:1 was left out", "!delete"}},
+		"a command in backticks beside a block": {"Run ~kubectl delete cm a~:\n~~~\nkubectl get cm\n~~~", []string{"r.md:1 was left out", `!"delete"`}},
 		"an image stays": {
 			"apiVersion: batch/v1\nkind: Job\nmetadata: {name: j}\nspec: {template: {spec: {containers: [{name: c, image: busybox, args: [--verbose, 'false']}]}}}\n",
 			[]string{"image: busybox", "!example.invalid"},

@@ -1,6 +1,8 @@
 package upstreamtest
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -11,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
@@ -46,7 +49,10 @@ func (s *Services) push(tagged string, pushed remote.Taggable) {
 func (s *Services) PushImage(tagged string, layers ...Files) {
 	image := empty.Image
 	for _, files := range layers {
-		image = must(mutate.AppendLayers(image, static.NewLayer(files.TarGz(), types.DockerLayer)))
+		packed := files.TarGz()
+		// This layer knows its digest when unpacked too, which containerd checks.
+		layer := must(tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed)), nil }))
+		image = must(mutate.AppendLayers(image, layer))
 	}
 	on := func(image v1.Image, arch string) mutate.IndexAddendum {
 		return mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}}
