@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/model/program"
@@ -61,7 +62,7 @@ func newRunView(p *plan.Plan) *runView {
 }
 
 func (v *runView) show(event run.Event) {
-	label, isCell := v.labels[event.Task]
+	label, isCell := v.labels[strings.TrimSuffix(event.Task, plan.KindControl(""))]
 	if !isCell {
 		label = event.Task
 		v.follow(event)

@@ -119,6 +119,10 @@ func (c Cluster) inputs(pod Pod, list string, spec map[string]any, found Contain
 		inputs["volumeMounts"] = c.withData(pod, mounts(pod, spec))
 		inputs["restartPolicy"] = []any{list, cmp.Or(text(spec["restartPolicy"]), text(pod.Spec["restartPolicy"]), "Always")}
 		inputs[podPrefix+"serviceAccountName"] = cmp.Or(text(pod.Spec["serviceAccountName"]), "default")
+		inputs["imagePullPolicy"] = spec["imagePullPolicy"]
+		for _, field := range []string{"terminationGracePeriodSeconds", "imagePullSecrets", "dnsPolicy", "enableServiceLinks"} {
+			inputs[podPrefix+field] = pod.Spec[field]
+		}
 	}
 	return inputs
 }

@@ -148,6 +148,8 @@ func TestWhenAVerdictNeedsARealNode(t *testing.T) {
 		"a field that is taken out":  {variant: "image: busybox", control: "image: busybox, command: [sleep]", want: "(command)"},
 		"only the control assumes":   {control: "image: nginx"},
 		"a program's variable":       {variant: "image: db", control: "image: db, env: [{name: PASSWORD, value: a}]", want: "(env)"},
+		"a program's pull policy":    {variant: "image: db, imagePullPolicy: Never", control: "image: db", want: "(imagePullPolicy)"},
+		"a program's time to stop":   {variant: "terminationGracePeriodSeconds: 1, containers: [{name: app, image: db}]", control: "image: db", want: "(pod.terminationGracePeriodSeconds)"},
 		"a placeholder's variable":   {variant: "workingDir: /", control: "workingDir: /, env: [{name: A, value: a}]"},
 		"no control":                 {variant: "lifecycle: {preStop: {}}", control: none, want: "app of the pod web-0 has something that is not played, and no healthy control shares it (lifecycle)"},
 		"the node is not read":       {healthy: onSpec, variant: "image: nginx, livenessProbe: {grpc: {}}", control: none},
