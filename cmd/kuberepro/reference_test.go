@@ -53,23 +53,23 @@ func describeCommand(page io.Writer, command *cobra.Command, heading string) {
 	if about == "" {
 		about = command.Short
 	}
-	fmt.Fprintf(page, "\n%s %s\n\n```text\n%s\n\nUsage:\n  %s\n", heading, command.CommandPath(), strings.TrimSpace(about), command.UseLine())
+	_, _ = fmt.Fprintf(page, "\n%s %s\n\n```text\n%s\n\nUsage:\n  %s\n", heading, command.CommandPath(), strings.TrimSpace(about), command.UseLine())
 	if command.HasExample() {
-		fmt.Fprintf(page, "\nExamples:\n%s\n", command.Example)
+		_, _ = fmt.Fprintf(page, "\nExamples:\n%s\n", command.Example)
 	}
 	if command.HasAvailableLocalFlags() {
-		fmt.Fprintf(page, "\nFlags:\n%s", command.LocalFlags().FlagUsages())
+		_, _ = fmt.Fprintf(page, "\nFlags:\n%s", command.LocalFlags().FlagUsages())
 	}
 	if command.Name() == "completion" {
 		// The help of its subcommands is cobra's own, and is long.
-		fmt.Fprint(page, "\nShells:\n")
+		_, _ = fmt.Fprint(page, "\nShells:\n")
 		for _, shell := range command.Commands() {
-			fmt.Fprintf(page, "  %s\n", shell.Name())
+			_, _ = fmt.Fprintf(page, "  %s\n", shell.Name())
 		}
-		fmt.Fprint(page, "```\n")
+		_, _ = fmt.Fprint(page, "```\n")
 		return
 	}
-	fmt.Fprint(page, "```\n")
+	_, _ = fmt.Fprint(page, "```\n")
 	for _, child := range command.Commands() {
 		describeCommand(page, child, heading+"#")
 	}
