@@ -13,13 +13,13 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/kuberepro/kuberepro/harness"
-	"github.com/kuberepro/kuberepro/internal/action/artifacts"
+	"github.com/kuberepro/kuberepro/internal/action/inventory"
 	"github.com/kuberepro/kuberepro/internal/action/replay"
 	"github.com/kuberepro/kuberepro/internal/action/trust"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/testkit/released"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -32,7 +32,7 @@ func useOnlyCache(t *testing.T, dir string) {
 }
 
 func TestReleasedFields(t *testing.T) {
-	facts := slices.Concat(released.Fields[timeline.Event]("timeline"), released.Fields[supply.Entry]("entry"))
+	facts := slices.Concat(released.Fields[timeline.Event]("timeline"), released.Fields[artifacts.Entry]("entry"))
 	released.Each(t, func(t *testing.T, release released.Release) { release.StillTrue(t, "fields-harness.txt", facts) })
 }
 
@@ -75,7 +75,7 @@ func TestReleasedCacheEntries(t *testing.T) {
 	released.Each(t, func(t *testing.T, release released.Release) {
 		g := gomega.NewWithT(t)
 		useOnlyCache(t, release.Copy(t, "cache"))
-		g.Expect(artifacts.List()).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(inventory.List()).To(gomega.ConsistOf(storedEntries(t, release)))
 
 		if _, err := os.Stat(release.Path("cache/imported/" + runtime.GOOS + "-" + runtime.GOARCH)); err != nil {
 			t.Skip("the entries are listed, but only a machine of their kind can use them")
@@ -94,8 +94,8 @@ func TestReleasedExport(t *testing.T) {
 		g := gomega.NewWithT(t)
 		cache := t.TempDir()
 		useOnlyCache(t, cache)
-		g.Expect(artifacts.Restore(t.Context(), release.Path("export.zip"))).To(gomega.ConsistOf(storedEntries(t, release)))
-		g.Expect(artifacts.List()).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(inventory.Restore(t.Context(), release.Path("export.zip"))).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(inventory.List()).To(gomega.ConsistOf(storedEntries(t, release)))
 
 		// The export was made from the stored cache, so it gives the same files.
 		err := fs.WalkDir(os.DirFS(release.Path("cache")), ".", func(name string, item fs.DirEntry, err error) error {

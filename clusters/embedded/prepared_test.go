@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/memo"
 )
 
@@ -33,7 +33,7 @@ func startRelease(t *testing.T, cache, kubernetes string) *cluster {
 	if testing.Short() {
 		t.Skip("it starts real clusters")
 	}
-	store, err := supply.Open(os.Getenv)
+	store, err := artifacts.Open(os.Getenv)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func startRelease(t *testing.T, cache, kubernetes string) *cluster {
 		Versions: map[string]string{"kubernetes": kubernetes, "etcd": New().Info().Programs["etcd"][0]},
 	}
 	for program, release := range spec.Versions {
-		entry, err := store.Get(t.Context(), supply.Request{Program: program, Version: version.MustParse(release), Report: func(string) {}})
+		entry, err := store.Get(t.Context(), artifacts.Request{Program: program, Version: version.MustParse(release), Report: func(string) {}})
 		if err != nil {
 			t.Fatal(err)
 		}

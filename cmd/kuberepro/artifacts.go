@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kuberepro/kuberepro/internal/action/artifacts"
+	"github.com/kuberepro/kuberepro/internal/action/inventory"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -38,7 +38,7 @@ func artifactsListCommand() *cobra.Command {
 		Short: "List the cache",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			cached, err := artifacts.List()
+			cached, err := inventory.List()
 			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			_, _ = fmt.Fprintln(table, "NAME\tVERSION\tSOURCE\tDIGEST")
 			for _, artifact := range cached {
@@ -89,7 +89,7 @@ func obtainCommand(name, short string, obtain func(context.Context, *plan.Plan, 
 }
 
 func importCommand() *cobra.Command {
-	var build supply.Build
+	var build artifacts.Build
 	var scenario string
 	command := &cobra.Command{
 		Use:   "import AXIS=VERSION | FILE",
@@ -99,11 +99,11 @@ func importCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, names []string) error {
 			if _, err := os.Stat(names[0]); command.Flags().NFlag() == 0 && (err == nil || strings.HasSuffix(names[0], ".zip")) {
-				imported, err := artifacts.Restore(command.Context(), names[0])
+				imported, err := inventory.Restore(command.Context(), names[0])
 				printArtifacts("Imported", imported...)
 				return err
 			}
-			artifact, err := artifacts.Import(command.Context(), names[0], scenario, build)
+			artifact, err := inventory.Import(command.Context(), names[0], scenario, build)
 			if err == nil {
 				printArtifacts("Imported", artifact)
 			}
@@ -132,7 +132,7 @@ func pruneCommand() *cobra.Command {
 		Short: "Remove the downloads that no run has used lately; imports stay",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			removed, err := artifacts.Prune(command.Context(), time.Duration(min(days, 36500))*24*time.Hour)
+			removed, err := inventory.Prune(command.Context(), time.Duration(min(days, 36500))*24*time.Hour)
 			printArtifacts("Removed", removed...)
 			if len(removed) == 0 && err == nil {
 				fmt.Printf("No download has been unused for %d days.\n", days)
@@ -151,7 +151,7 @@ func removeCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, names []string) error {
 			for _, name := range names {
-				if err := artifacts.Remove(command.Context(), name); err != nil {
+				if err := inventory.Remove(command.Context(), name); err != nil {
 					return err
 				}
 				fmt.Println("Removed", name)

@@ -21,9 +21,9 @@ import (
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/clusters/embedded"
 	"github.com/kuberepro/kuberepro/clusters/kind"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/memo"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
@@ -108,12 +108,12 @@ func createPod(ctx context.Context, _ clusters.Spec, config *rest.Config) error 
 
 // cachedSpec gives every rival the same programs.
 func cachedSpec(ctx context.Context) (spec clusters.Spec, err error) {
-	store, err := supply.Open(os.Getenv)
+	store, err := artifacts.Open(os.Getenv)
 	if err != nil {
 		return spec, err
 	}
 	obtain := func(program string, versions ...string) (map[string]string, error) {
-		entry, err := store.Get(ctx, supply.Request{Program: program, Version: version.MustParse(versions[0]), Report: func(string) {}})
+		entry, err := store.Get(ctx, artifacts.Request{Program: program, Version: version.MustParse(versions[0]), Report: func(string) {}})
 		return entry.Binaries(), err
 	}
 	spec = clusters.Spec{Binaries: map[string]string{}, OnFailure: func(err error) { log.Print(err) }, Versions: map[string]string{

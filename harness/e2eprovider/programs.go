@@ -9,10 +9,10 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/clusters/embedded"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 func obtain(ctx context.Context, kubernetes string) (clusters.Spec, error) {
@@ -20,7 +20,7 @@ func obtain(ctx context.Context, kubernetes string) (clusters.Spec, error) {
 	if info.Unsupported != "" {
 		return spec, errors.New(info.Unsupported)
 	}
-	store, err := supply.Open(os.Getenv)
+	store, err := artifacts.Open(os.Getenv)
 	if err != nil {
 		return spec, err
 	}
@@ -40,14 +40,14 @@ func obtain(ctx context.Context, kubernetes string) (clusters.Spec, error) {
 	return spec, nil
 }
 
-func first(ctx context.Context, store *supply.Store, name string, acceptable []string) (entry supply.Entry, failures error) {
+func first(ctx context.Context, store *artifacts.Store, name string, acceptable []string) (entry artifacts.Entry, failures error) {
 	for _, text := range acceptable {
 		release, err := version.Parse(text)
 		if err == nil {
 			release, err = store.Resolve(ctx, name, release)
 		}
 		if err == nil {
-			entry, err = store.Get(ctx, supply.Request{Program: name, Version: release, Report: func(string) {}})
+			entry, err = store.Get(ctx, artifacts.Request{Program: name, Version: release, Report: func(string) {}})
 		}
 		if err == nil {
 			return entry, nil

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
@@ -25,7 +26,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/evidence/redact"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -47,9 +47,9 @@ type Spec struct {
 	ScenarioFiles      map[string][]byte
 	Backend            clusters.Backend
 	// Programs maps each axis, and each program of the backend, to its files.
-	Programs map[string]supply.Entry
+	Programs map[string]artifacts.Entry
 	// Earlier maps each program that a step upgrades to the release on which the cell starts.
-	Earlier   map[string]supply.Entry
+	Earlier   map[string]artifacts.Entry
 	NodeImage clusters.NodeImage
 	// CRDs is shared by the cells of a run.
 	CRDs *operator.CRDCache

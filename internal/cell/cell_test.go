@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -142,8 +142,8 @@ func TestACellNoticesThatAnyOfItsProgramsWasReplaced(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "entry.json"), []byte(`{"digest": "new"}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	same := map[string]supply.Entry{"shop": {Name: "shop", Version: "2.0.0", Digest: "new", Dir: dir}}
-	replaced := map[string]supply.Entry{"shop": {Name: "shop", Version: "1.0.0", Digest: "old", Dir: dir}}
+	same := map[string]artifacts.Entry{"shop": {Name: "shop", Version: "2.0.0", Digest: "new", Dir: dir}}
+	replaced := map[string]artifacts.Entry{"shop": {Name: "shop", Version: "1.0.0", Digest: "old", Dir: dir}}
 	if err := newRun(Spec{Programs: same, Earlier: same}).checkPrograms(t.Context()); err != nil {
 		t.Error(err)
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/clusters/embedded"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/step"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -49,11 +49,11 @@ func TestACrashOfTheAPIServerIsASymptomThoughAStepFailsWithIt(t *testing.T) {
   {judge: {healthy: "!crashed('kube-apiserver')", symptoms: {crash: "crashed('kube-apiserver') && !crashed('kube-scheduler')"}}}]}`)},
 	}}, step.Verbs())
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	spec := Spec{Script: loaded.Expansions[0].Script, Backend: fragileBackend{embedded.New()}, Programs: map[string]supply.Entry{}, EvidenceDir: t.TempDir(), Report: func(string) {}}
-	store, err := supply.Open(os.Getenv)
+	spec := Spec{Script: loaded.Expansions[0].Script, Backend: fragileBackend{embedded.New()}, Programs: map[string]artifacts.Entry{}, EvidenceDir: t.TempDir(), Report: func(string) {}}
+	store, err := artifacts.Open(os.Getenv)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for name, release := range map[string]string{"kubernetes": "1.32.3", "etcd": spec.Backend.Info().Programs["etcd"][0]} {
-		spec.Programs[name], err = store.Get(t.Context(), supply.Request{Program: name, Version: version.MustParse(release), Report: spec.Report})
+		spec.Programs[name], err = store.Get(t.Context(), artifacts.Request{Program: name, Version: version.MustParse(release), Report: spec.Report})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 	}
 	outcome, symptom, reason := Run(t.Context(), spec).Outcome()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
@@ -18,7 +19,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/memo"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
@@ -108,8 +108,8 @@ func (r *run) runsProcess() bool {
 }
 
 // firstPrograms holds the release of each on which the cell starts.
-func (r *run) firstPrograms() map[string]supply.Entry {
-	first := map[string]supply.Entry{}
+func (r *run) firstPrograms() map[string]artifacts.Entry {
+	first := map[string]artifacts.Entry{}
 	maps.Copy(first, r.Programs)
 	maps.Copy(first, r.Earlier)
 	return first

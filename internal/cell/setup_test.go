@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // unreachableCluster gives no way in.
@@ -16,8 +16,8 @@ func (unreachableCluster) Access() clusters.Access { return clusters.Access{} }
 func TestACellStartsOnTheEarlierReleasesAndWantsItsOwn(t *testing.T) {
 	r := newRun(Spec{
 		Script:   &scenario.Script{},
-		Programs: map[string]supply.Entry{"kubernetes": {Version: "1.33.0"}, "shop": {Version: "2.0.0"}, "shop-addons": {Version: "2.0.0"}},
-		Earlier:  map[string]supply.Entry{"shop": {Version: "1.0.0"}, "shop-addons": {Version: "1.0.0"}},
+		Programs: map[string]artifacts.Entry{"kubernetes": {Version: "1.33.0"}, "shop": {Version: "2.0.0"}, "shop-addons": {Version: "2.0.0"}},
+		Earlier:  map[string]artifacts.Entry{"shop": {Version: "1.0.0"}, "shop-addons": {Version: "1.0.0"}},
 	})
 	r.cluster = unreachableCluster{}
 	programs := r.newStack()

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
-	"github.com/kuberepro/kuberepro/internal/supply"
-	"github.com/kuberepro/kuberepro/internal/supply/checkout"
 )
 
 // build is one value of --build.
@@ -71,7 +71,7 @@ func (b *builds) workOut(ctx context.Context, axis string) (definition []byte, _
 		if one.axis != axis {
 			continue
 		}
-		next, err := supply.WorkOut(ctx, axis, one.Checkout)
+		next, err := artifacts.WorkOut(ctx, axis, one.Checkout)
 		if err != nil {
 			return nil, LayoutError{fmt.Errorf("--build %s: %w", one.written, err)}
 		}

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
@@ -30,7 +30,7 @@ func catalogOf(selected []*scenario.Scenario) (program.Catalog, error) {
 	return catalog, nil
 }
 
-func (p *Plan) storeFor(name string) *supply.Store { return p.StoreFor(p.catalog[name]) }
+func (p *Plan) storeFor(name string) *artifacts.Store { return p.StoreFor(p.catalog[name]) }
 
 // checkAxis also accepts the axes of built-in scenarios that are not selected, as a profile may serve many runs.
 func (p *Plan) checkAxis(name string) error {

@@ -9,11 +9,11 @@ import (
 	"sync"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // replaced is a release of the default profile that does not run.
@@ -94,11 +94,11 @@ func (p *planner) obtainable(ctx context.Context, name string, named axes, mayCo
 func (p *planner) replaceGone(ctx context.Context, choices []choice, kubernetes version.Version, mayCompile bool) error {
 	for i, c := range choices {
 		store := p.storeFor(c.program)
-		lacking := store.Offers(ctx, supply.Request{Program: c.program, Version: c.Version, Pinned: c.Version.Untagged()}, mayCompile)
+		lacking := store.Offers(ctx, artifacts.Request{Program: c.program, Version: c.Version, Pinned: c.Version.Untagged()}, mayCompile)
 		if lacking == nil {
 			continue
 		}
-		if !supply.IsGone(lacking) {
+		if !artifacts.IsGone(lacking) {
 			return lacking
 		}
 		nearest, found := store.Nearest(ctx, c.program, c.Version, mayCompile, func(release version.Version) bool {

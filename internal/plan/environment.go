@@ -5,14 +5,14 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/clusters/kind"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // Environment is where cells get their clusters and their programs.
 type Environment struct {
 	Backend clusters.Backend
-	Store   *supply.Store
+	Store   *artifacts.Store
 	// Kind is set if cells that need a real node may move there.
 	Kind clusters.Backend
 	// Confined is set for someone else's input that the user has not consented to.
@@ -25,7 +25,7 @@ func OpenEnvironment(selection Selection) (Environment, error) {
 	if err != nil {
 		return Environment{}, err
 	}
-	store, err := supply.Open(os.Getenv)
+	store, err := artifacts.Open(os.Getenv)
 	environment := Environment{Backend: backend, Store: store}
 	if selection.isAuto() && !backend.Info().RunsContainers && !IsExisting(backend) {
 		environment.Kind = kind.New()
@@ -45,7 +45,7 @@ func (e Environment) BackendFlag() string {
 func (e Environment) Existing() bool { return IsExisting(e.Backend) }
 
 // StoreFor returns the store for the place where a program runs, which on macOS is not this machine.
-func (e Environment) StoreFor(definition *program.Definition) *supply.Store {
+func (e Environment) StoreFor(definition *program.Definition) *artifacts.Store {
 	store := e.Store.For(definition)
 	if engine, is := e.Backend.(clusters.EngineBackend); is && !definition.RunsOnHost() {
 		return store.ForLinux(engine.Architecture())

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply/checkout"
 )
 
 // Need is one program that a cell cannot run without.

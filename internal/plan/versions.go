@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/supply"
-	"github.com/kuberepro/kuberepro/internal/supply/checkout"
 )
 
 // choice is one version of one program.
@@ -78,7 +78,7 @@ func (p *planner) resolve(ctx context.Context, chosen axes) error {
 		var resolved []choice
 		for _, c := range chosen[axis] {
 			found, err := p.lookUp(ctx, c)
-			if _, unavailable := errors.AsType[*supply.UnavailableError](err); err != nil && !unavailable {
+			if _, unavailable := errors.AsType[*artifacts.UnavailableError](err); err != nil && !unavailable {
 				return err
 			}
 			for _, exact := range found {

@@ -10,15 +10,15 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 )
 
 // Export does what Pull does, and then writes it all to one file that another machine can import. If anything is lacking it writes nothing.
 func Export(ctx context.Context, p *plan.Plan, file string, progress func(Event)) error {
-	if err := supply.CheckExportTarget(file); err != nil {
+	if err := artifacts.CheckExportTarget(file); err != nil {
 		return err
 	}
 	progress = orSilent(progress)
@@ -31,7 +31,7 @@ func Export(ctx context.Context, p *plan.Plan, file string, progress func(Event)
 		return err
 	}
 	defer func() { _ = folder.Remove() }()
-	entries := map[string]supply.Entry{}
+	entries := map[string]artifacts.Entry{}
 	nodeImages := map[string]clusters.NodeImage{}
 	for _, got := range all {
 		for _, entry := range slices.Concat(slices.Collect(maps.Values(got.entries)), slices.Collect(maps.Values(got.earlier))) {
@@ -50,7 +50,7 @@ func Export(ctx context.Context, p *plan.Plan, file string, progress func(Event)
 			}
 		}
 	}
-	sorted := slices.SortedFunc(maps.Values(entries), func(a, b supply.Entry) int { return cmp.Compare(a.Dir, b.Dir) })
+	sorted := slices.SortedFunc(maps.Values(entries), func(a, b artifacts.Entry) int { return cmp.Compare(a.Dir, b.Dir) })
 	progress(Event{Task: file, Status: "writing"})
 	defer progress(Event{Task: file, Status: "done", Done: true})
 	return atomicfile.Stream(file, func(to io.Writer) error { return p.Store.Export(untilDone{ctx, to}, sorted, images) })

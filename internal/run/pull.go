@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // Pull obtains every program and image that the plan needs, so that it can then run with no network.
@@ -36,7 +36,7 @@ func pull(ctx context.Context, p *plan.Plan, progress func(Event)) (all []suppli
 			if t.supplies.err == nil || t.supplies.optional {
 				continue
 			}
-			if broken, is := errors.AsType[*supply.BuildError](t.supplies.err); is {
+			if broken, is := errors.AsType[*artifacts.BuildError](t.supplies.err); is {
 				// The compiler's words have been shown already.
 				lacking[broken.Program+" "+broken.Version+" does not build"] = true
 				continue

@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/once"
 )
 
@@ -25,7 +25,7 @@ type supplier struct {
 }
 
 type supplied struct {
-	entry     supply.Entry
+	entry     artifacts.Entry
 	nodeImage clusters.NodeImage
 	err       error
 }
@@ -39,8 +39,8 @@ func (s *supplier) tell(event Event) {
 // existingSource is the source of a program that the user's cluster runs.
 const existingSource = "existing"
 
-func request(need plan.Need, release version.Version) supply.Request {
-	return supply.Request{Program: need.Program.Name, Version: release, Pinned: need.Pinned, Checkout: need.Checkout}
+func request(need plan.Need, release version.Version) artifacts.Request {
+	return artifacts.Request{Program: need.Program.Name, Version: release, Pinned: need.Pinned, Checkout: need.Checkout}
 }
 
 func (s *supplier) get(ctx context.Context, need plan.Need, release version.Version) supplied {
@@ -62,7 +62,7 @@ func (s *supplier) once(ctx context.Context, need plan.Need, obtain func(report 
 			worked = true
 			s.tell(Event{Task: task, Status: status})
 		})
-		if broken, is := errors.AsType[*supply.BuildError](result.err); is {
+		if broken, is := errors.AsType[*artifacts.BuildError](result.err); is {
 			s.tell(Event{Task: task, Status: "does not build:\n" + broken.Err.Error(), Done: true})
 		} else if worked && result.err != nil {
 			s.tell(Event{Task: task, Status: "not obtained", Done: true})
@@ -87,13 +87,13 @@ func (s *supplier) nodeImage(ctx context.Context, need plan.Need) supplied {
 			},
 		})
 		if err != nil {
-			return supplied{err: &supply.UnavailableError{Program: name, Version: release.String(), Attempts: []string{strings.Join(strings.Fields(err.Error()), " ")}}}
+			return supplied{err: &artifacts.UnavailableError{Program: name, Version: release.String(), Attempts: []string{strings.Join(strings.Fields(err.Error()), " ")}}}
 		}
-		entry := supply.Entry{Name: name, Version: release.String(), Source: "local-image", Origin: image.Name, Digest: image.Digest}
+		entry := artifacts.Entry{Name: name, Version: release.String(), Source: "local-image", Origin: image.Name, Digest: image.Digest}
 		if image.Official {
 			entry.Source = "upstream"
 		} else if imported {
-			entry.Source = supply.Imported
+			entry.Source = artifacts.Imported
 		}
 		return supplied{entry: entry, nodeImage: image}
 	})

@@ -9,18 +9,18 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
 // supplies are the programs of one cell, or why it cannot have them all.
 type supplies struct {
-	entries map[string]supply.Entry
+	entries map[string]artifacts.Entry
 	// earlier holds the releases from which the cell upgrades.
-	earlier   map[string]supply.Entry
+	earlier   map[string]artifacts.Entry
 	nodeImage clusters.NodeImage
 	err       error
 	// optional is set when only optional versions are lacking.
@@ -31,9 +31,9 @@ func (s *supplier) supply(ctx context.Context, planned *plan.Cell) supplies {
 	if planned.Skip != "" {
 		return supplies{}
 	}
-	got := supplies{entries: map[string]supply.Entry{}, earlier: map[string]supply.Entry{}, optional: true}
+	got := supplies{entries: map[string]artifacts.Entry{}, earlier: map[string]artifacts.Entry{}, optional: true}
 	for name, installed := range planned.Installed {
-		got.entries[name] = supply.Entry{Name: name, Version: installed.Version, Source: existingSource, Origin: installed.Evidence}
+		got.entries[name] = artifacts.Entry{Name: name, Version: installed.Version, Source: existingSource, Origin: installed.Evidence}
 	}
 	for i, result := range s.obtainAll(ctx, planned.Needs) {
 		switch need := planned.Needs[i]; {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run/schedule"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -38,7 +38,7 @@ func (r *Runner) admit(t *task) bool {
 func (t *task) IDs() (own, control string) { return t.planned.ID, t.planned.Control }
 
 func (t *task) Obstacle() error {
-	if _, unavailable := errors.AsType[*supply.UnavailableError](t.supplies.err); unavailable {
+	if _, unavailable := errors.AsType[*artifacts.UnavailableError](t.supplies.err); unavailable {
 		return outcome.Unavailable(t.supplies.err)
 	}
 	return cmp.Or(t.planned.Obstacle(), t.supplies.err)

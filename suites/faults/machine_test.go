@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kuberepro/kuberepro/harness"
-	"github.com/kuberepro/kuberepro/internal/action/artifacts"
-	"github.com/kuberepro/kuberepro/internal/supply"
+	"github.com/kuberepro/kuberepro/internal/action/inventory"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -82,7 +82,7 @@ var _ = ginkgo.Describe("a program that is not whole", func() {
 	})
 
 	ginkgo.It("is not run from a corrupt cache entry", func(ctx ginkgo.SpecContext) {
-		gomega.Expect(artifacts.Import(ctx, "provider-kubernetes=3.0.1", "", supply.Build{Binary: "/bin/true"})).Error().NotTo(gomega.HaveOccurred())
+		gomega.Expect(inventory.Import(ctx, "provider-kubernetes=3.0.1", "", artifacts.Build{Binary: "/bin/true"})).Error().NotTo(gomega.HaveOccurred())
 		files, _ := filepath.Glob(cache + "/imported/*/*/*/bin/*")
 		gomega.Expect(os.Truncate(files[0], 100)).To(gomega.Succeed())
 		expectError(run(ctx, selection, harness.Options{}).Cells[1], "is damaged.*digest")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/supply/checkout"
 )
 
 // shortHash is how much of a commit's hash is shown.

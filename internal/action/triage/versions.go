@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/action/importer"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/command"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/plan"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // maxAsked bounds the search among releases that a source lists and cannot give.
@@ -54,7 +54,7 @@ func newChooser(selection plan.Selection, draft *importer.Draft) (*chooser, erro
 		return listed.Releases
 	}
 	c.canHave = func(ctx context.Context, axis string, release version.Version) bool {
-		return environment.StoreFor(program.BuiltIn()[axis]).Offers(ctx, supply.Request{Program: axis, Version: release}, false) == nil
+		return environment.StoreFor(program.BuiltIn()[axis]).Offers(ctx, artifacts.Request{Program: axis, Version: release}, false) == nil
 	}
 	return c, nil
 }

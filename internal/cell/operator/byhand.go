@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // ByHand writes down how a user would install the official releases of a script's operators.
-func ByHand(commands *plain.Commands, script *scenario.Script, programs map[string]supply.Entry) {
+func ByHand(commands *plain.Commands, script *scenario.Script, programs map[string]artifacts.Entry) {
 	for _, axis := range inOrder(script) {
 		j := &job{definition: script.Programs[axis], entry: programs[axis], settings: script.Install[axis]}
 		if j.definition.Charts == nil || j.definition.Files != nil {

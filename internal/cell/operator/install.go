@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/certmanager"
 	"github.com/kuberepro/kuberepro/internal/cell/fault"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/kubelet"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
@@ -42,7 +42,7 @@ type Installation struct {
 	Kubeconfig string
 	Script     *scenario.Script
 	// Programs holds the release of each that is to run now.
-	Programs map[string]supply.Entry
+	Programs map[string]artifacts.Entry
 	// Containers is set where the nodes run pods. Otherwise Simulated is, and operators run in sandboxes, or as processes in Servers.
 	Containers clusters.ContainerCluster
 	Simulated  Simulated
@@ -81,7 +81,7 @@ type job struct {
 	workload
 	others     []*workload
 	definition *program.Definition
-	entry      supply.Entry
+	entry      artifacts.Entry
 	settings   scenario.Install
 	// patched marks the scenario's patches that have found their object.
 	patched map[int]bool

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 const shopChart = "{apiVersion: v2, name: shop, version: 1.0.0}"
@@ -41,8 +41,8 @@ func TestImportedManifestsWinOverTheDefinitionsFiles(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "manifests.yaml"), fmt.Appendf(nil, object, "entry"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	for source, want := range map[string]string{supply.Imported: "entry", "gomod": "own"} {
-		in.Programs = map[string]supply.Entry{"shop": {Source: source, Dir: dir}}
+	for source, want := range map[string]string{artifacts.Imported: "entry", "gomod": "own"} {
+		in.Programs = map[string]artifacts.Entry{"shop": {Source: source, Dir: dir}}
 		if name := firstName(t, in.newJob("shop")); name != want {
 			t.Errorf("from %s it is %q", source, name)
 		}

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
@@ -31,7 +31,7 @@ spec:
 	if err != nil {
 		t.Fatal(err)
 	}
-	release := supply.Entry{Dir: t.TempDir()}
+	release := artifacts.Entry{Dir: t.TempDir()}
 	binary := filepath.Join(release.Dir, "bin", "operator")
 	if err := errors.Join(os.Mkdir(filepath.Dir(binary), 0o700), os.WriteFile(binary, []byte("#!/bin/sh\necho \"got $* in $ZONE\"\n"), 0o700)); err != nil {
 		t.Fatal(err)
@@ -43,7 +43,7 @@ spec:
 	in.Dir = t.TempDir()
 	in.StartLimit = time.Minute
 	in.Servers = process.NewGroup(t.TempDir(), ended)
-	in.Programs = map[string]supply.Entry{"shop": release}
+	in.Programs = map[string]artifacts.Entry{"shop": release}
 	in.Script.Programs["shop"].Process = &program.Process{Args: []string{"--host={host}"}}
 	err = in.newJob("shop").startServer(ctx, objects, strings.NewReplacer("{host}", "here", "{health}", ""))
 	if want := "got --level=debug --literal=$(LEVEL) --host=here in a"; err == nil || !strings.Contains(err.Error(), want) {

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/injector"
 	"github.com/kuberepro/kuberepro/internal/cell/mesh"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/cell/terraform"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // Stack is the programs of one cell. Its Installation holds the release of each that runs now.
@@ -24,7 +24,7 @@ type Stack struct {
 	// ControlPlane is set on the embedded backend.
 	ControlPlane ControlPlane
 	// Wanted holds the release on which the cell ends, for every program.
-	Wanted map[string]supply.Entry
+	Wanted map[string]artifacts.Entry
 	// Existing is set on the user's own cluster, where no operator is installed.
 	Existing bool
 	LogDir   string

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 	"github.com/kuberepro/kuberepro/internal/testkit/loopbackapi"
 )
@@ -37,9 +37,9 @@ func TestAProgramMustSayThatItIsTheReleaseThatWasAskedFor(t *testing.T) {
 		{answer: "", refused: true},
 		{answer: "v1.33.2-eks-1", existing: true},
 		{answer: "v1.33.20-eks-1", existing: true, refused: true},
-		{answer: "v0.0.0-master", source: supply.Imported},
+		{answer: "v0.0.0-master", source: artifacts.Imported},
 	} {
-		asked := map[string]supply.Entry{"kubernetes": {Version: "1.33.2", Source: test.source}}
+		asked := map[string]artifacts.Entry{"kubernetes": {Version: "1.33.2", Source: test.source}}
 		s := &Stack{Installation: &operator.Installation{Programs: asked}, Existing: test.existing, Reported: map[string]string{}}
 		err := s.ConfirmVersion("kubernetes", test.answer)
 		if (err != nil) != test.refused || err != nil && err.Error() != "kubernetes 1.33.2 was asked for, but the program says that it is "+test.answer {
@@ -104,9 +104,9 @@ func (nodes) LoadProgram(context.Context, string, string) error { return nil }
 func (nodes) LoadStandIns(context.Context, ...string) error     { return nil }
 
 // release is an operator with one add-on, whose ConfigMap is named after the release that it comes from.
-func release(t *testing.T, version string) map[string]supply.Entry {
+func release(t *testing.T, version string) map[string]artifacts.Entry {
 	t.Helper()
-	addOns := supply.Entry{Name: "shop-addons", Version: version, Dir: t.TempDir()}
+	addOns := artifacts.Entry{Name: "shop-addons", Version: version, Dir: t.TempDir()}
 	for name, content := range map[string]string{
 		"Chart.yaml":       "{apiVersion: v2, name: cart, version: " + version + "}",
 		"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-{{ .Chart.Version }}{{ if .Release.IsUpgrade }}-upgraded{{ end }}\n",
@@ -116,7 +116,7 @@ func release(t *testing.T, version string) map[string]supply.Entry {
 			t.Fatal(err)
 		}
 	}
-	return map[string]supply.Entry{"shop": {Name: "shop", Version: version, Dir: t.TempDir()}, "shop-addons": addOns}
+	return map[string]artifacts.Entry{"shop": {Name: "shop", Version: version, Dir: t.TempDir()}, "shop-addons": addOns}
 }
 
 func TestAddOnsAreUpgradedWithTheirOperator(t *testing.T) {

@@ -10,14 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/terraform"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 // Providers describes those of a script, in the releases that are given.
-func Providers(script *scenario.Script, releases map[string]supply.Entry) (providers []terraform.Provider) {
+func Providers(script *scenario.Script, releases map[string]artifacts.Entry) (providers []terraform.Provider) {
 	for _, axis := range script.Programs.Among(script.Axes, program.Provider) {
 		entry := releases[axis]
 		providers = append(providers, terraform.Provider{Axis: axis, Source: script.Programs[axis].ProviderSource, Version: entry.Version, Executable: entry.Binary()})
@@ -26,7 +26,7 @@ func Providers(script *scenario.Script, releases map[string]supply.Entry) (provi
 }
 
 // cli is Terraform, or what runs in its place.
-func (s *Stack) cli() (entry supply.Entry) {
+func (s *Stack) cli() (entry artifacts.Entry) {
 	for _, name := range s.Script.Programs.Alternatives(program.Terraform) {
 		entry = cmp.Or(entry, s.Programs[name])
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/cell/terraform"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
-	"github.com/kuberepro/kuberepro/internal/supply"
 )
 
 func TestEveryProviderOfTheScriptIsDescribedAndNoOther(t *testing.T) {
@@ -26,7 +26,7 @@ func TestEveryProviderOfTheScriptIsDescribedAndNoOther(t *testing.T) {
 			With(&program.Definition{Name: "provider-shop", Role: program.Provider, ProviderSource: "example/shop"}).
 			With(&program.Definition{Name: "provider-unused", Role: program.Provider, ProviderSource: "example/unused"}),
 	}
-	got := Providers(script, map[string]supply.Entry{"terraform": {Version: "1.5.7"}, "provider-kubernetes": {Version: "3.1.0"}, "provider-shop": {Version: "1.0.0", Dir: dir}})
+	got := Providers(script, map[string]artifacts.Entry{"terraform": {Version: "1.5.7"}, "provider-kubernetes": {Version: "3.1.0"}, "provider-shop": {Version: "1.0.0", Dir: dir}})
 	want := []terraform.Provider{
 		{Axis: "provider-kubernetes", Source: "hashicorp/kubernetes", Version: "3.1.0"},
 		{Axis: "provider-shop", Source: "example/shop", Version: "1.0.0", Executable: binary},
@@ -40,7 +40,7 @@ func TestTheCLIIsTerraformOrWhatReplacesIt(t *testing.T) {
 	for _, name := range []string{"terraform", "opentofu"} {
 		s := &Stack{Installation: &operator.Installation{
 			Script:   &scenario.Script{Programs: program.BuiltIn()},
-			Programs: map[string]supply.Entry{"kubernetes": {Name: "kubernetes"}, name: {Name: name}},
+			Programs: map[string]artifacts.Entry{"kubernetes": {Name: "kubernetes"}, name: {Name: name}},
 		}}
 		if got := s.cli().Name; got != name {
 			t.Errorf("got %q; want %s", got, name)

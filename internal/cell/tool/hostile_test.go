@@ -15,11 +15,11 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/command"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/supply"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
@@ -82,9 +82,9 @@ func obtain(t *testing.T, name, release string) Tool {
 	if testing.Short() {
 		t.Skip("it runs the real tools")
 	}
-	store, err := supply.Open(os.Getenv)
+	store, err := artifacts.Open(os.Getenv)
 	must(t, err)
-	entry, err := store.Get(t.Context(), supply.Request{Program: name, Version: version.MustParse(release), Report: func(string) {}})
+	entry, err := store.Get(t.Context(), artifacts.Request{Program: name, Version: version.MustParse(release), Report: func(string) {}})
 	must(t, err)
 	return Tool{Name: name, Executable: entry.Binary(), Dir: t.TempDir(), LogDir: t.TempDir()}
 }

@@ -1,0 +1,114 @@
+// Package inventory manages the cache of programs.
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/model/program"
+	"github.com/kuberepro/kuberepro/internal/model/version"
+	"github.com/kuberepro/kuberepro/internal/plan"
+	"github.com/kuberepro/kuberepro/internal/plan/library"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// Remove takes "AXIS=VERSION" out of the cache: its import if there is one, and otherwise its download.
+func Remove(ctx context.Context, name string) error {
+	store, axis, release, err := locate(name)
+	if err != nil {
+		return err
+	}
+	return store.Remove(ctx, axis, release)
+}
+
+// List lists the cache. It returns the entries that it can read even when others give an error.
+func List() ([]reports.Artifact, error) {
+	store, err := artifacts.Open(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := store.List()
+	return artifacts.Artifacts(entries), err
+}
+
+// Prune removes the downloads that no run has used for this long, and returns them. Imports stay.
+func Prune(ctx context.Context, unusedFor time.Duration) ([]reports.Artifact, error) {
+	store, err := artifacts.Open(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := store.Prune(ctx, time.Now().Add(-unusedFor))
+	return artifacts.Artifacts(entries), err
+}
+
+func locate(name string) (store *artifacts.Store, axis string, release version.Version, err error) {
+	axis, text, hasVersion := strings.Cut(name, "=")
+	if !hasVersion {
+		return nil, "", release, fmt.Errorf("%q names no version; write AXIS=VERSION, such as terraform=1.6.0-myfix", name)
+	}
+	release, err = version.Parse(text)
+	if err != nil {
+		return nil, "", release, err
+	}
+	store, err = artifacts.Open(os.Getenv)
+	return store, axis, release, err
+}
+
+// Restore fills the cache, and the container engine, from a file that an export wrote.
+func Restore(ctx context.Context, file string) ([]reports.Artifact, error) {
+	store, err := artifacts.Open(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := store.Restore(ctx, file, func(archive io.Reader) error {
+		for _, backend := range (plan.Selection{}).Backends() {
+			if engine, is := backend.(clusters.EngineBackend); is {
+				return engine.LoadNodeImage(ctx, archive)
+			}
+		}
+		return errors.New("no backend takes node images")
+	})
+	return artifacts.Artifacts(entries), err
+}
+
+// Import copies a build into the cache as "AXIS=VERSION". It wins over every source until it is removed.
+// The scenario defines the axis, and may be "" for one that is built in or that a built-in scenario defines.
+func Import(ctx context.Context, name, scenario string, build artifacts.Build) (reports.Artifact, error) {
+	store, axis, release, err := locate(name)
+	if err != nil {
+		return reports.Artifact{}, err
+	}
+	definition, err := define(axis, scenario)
+	if err != nil {
+		return reports.Artifact{}, err
+	}
+	if definition != nil {
+		store = store.For(definition)
+	}
+	entry, err := store.Import(ctx, axis, release, build)
+	return entry.Artifact(), err
+}
+
+// define returns nil if the axis is unknown.
+func define(axis, scenario string) (*program.Definition, error) {
+	var names []string
+	if scenario != "" {
+		names = append(names, scenario)
+	} else if builtIn := program.BuiltIn()[axis]; builtIn != nil {
+		return builtIn, nil
+	}
+	loaded, err := library.Load(names)
+	for _, s := range loaded {
+		if definition := s.Programs[axis]; definition != nil {
+			return definition, nil
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,112 @@
+package artifacts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/kuberepro/kuberepro/internal/sys/process"
+)
+
+// compileAsDependency also builds what go install refuses: a module such as etcd, whose go.mod replaces others.
+func compileAsDependency(ctx context.Context, job job, module, command, to string) error {
+	// Without a go line, Go would fetch the go.mod of every version of every dependency.
+	requirement := fmt.Sprintf("module build\n\ngo 1.21\n\nrequire %s v%s\n", module, job.version)
+	if err := writeFile(filepath.Join(job.scratch, "module", "go.mod"), strings.NewReader(requirement)); err != nil {
+		return err
+	}
+	return job.compile(ctx, filepath.Join(job.scratch, "module"), nil, "build", "-mod=mod", "-o", to, command)
+}
+
+// goInstall goes through a GOPATH of its own, because go install refuses GOBIN when it builds for another platform.
+func goInstall(ctx context.Context, job job, command, to string) error {
+	modules, err := runGo(ctx, outsideModules, "env", "GOMODCACHE")
+	if err != nil {
+		return err
+	}
+	env := []string{"GOBIN=", "GOPATH=" + job.scratch, "GOMODCACHE=" + strings.TrimSpace(string(modules))}
+	if job.platform == hostPlatform() {
+		env = []string{"GOBIN=" + filepath.Join(job.scratch, "bin", job.platform.OS+"_"+job.platform.Arch)}
+	}
+	if err := job.compile(ctx, outsideModules, env, "install", command); err != nil {
+		return err
+	}
+	built, _ := fs.Glob(os.DirFS(job.scratch), "bin/*/*") // The pattern is valid.
+	if len(built) != 1 {
+		return fmt.Errorf("%s is not one main package", command)
+	}
+	return cmp.Or(copyFile(to, filepath.Join(job.scratch, built[0])), os.Remove(filepath.Join(job.scratch, built[0])))
+}
+
+// compile runs go build or go install twice. The first only downloads, and counts the packages that Go's cache lacks.
+// Both yield the processors, since cells may be running.
+func (j job) compile(ctx context.Context, dir string, env []string, verb string, args ...string) error {
+	env = append(env, j.target()...)
+	linker := []string{"-s", "-w"}
+	for _, setting := range j.program.Module.Set {
+		linker = append(linker, "-X", "'"+setting+"'")
+	}
+	// The linker would throw the debugging information away, so the compiler need not make it.
+	args = append([]string{"-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=" + strings.Join(linker, " ")}, args...)
+	if tags := j.program.Module.Tags; tags != nil {
+		args = append([]string{"-tags=" + strings.Join(tags, ",")}, args...)
+	}
+
+	j.report("downloading its dependencies")
+	progress := compilation{report: j.report}
+	tool := process.Tool{Dir: dir, Env: env, OnLine: progress.planned, Yields: true}
+	if _, err := followGo(ctx, tool, append([]string{verb, "-n"}, args...)...); err != nil {
+		return err
+	}
+	if len(progress.left) == 0 {
+		j.report("linking")
+	} else {
+		j.report(fmt.Sprintf("compiling %d packages, once", len(progress.left)))
+	}
+	start := time.Now()
+	tool.OnLine = func(line string) { progress.begun(line, time.Since(start)) }
+	_, err := followGo(ctx, tool, append([]string{verb, "-v"}, args...)...)
+	return err
+}
+
+func (j job) target() []string {
+	return []string{"GOOS=" + j.platform.OS, "GOARCH=" + j.platform.Arch, "GOTMPDIR=" + j.scratch, "CGO_ENABLED=0", "GOWORK=" + cmp.Or(j.workspace, "off")}
+}
+
+// compilation follows the packages of a build.
+type compilation struct {
+	report func(string)
+	left   map[string]bool
+	done   int
+}
+
+// planned takes a line of go build -n, where a comment names each package.
+func (c *compilation) planned(line string) {
+	if name, isComment := strings.CutPrefix(line, "# "); isComment && !strings.Contains(name, " ") {
+		if c.left == nil {
+			c.left = map[string]bool{}
+		}
+		c.left[name] = true
+	}
+}
+
+// begun takes a line of go build -v, and reports at each tenth.
+func (c *compilation) begun(name string, after time.Duration) {
+	if !c.left[name] {
+		return
+	}
+	delete(c.left, name)
+	c.done++
+	switch total := c.done + len(c.left); {
+	case c.done == total:
+		c.report("linking")
+	case c.done*10/total > (c.done-1)*10/total:
+		left := after * time.Duration(len(c.left)) / time.Duration(c.done)
+		c.report(fmt.Sprintf("compiling, %d of %d packages; about %s left", c.done, total, left.Round(10*time.Second)+10*time.Second))
+	}
+}

@@ -1,0 +1,217 @@
+package artifacts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/kuberepro/kuberepro/internal/model/program"
+	"github.com/kuberepro/kuberepro/internal/model/version"
+	"github.com/kuberepro/kuberepro/internal/sys/suggest"
+)
+
+// Build names the files of a program that the user built.
+type Build struct {
+	// Binary is the executable, or a folder that holds all of the program's executables.
+	Binary string
+	// Charts are chart folders or archives, or folders in which to look for them.
+	Charts []string
+	// CRDs is a file or folder of CRDs. The default is the crds folder of a chart in a source tree.
+	CRDs string
+	// Image is an archive of the program's image, in place of Binary.
+	Image string
+}
+
+// Import copies a build into the store, where it wins over every source.
+func (s *Store) Import(ctx context.Context, name string, release version.Version, build Build) (Entry, error) {
+	if err := s.checkName(name, release, false); err != nil {
+		return Entry{}, err
+	}
+	definition := s.catalog[name]
+	image, err := build.openImage(definition)
+	if err != nil {
+		return Entry{}, fmt.Errorf("--image: %w", err)
+	}
+	s = s.on(build.platform(definition, image))
+	unlock, err := s.lock(ctx, name, release.String(), func(string) {})
+	if err != nil {
+		return Entry{}, err
+	}
+	defer unlock()
+	entry := Entry{Name: name, Version: release.String(), Source: Imported, Origin: filepath.Base(cmp.Or(build.Binary, build.Image, "charts"))}
+	return s.build(importedArea, entry, func(entry *Entry, _ string) error {
+		err := importCharts(entry.Dir, definition, build.Charts)
+		if image == nil {
+			err = errors.Join(importBinaries(entry.Dir, definition, build.Binary), err)
+		} else if err == nil {
+			err = saveImage(entry.Dir, definition, image)
+		}
+		if err != nil {
+			return err
+		}
+		return importCRDs(entry.Dir, definition, build)
+	})
+}
+
+func (b Build) openImage(definition *program.Definition) (v1.Image, error) {
+	switch {
+	case b.Image == "":
+		return nil, nil
+	case definition.Image.Executable == "" || definition.Companions != nil:
+		return nil, fmt.Errorf("%s is not imported as an image", definition.Name)
+	case b.Binary != "":
+		return nil, errors.New("the image holds the executable; drop --binary")
+	}
+	image, err := tarball.ImageFromPath(b.Image, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; make it with `docker save` or `podman save`, from one image", b.Image, err)
+	}
+	return image, nil
+}
+
+// platform is the one that the build is for, which need not be this machine's.
+func (b Build) platform(definition *program.Definition, image v1.Image) Platform {
+	if image != nil {
+		if config, err := image.ConfigFile(); err == nil && slices.Contains(platforms(), Platform{config.OS, config.Architecture}) {
+			return Platform{config.OS, config.Architecture}
+		}
+	}
+	if binaries := definition.Executables; len(binaries) > 0 && isDir(b.Binary) {
+		return platformOf(filepath.Join(b.Binary, binaries[0]))
+	}
+	return platformOf(b.Binary)
+}
+
+// checkName takes a name that the catalog lacks only if the cache is known to hold it.
+func (s *Store) checkName(name string, release version.Version, held bool) error {
+	if s.catalog[name] == nil && !held {
+		return suggest.Unknown("program", name, s.catalog.Names())
+	}
+	if !release.Exact() {
+		return fmt.Errorf("%s is a series; name one version, such as %s=1.2.3 or %[2]s=1.2.3-myfix", release, name)
+	}
+	return nil
+}
+
+func importBinaries(dir string, definition *program.Definition, from string) error {
+	binaries := definition.Executables
+	switch {
+	case len(binaries) == 0 && from == "":
+		return nil
+	case len(binaries) == 0:
+		return fmt.Errorf("--binary: %s has no executable", definition.Name)
+	case from == "":
+		return fmt.Errorf("%s needs --binary, with %s", definition.Name, strings.Join(binaries, ", "))
+	}
+	info, err := os.Stat(from)
+	if err != nil {
+		return fmt.Errorf("--binary: %w", err)
+	}
+	if !info.IsDir() && len(binaries) > 1 {
+		return fmt.Errorf("--binary: %s has several executables; give the folder that holds %s", definition.Name, strings.Join(binaries, ", "))
+	}
+	for _, binary := range binaries {
+		path := from
+		if info.IsDir() {
+			path = filepath.Join(from, binary)
+		}
+		err := checkExecutable(path)
+		if err == nil {
+			err = copyFile(binaryPath(dir, binary), path)
+		}
+		if err != nil {
+			return fmt.Errorf("--binary: %w", err)
+		}
+	}
+	return nil
+}
+
+// checkExecutable accepts ELF, Mach-O and scripts.
+func checkExecutable(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	start, err := io.ReadAll(io.LimitReader(file, 4))
+	for _, magic := range []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "#!"} {
+		if strings.HasPrefix(string(start), magic) {
+			return nil
+		}
+	}
+	return cmp.Or(err, fmt.Errorf("%s is not an executable; if it is an archive, unpack it first", path))
+}
+
+func importCharts(dir string, definition *program.Definition, places []string) error {
+	missing := slices.Clone(definition.NamedCharts())
+	if missing == nil && definition.Role == program.Operator {
+		return importInstallation(dir, definition, places)
+	}
+	if len(missing) == 0 && len(places) > 0 {
+		return fmt.Errorf("--chart: %s has no chart", definition.Name)
+	}
+	for _, place := range places {
+		for _, path := range chartsUnder(place) {
+			name, err := saveChart(dir, path, missing)
+			if err != nil {
+				return fmt.Errorf("--chart %s: %w", path, err)
+			}
+			missing = slices.DeleteFunc(missing, func(chart string) bool { return chart == name })
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("%s needs --chart, with the Helm chart named %s", definition.Name, strings.Join(missing, " and the one named "))
+	}
+	return nil
+}
+
+// importInstallation needs none for a definition that has files of its own.
+func importInstallation(dir string, definition *program.Definition, places []string) error {
+	if len(places) > 1 {
+		return fmt.Errorf("--chart: %s takes one chart, kustomization, or file or folder of manifests", definition.Name)
+	}
+	for _, place := range places {
+		if err := saveInstallation(dir, place); err != nil {
+			return fmt.Errorf("--chart %s: %w", place, err)
+		}
+	}
+	return nil
+}
+
+func importCRDs(dir string, definition *program.Definition, build Build) error {
+	from := build.CRDs
+	if !definition.HasCRDs() {
+		if from != "" {
+			return fmt.Errorf("--crds: %s has no CRDs apart from its charts", definition.Name)
+		}
+		return nil
+	}
+	for _, place := range build.Charts {
+		for _, chart := range chartsUnder(place) {
+			if inSource := filepath.Join(chart, "crds"); from == "" && isDir(inSource) {
+				from = inSource
+			}
+		}
+	}
+	if from == "" {
+		return fmt.Errorf("%s needs --crds, because its packaged chart holds none", definition.Name)
+	}
+	if err := copyCRDs(dir, from); err != nil {
+		return fmt.Errorf("--crds: %w", err)
+	}
+	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

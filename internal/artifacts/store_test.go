@@ -1,0 +1,122 @@
+package artifacts
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/kuberepro/kuberepro/internal/model/version"
+	"github.com/kuberepro/kuberepro/internal/testkit/upstreamtest"
+)
+
+func TestRunsShareOneDownloadAndReplaceADamagedOne(t *testing.T) {
+	services := upstreamtest.Today(t)
+	var runs sync.WaitGroup
+	for range 4 {
+		runs.Go(func() {
+			if _, err := get(t, openStore(t), "terraform", "1.5.7"); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	runs.Wait()
+	entry, _ := get(t, openStore(t), "terraform", "1.5.7")
+	if services.Requests(terraformZip) != 1 {
+		t.Fatalf("%d downloads", services.Requests(terraformZip))
+	}
+	if err := os.WriteFile(entry.Binary(), []byte("damaged"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	_, err := get(t, openStore(t), "terraform", "1.5.7")
+	if content, _ := os.ReadFile(entry.Binary()); err != nil || string(content) != "terraform" {
+		t.Errorf("the entry holds %q, %v", content, err)
+	}
+
+	services.Delete("")
+	if entry, err := get(t, openStore(t), "terraform", "1.5"); err != nil || entry.Version != "1.5.7" {
+		t.Errorf("with no source, the series gave %+v, %v", entry, err)
+	}
+}
+
+func TestAnImportWinsUntilItIsRemoved(t *testing.T) {
+	upstreamtest.Today(t)
+	store, release, mine := openStore(t), version.MustParse("1.5.7"), filepath.Join(t.TempDir(), "mine")
+	if err := os.WriteFile(mine, []byte("#!/bin/sh"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Import(t.Context(), "terraform", release, Build{Binary: mine}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Import(t.Context(), "terraform", release, Build{Binary: mine + ".missing"}); err == nil {
+		t.Error("a missing binary was imported")
+	}
+	entry, err := get(t, store, "terraform", "1.5.7")
+	if err != nil || entry.Source != Imported {
+		t.Fatalf("%+v, %v", entry, err)
+	}
+	if err := os.WriteFile(entry.Binary(), []byte("damaged"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := get(t, store, "terraform", "1.5.7"); err == nil || !strings.Contains(err.Error(), "import it again") {
+		t.Errorf("a damaged import gave %v", err)
+	}
+	if err := store.Remove(t.Context(), "terraform", release); err != nil {
+		t.Fatal(err)
+	}
+	if entry, err := get(t, store, "terraform", "1.5.7"); err != nil || entry.Source != "upstream" {
+		t.Errorf("%+v, %v", entry, err)
+	}
+}
+
+func TestTheGoProxyIsNotAskedForUnlistedOrRefusedVersions(t *testing.T) {
+	var mu sync.Mutex
+	var asked []string
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		switch asked = append(asked, r.URL.Path); filepath.Base(r.URL.Path) {
+		case "list":
+			_, _ = fmt.Fprintln(w, "v1.1.0")
+		case "v1.1.0.info":
+			_, _ = fmt.Fprint(w, `{"Version":"v1.1.0"}`)
+		case "v1.1.0.mod":
+			_, _ = fmt.Fprintln(w, "module github.com/apecloud/kubeblocks")
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer proxy.Close()
+	for name, value := range map[string]string{"GOPROXY": proxy.URL, "GOSUMDB": "off", "GOMODCACHE": t.TempDir(), "GOPRIVATE": "", "GONOPROXY": ""} {
+		t.Setenv(name, value)
+	}
+	t.Setenv("KUBEREPRO_CACHE", t.TempDir())
+	t.Setenv("KUBEREPRO_SOURCES", "gomod")
+
+	if _, err := get(t, openStore(t), "kubeblocks", "1.0.7"); err == nil || !strings.Contains(err.Error(), "gomod: lists no 1.0.7 (nearest: 1.1.0)") {
+		t.Errorf("an unlisted version gave %v", err)
+	}
+	for range 2 {
+		if _, err := get(t, openStore(t), "kubeblocks", "1.1.0"); err == nil || !strings.Contains(err.Error(), "403") {
+			t.Errorf("a refused version gave %v", err)
+		}
+	}
+	if all := strings.Join(asked, " "); strings.Contains(all, "1.0.7") || strings.Count(all, "v1.1.0.zip") != 1 {
+		t.Errorf("the proxy was asked for %v", asked)
+	}
+}
+
+func TestCondaSearchResults(t *testing.T) {
+	for _, listing := range []string{
+		`{"query":{},"result":{"pkgs":[{"name":"etcd","version":"3.4.16"},{"name":"etcd-x","version":"9.0.0"},{"name":"etcd","version":"3.4.9"}]}}`,
+		`{"etcd":[{"name":"etcd","version":"3.4.9"},{"name":"etcd","version":"3.4.16"},{"name":"etcd","version":"3.4.16"}]}`,
+	} {
+		if got, err := parseCondaSearch([]byte(listing), "etcd"); err != nil || fmt.Sprint(got) != "[3.4.9 3.4.16]" {
+			t.Errorf("got %v, %v", got, err)
+		}
+	}
+}
