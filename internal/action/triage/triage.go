@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -125,20 +124,12 @@ func (j *Job) claim() error {
 	if err := folder.Check(outdir.Reports(reports.Results{})...); err != nil {
 		return err
 	}
-	earlier := ""
-	for _, name := range []string{scenarioFolder, shrunkFolder, bisectFolder, bundleFile, replyFile} {
-		if _, err := os.Lstat(j.path(name)); errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if earlier == "" {
-			if earlier, err = os.MkdirTemp(j.Out, "earlier-"); err != nil {
-				return err
-			}
-		}
-		if err := os.Rename(j.path(name), filepath.Join(earlier, name)); err != nil {
-			return err
-		}
-		j.Say(fmt.Sprintf("%s was there already, and is now in %s.", j.path(name), earlier))
+	earlier, err := outdir.MoveAside(j.Out, scenarioFolder, shrunkFolder, bisectFolder, bundleFile, replyFile)
+	if err != nil {
+		return err
+	}
+	if earlier != "" {
+		j.Say("What an earlier triage left is now in " + earlier + ".")
 	}
 	j.written = j.draft.Files[scenario.FileName]
 	return importer.Save(j.path(scenarioFolder), j.draft.Files)

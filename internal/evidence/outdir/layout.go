@@ -36,19 +36,19 @@ const (
 	logsFolder = "logs"
 )
 
-// topFiles ends with the results, which tell whose the rest is and so are the last to be moved.
+// topFiles are the files beside cells/. results.json is moved last, since it shows whose the others are.
 var topFiles = []string{pageFile, junitFile, matrixFile, conformanceFile, badgeFile, ChangesFile, MarkerFile, resultsFile}
 
-// evidence is all that kuberepro writes in the folder of a cell. Any other name there is the user's.
-var evidence = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", ControlFile, bundleFile, detailFile}
+// evidenceNames is all that kuberepro writes in the folder of a cell. Any other name there is the user's.
+var evidenceNames = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", ControlFile, bundleFile, detailFile}
 
 // IsEvidence reports whether a path from a cell's folder is one that kuberepro writes. What Terraform leaves when it is run there by hand is not.
 func IsEvidence(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
-	return slices.Contains(evidence, first) && !terraformLeaves.MatchString(name)
+	return slices.Contains(evidenceNames, first) && !terraformState.MatchString(name)
 }
 
-var terraformLeaves = regexp.MustCompile(`/\.terraform/|\.tfstate(\.[\w.]+)?$`)
+var terraformState = regexp.MustCompile(`/\.terraform/|\.tfstate(\.[\w.]+)?$`)
 
 // Reports names the files that are made from results.
 func Reports(results reports.Results) []string {
@@ -71,7 +71,7 @@ func plainFiles(dir, part string) (names []string) {
 	// What cannot be read is not listed, and so is left alone.
 	_ = fs.WalkDir(os.DirFS(cell), ".", func(name string, item fs.DirEntry, _ error) error {
 		first, _, _ := strings.Cut(name, "/")
-		if item != nil && item.Type().IsRegular() && slices.Contains(evidence, first) {
+		if item != nil && item.Type().IsRegular() && slices.Contains(evidenceNames, first) {
 			names = append(names, name)
 		}
 		return nil

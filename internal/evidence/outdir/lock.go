@@ -76,7 +76,8 @@ func thisProcess() holder {
 	return holder{FormatVersion: formatVersion, Command: command, PID: os.Getpid(), Host: host, Since: time.Now()}
 }
 
-// describeHolder says nothing of a process that has died. A release that writes no such file may hold the folder after it.
+// describeHolder names the process that holds the lock, or returns "" if that process has died.
+// An older release, which writes no holder file, may have taken the lock since.
 func describeHolder(file string) string {
 	var h holder
 	content, err := os.ReadFile(file)

@@ -61,15 +61,14 @@ func (f *Folder) Close() error { return f.lock.Close() }
 func (f *Folder) Results() (*reports.Results, error) { return f.results, f.unreadable }
 
 func (f *Folder) readResults() {
-	f.results = nil
-	f.unreadable = nil
+	f.results, f.unreadable = nil, nil
 	f.cells = map[string]reports.Cell{}
 	if !isPlainFile(f.path(top, resultsFile)) {
 		return
 	}
 	results, err := reports.Read(f.Dir)
 	if err != nil {
-		f.unreadable = fmt.Errorf("%w; %s", err, wayOut)
+		f.unreadable = fmt.Errorf("%w; %s", err, adviceToMove)
 		return
 	}
 	f.results = &results
@@ -81,7 +80,8 @@ func (f *Folder) readResults() {
 	}
 }
 
-const wayOut = "move it away, or choose another --out"
+// adviceToMove ends each error about a file that is in the way.
+const adviceToMove = "move it away, or choose another --out"
 
 // Check fails if writing cells, or these reports, would harm something that kuberepro did not write.
 func (f *Folder) Check(names ...string) error {
@@ -94,12 +94,12 @@ func (f *Folder) check(own digests, names []string) error {
 			continue
 		}
 		if _, written := f.record(top)[name]; written {
-			return fmt.Errorf("%s would be overwritten, and it has been changed since kuberepro wrote it; %s", filepath.Join(f.label, name), wayOut)
+			return fmt.Errorf("%s would be overwritten, and it has been changed since kuberepro wrote it; %s", filepath.Join(f.label, name), adviceToMove)
 		}
-		return fmt.Errorf("%s would be overwritten, and no kuberepro run made it; %s", filepath.Join(f.label, name), wayOut)
+		return fmt.Errorf("%s would be overwritten, and no kuberepro run made it; %s", filepath.Join(f.label, name), adviceToMove)
 	}
 	if f.results == nil && exists(f.path(top, cellsFolder)) {
-		return fmt.Errorf("%s would be overwritten, and no kuberepro run made it; %s", filepath.Join(f.label, cellsFolder), wayOut)
+		return fmt.Errorf("%s would be overwritten, and no kuberepro run made it; %s", filepath.Join(f.label, cellsFolder), adviceToMove)
 	}
 	return f.checkPlainFolder(cellsFolder)
 }
@@ -113,10 +113,10 @@ func (f *Folder) CheckNoRun() error {
 	return nil
 }
 
-// checkPlainFolder keeps a link from leading out of the folder.
+// checkPlainFolder fails if name exists and is not a real folder, since a link could lead out of the results.
 func (f *Folder) checkPlainFolder(name string) error {
 	if path := f.path(top, name); exists(path) && !isPlainFolder(path) {
-		return fmt.Errorf("%s is not a plain folder; %s", filepath.Join(f.label, name), wayOut)
+		return fmt.Errorf("%s is not a plain folder; %s", filepath.Join(f.label, name), adviceToMove)
 	}
 	return nil
 }
@@ -136,9 +136,6 @@ func (f *Folder) Update(names []string, write func() error) error {
 	}
 	return f.addToRecord(map[string]digests{top: own})
 }
-
-// CellDir is the folder of a cell's evidence.
-func (f *Folder) CellDir(id string) string { return f.path(id, "") }
 
 // path returns the place of a file of a cell, or of top.
 func (f *Folder) path(part, name string) string { return pathIn(f.Dir, part, name) }

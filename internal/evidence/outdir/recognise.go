@@ -23,7 +23,7 @@ import (
 // after a run that was killed, and after a release that kept none. What is in doubt is the user's.
 
 var (
-	reportMarks = map[string]*regexp.Regexp{
+	reportPatterns = map[string]*regexp.Regexp{
 		pageFile:        regexp.MustCompile(`<meta name="generator" content="kuberepro">`),
 		junitFile:       regexp.MustCompile(`(?s)\A<\?xml[^>]*>\n<testsuites tests="(0"|.*(stand-ins: |name="the run is complete"))`),
 		matrixFile:      regexp.MustCompile(`\A# kuberepro matrix\n`),
@@ -39,6 +39,7 @@ var (
 // maxScenarioFiles is the most that a scenario can have.
 const maxScenarioFiles = 2000
 
+// recogniser returns a test of whether a file that is not in the record looks like one that kuberepro wrote.
 func (f *Folder) recogniser(part string, files digests) func(name string) bool {
 	if part == top {
 		return f.isReport
@@ -47,7 +48,7 @@ func (f *Folder) recogniser(part string, files digests) func(name string) bool {
 	if !listed && f.record(part) == nil {
 		return func(string) bool { return false }
 	}
-	c := &cellFiles{cell: cell, dir: f.CellDir(part), files: files}
+	c := &unrecordedCell{cell: cell, dir: f.CellDir(part), files: files}
 	c.scenario = sync.OnceValue(c.findScenario)
 	c.timeline = sync.OnceValue(func() []byte { return c.read("timeline.jsonl") })
 	return c.isEvidence
@@ -65,10 +66,11 @@ func (f *Folder) isReport(name string) bool {
 		return false
 	}
 	content, err := os.ReadFile(f.path(top, name))
-	return err == nil && reportMarks[name].Match(content)
+	return err == nil && reportPatterns[name].Match(content)
 }
 
-type cellFiles struct {
+// unrecordedCell is the folder of a cell whose files are not in the record.
+type unrecordedCell struct {
 	cell     reports.Cell
 	dir      string
 	files    digests
@@ -76,7 +78,7 @@ type cellFiles struct {
 	timeline func() []byte
 }
 
-func (c *cellFiles) read(name string) []byte {
+func (c *unrecordedCell) read(name string) []byte {
 	if c.files[name] == "" {
 		return nil
 	}
@@ -84,7 +86,7 @@ func (c *cellFiles) read(name string) []byte {
 	return content
 }
 
-func (c *cellFiles) isEvidence(name string) bool {
+func (c *unrecordedCell) isEvidence(name string) bool {
 	first, rest, _ := strings.Cut(name, "/")
 	switch first {
 	case logsFolder:
@@ -107,7 +109,8 @@ func (c *cellFiles) isEvidence(name string) bool {
 	}
 }
 
-func (c *cellFiles) isPlain(name string) bool {
+// isPlain reports whether a file under plain/ is one that the cell's commands.sh uses.
+func (c *unrecordedCell) isPlain(name string) bool {
 	commands := c.read("plain/commands.sh")
 	if !bytes.HasPrefix(commands, []byte("# Run these one at a time")) {
 		return false
@@ -123,8 +126,9 @@ func (c *cellFiles) isPlain(name string) bool {
 	return false
 }
 
-// findScenario returns the files that give the scenario's digest. Any that were added are the newest, so those are left out one by one.
-func (c *cellFiles) findScenario() digests {
+// findScenario returns the files under scenario/ that add up to the scenario's digest.
+// Files that the user added are the newest, so it drops files from the newest back until the digest fits.
+func (c *unrecordedCell) findScenario() digests {
 	var names []string
 	changed := map[string]time.Time{}
 	for file := range c.files {
@@ -168,7 +172,7 @@ func isBundle(file string) bool {
 }
 
 // runs reports whether the cell has a built-in program that matches.
-func (c *cellFiles) runs(matches func(*program.Definition) bool) bool {
+func (c *unrecordedCell) runs(matches func(*program.Definition) bool) bool {
 	for name, definition := range program.BuiltIn() {
 		if c.cell.Versions[name] != "" && matches(definition) {
 			return true

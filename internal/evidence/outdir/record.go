@@ -33,7 +33,7 @@ type recordLine struct {
 	Files digests `json:"files,omitempty"`
 }
 
-// digestOf returns "" for what is missing, unreadable or no plain file.
+// digestOf returns the SHA-256 of a file, or "" if it is missing, unreadable or not a regular file.
 func digestOf(path string) string {
 	if !isPlainFile(path) {
 		return ""
@@ -42,16 +42,15 @@ func digestOf(path string) string {
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = file.Close() }()
 	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
+	if _, err := io.Copy(hash, file); errors.Join(err, file.Close()) != nil {
 		return ""
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// survey returns the files of a cell, or of top, as they are now.
-func survey(dir, part string) digests {
+// digestFiles returns the files of a cell, or of top, as they are now.
+func digestFiles(dir, part string) digests {
 	files := digests{}
 	for _, name := range plainFiles(dir, part) {
 		if strings.HasPrefix(name, logsFolder+"/") {
@@ -69,7 +68,7 @@ func readRecord(file string) (map[string]digests, error) {
 		return recorded, nil
 	}
 	if !isPlainFile(file) {
-		return nil, fmt.Errorf("%s is not a plain file; %s", file, wayOut)
+		return nil, fmt.Errorf("%s is not a plain file; %s", file, adviceToMove)
 	}
 	content, err := os.ReadFile(file)
 	if err != nil {
@@ -78,7 +77,7 @@ func readRecord(file string) (map[string]digests, error) {
 	first, rest, _ := bytes.Cut(content, []byte("\n"))
 	var header recordLine
 	if json.Unmarshal(first, &header) != nil || header.FormatVersion < 1 {
-		return nil, fmt.Errorf("%s is not kuberepro's list of the files that it wrote; %s", file, wayOut)
+		return nil, fmt.Errorf("%s is not kuberepro's list of the files that it wrote; %s", file, adviceToMove)
 	} else if header.FormatVersion > formatVersion {
 		return nil, fmt.Errorf("%s has format %d, and this kuberepro reads up to %d; upgrade it, or choose another --out", file, header.FormatVersion, formatVersion)
 	}
@@ -135,23 +134,16 @@ func (f *Folder) dropRecord() error {
 	return nil
 }
 
-// RecordCell notes what a cell has written since BeginCell.
-func (f *Folder) RecordCell(id string) error {
-	files := survey(f.Dir, id)
-	f.makePrivate(id, files)
-	return f.addToRecord(map[string]digests{id: files})
-}
-
 // own returns the files of a cell, or of top, that kuberepro wrote and nobody has changed.
 func (f *Folder) own(part string) digests {
-	files := survey(f.Dir, part)
+	files := digestFiles(f.Dir, part)
 	recorded := f.record(part)
 	// Every run rewrites this file. If it differs, the line is from before a run that was killed, or that kept no record.
-	witness := detailFile
+	alwaysRewritten := detailFile
 	if part == top {
-		witness = resultsFile
+		alwaysRewritten = resultsFile
 	}
-	current := recorded != nil && recorded[witness] == files[witness]
+	current := recorded != nil && recorded[alwaysRewritten] == files[alwaysRewritten]
 	recognises := f.recogniser(part, files)
 	own := digests{}
 	for name, digest := range files {

@@ -12,60 +12,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
 )
 
-// ClearCell deletes a cell's earlier evidence. What else would pass for evidence moves to kept/, and the rest stays.
-func (f *Folder) ClearCell(id string) error {
-	if err := f.checkPlainFolder(cellsFolder); err != nil {
-		return err
-	}
-	if err := f.remove(id, f.own(id)); err != nil {
-		return err
-	}
-	return f.makeWay(id)
-}
-
-func (f *Folder) makeWay(id string) error {
-	if dir := f.CellDir(id); exists(dir) && !isPlainFolder(dir) {
-		return f.keep(id, dir)
-	}
-	// A cell that failed at once leaves these with no file in them.
-	dropIfEmpty(f.path(id, logsFolder))
-	dropIfEmpty(f.path(id, "objects"))
-	var inTheWay []string
-	for _, name := range evidence {
-		if exists(f.path(id, name)) {
-			inTheWay = append(inTheWay, f.path(id, name))
-		}
-	}
-	return f.keep(id, inTheWay...)
-}
-
-// keep moves files to a new folder that nothing ever deletes.
-func (f *Folder) keep(id string, paths ...string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	if err := f.checkPlainFolder(keptFolder); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(f.path(top, keptFolder), 0o755); err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp(f.path(top, keptFolder), id+"-")
-	if err != nil {
-		return err
-	}
-	for _, from := range paths {
-		to := filepath.Join(dir, filepath.Base(from))
-		if err := os.Rename(from, to); err != nil {
-			return err
-		}
-		if f.OnKeep != nil {
-			f.OnKeep(filepath.Join(f.label, from[len(f.Dir):]), filepath.Join(f.label, to[len(f.Dir):]))
-		}
-	}
-	return nil
-}
-
 // remove deletes files of a cell, or of top.
 func (f *Folder) remove(part string, files digests) error {
 	for name := range files {
@@ -100,7 +46,7 @@ func dropIfEmpty(dir string) {
 	}
 }
 
-func (f *Folder) allOwn() map[string]digests {
+func (f *Folder) allOwnedFiles() map[string]digests {
 	all := map[string]digests{}
 	for _, part := range parts(f.Dir) {
 		if own := f.own(part); len(own) > 0 {
@@ -112,7 +58,7 @@ func (f *Folder) allOwn() map[string]digests {
 
 // Clear deletes all that kuberepro wrote, except previous/ and the results, which the caller is about to replace.
 func (f *Folder) Clear() error {
-	own := f.allOwn()
+	own := f.allOwnedFiles()
 	delete(own[top], resultsFile)
 	return f.removeAll(own)
 }
@@ -138,7 +84,7 @@ func (f *Folder) SetAside() (err error) {
 	}
 	defer func() { err = errors.Join(err, previous.Close()) }()
 	previous.OnKeep = f.OnKeep
-	if err := previous.take(f.Dir, f.allOwn()); err != nil {
+	if err := previous.moveIn(f.Dir, f.allOwnedFiles()); err != nil {
 		return err
 	}
 	return f.dropRecord()
@@ -161,14 +107,14 @@ func (f *Folder) Replace(write func(dir string) error) (err error) {
 	}
 	written := map[string]digests{}
 	for _, part := range parts(stage) {
-		written[part] = survey(stage, part)
+		written[part] = digestFiles(stage, part)
 	}
-	return f.take(stage, written)
+	return f.moveIn(stage, written)
 }
 
-// take moves files here from another folder, in place of all that kuberepro wrote.
-func (f *Folder) take(from string, incoming map[string]digests) error {
-	own := f.allOwn()
+// moveIn moves files here from another folder, in place of all that kuberepro wrote.
+func (f *Folder) moveIn(from string, incoming map[string]digests) error {
+	own := f.allOwnedFiles()
 	if err := f.check(own[top], slices.Sorted(maps.Keys(incoming[top]))); err != nil {
 		return err
 	}
@@ -183,7 +129,7 @@ func (f *Folder) take(from string, incoming map[string]digests) error {
 		return err
 	}
 	for _, part := range parts(from) {
-		if err := f.takePart(from, part, incoming[part]); err != nil {
+		if err := f.movePartIn(from, part, incoming[part]); err != nil {
 			return err
 		}
 	}
@@ -191,7 +137,7 @@ func (f *Folder) take(from string, incoming map[string]digests) error {
 	return nil
 }
 
-func (f *Folder) takePart(from, part string, files digests) error {
+func (f *Folder) movePartIn(from, part string, files digests) error {
 	names := slices.Sorted(maps.Keys(files))
 	if part == top {
 		names = slices.DeleteFunc(slices.Clone(topFiles), func(name string) bool { return files[name] == "" })
@@ -201,7 +147,7 @@ func (f *Folder) takePart(from, part string, files digests) error {
 		if err != nil {
 			return err
 		}
-		if err := f.makeWay(part); err != nil {
+		if err := f.moveUserFiles(part); err != nil {
 			return err
 		}
 		if err := f.makeCellDir(part, info.Mode().Perm()); err != nil {
@@ -216,4 +162,55 @@ func (f *Folder) takePart(from, part string, files digests) error {
 	}
 	dropEmptyFolders(from, part, files)
 	return nil
+}
+
+// keep moves files to a new folder in kept/, which nothing ever deletes.
+func (f *Folder) keep(id string, paths ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	if err := f.checkPlainFolder(keptFolder); err != nil {
+		return err
+	}
+	dir, err := moveToNewFolder(f.path(top, keptFolder), id+"-", paths)
+	if err == nil && f.OnKeep != nil {
+		for _, from := range paths {
+			f.OnKeep(filepath.Join(f.label, from[len(f.Dir):]), filepath.Join(f.label, dir[len(f.Dir):], filepath.Base(from)))
+		}
+	}
+	return err
+}
+
+// MoveAside moves the named entries of dir, which the user may have edited, to a new folder earlier-* in it.
+// It returns that folder, or "" if none of them exists.
+func MoveAside(dir string, names ...string) (string, error) {
+	paths := existing(dir, names)
+	if len(paths) == 0 {
+		return "", nil
+	}
+	return moveToNewFolder(dir, "earlier-", paths)
+}
+
+// existing returns the paths of those names that are in dir.
+func existing(dir string, names []string) (paths []string) {
+	for _, name := range names {
+		if path := filepath.Join(dir, name); exists(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func moveToNewFolder(parent, prefix string, paths []string) (string, error) {
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
+		return "", err
+	}
+	for _, path := range paths {
+		err = errors.Join(err, os.Rename(path, filepath.Join(dir, filepath.Base(path))))
+	}
+	return dir, err
 }
