@@ -1,9 +1,10 @@
 package reports
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // Answer is what a run measured of one bug, or of the command that `kuberepro exec` ran.
@@ -33,53 +34,55 @@ func (r Results) Answers() []Answer {
 		if at := slices.IndexFunc(cells, func(c Cell) bool { return c.Title != "" }); at >= 0 {
 			answer.Title, answer.Upstream = cells[at].Title, cells[at].Upstream
 		}
-		answer.Lines = append(newStudy(cells).lines(), nodeLines(cells)...)
+		answer.Lines = append(newScenarioCells(cells).lines(), nodeLines(cells)...)
 		answers = append(answers, answer)
 	}
 	return answers
 }
 
-// trial is a cell that is no control, with the versions and settings on which it ran.
-type trial struct {
+// variantCell is a cell of a variant, with the versions and settings on which it ran.
+type variantCell struct {
 	*Cell
 	place place
 }
 
-// study is the trials of one scenario.
-type study struct {
-	trials []trial
-	// axes are those that tell its trials apart, or else those of all its versions.
+// scenarioCells holds the variant cells of one scenario.
+type scenarioCells struct {
+	cells []variantCell
+	// axes are those that differ between its cells, or allAxes if none does.
 	axes []string
-	// allAxes has the constant versions too, among which the bug may lie if no other axis accounts for it.
+	// allAxes also has the programs whose version is the same in every cell.
 	allAxes []string
 }
 
-func newStudy(cells []Cell) study {
-	var s study
-	for i, cell := range cells {
+func newScenarioCells(all []Cell) scenarioCells {
+	var s scenarioCells
+	for i, cell := range all {
 		if !cell.IsControl() {
-			s.trials = append(s.trials, trial{&cells[i], cell.coordinates()})
+			s.cells = append(s.cells, variantCell{&all[i], cell.coordinates()})
 		}
 	}
-	ran := s.where(func(t trial) bool { return t.Outcome != Skipped })
+	ran := s.where(func(t variantCell) bool { return t.Outcome != Skipped })
 	if len(ran) == 0 {
-		ran = s.trials
+		ran = s.cells
 	}
 	s.axes, s.allAxes = axesOf(ran)
 	return s
 }
 
-func (s study) where(wanted func(trial) bool) []trial {
-	return slices.DeleteFunc(slices.Clone(s.trials), func(t trial) bool { return !wanted(t) })
+func (s scenarioCells) where(wanted func(variantCell) bool) []variantCell {
+	return filter(s.cells, wanted)
 }
 
-func (s study) lines() []AnswerLine {
-	is := func(outcome Outcome) func(trial) bool { return func(t trial) bool { return t.Outcome == outcome } }
-	patched := func(outcome Outcome) func(trial) bool {
-		return func(t trial) bool { return t.Outcome == outcome && t.Patched && t.Workaround == "" }
+func (s scenarioCells) lines() []AnswerLine {
+	is := func(outcome Outcome) func(variantCell) bool {
+		return func(t variantCell) bool { return t.Outcome == outcome }
 	}
-	surprise := func(outcome Outcome, required bool) func(trial) bool {
-		return func(t trial) bool { return t.Outcome == outcome && t.Status == Fail && t.Required == required }
+	patched := func(outcome Outcome) func(variantCell) bool {
+		return func(t variantCell) bool { return t.Outcome == outcome && t.Patched && t.Workaround == "" }
+	}
+	surprise := func(outcome Outcome, required bool) func(variantCell) bool {
+		return func(t variantCell) bool { return t.Outcome == outcome && t.Status == Fail && t.Required == required }
 	}
 	lines := slices.Concat(
 		s.releaseLines(),
@@ -91,7 +94,7 @@ func (s study) lines() []AnswerLine {
 		s.about(AnswerLine{Label: "UNEXPECTED, as it was known to be absent", Outcome: Reproduced, Unexpected: true}, surprise(Reproduced, false)),
 		s.about(AnswerLine{Label: "UNEXPECTED, as it was known to have the bug", Outcome: Absent, Unexpected: true}, surprise(Absent, false)),
 		s.about(AnswerLine{Label: "REQUIREMENT NOT MET", Outcome: Reproduced, Unexpected: true}, surprise(Reproduced, true)),
-		s.about(AnswerLine{Label: "No verdict on", Outcome: Inconclusive}, func(t trial) bool { return t.lacksAnswer() || t.Optional }),
+		s.about(AnswerLine{Label: "No verdict on", Outcome: Inconclusive}, func(t variantCell) bool { return t.lacksAnswer() || t.Optional }),
 	)
 	if len(lines) == 0 {
 		return []AnswerLine{{Label: "No verdict", Text: "no variant of it ran", Outcome: Skipped}}
@@ -99,25 +102,25 @@ func (s study) lines() []AnswerLine {
 	return lines
 }
 
-// about says where the wanted trials ran.
-func (s study) about(line AnswerLine, wanted func(trial) bool) []AnswerLine {
+// about fills in a line with the versions on which the wanted cells ran.
+func (s scenarioCells) about(line AnswerLine, wanted func(variantCell) bool) []AnswerLine {
 	var statements []statement
-	for _, trials := range byVariant(s.where(wanted)) {
-		line.Text = describe(trials, s.axes)
-		statements = append(statements, statement{line, trials[0].Variant})
+	for _, cells := range byVariant(s.where(wanted)) {
+		line.Text = describe(cells, s.axes)
+		statements = append(statements, statement{line, cells[0].Variant})
 	}
-	return merged(statements, len(byVariant(s.trials)))
+	return merged(statements, len(byVariant(s.cells)))
 }
 
 // releaseLines are about the programs as they were released, with no patch and no workaround.
-func (s study) releaseLines() []AnswerLine {
+func (s scenarioCells) releaseLines() []AnswerLine {
 	const firstWithout = "First version without it"
-	variants := byVariant(s.where(func(t trial) bool { return !t.Patched && t.Workaround == "" && t.Outcome != Skipped }))
+	variants := byVariant(s.where(func(t variantCell) bool { return !t.Patched && t.Workaround == "" && t.Outcome != Skipped }))
 	var has, first, free []statement
 	unfixed := 0
-	for _, trials := range variants {
-		variant := trials[0].Variant
-		found := divide(slices.DeleteFunc(trials, func(t trial) bool { return !t.HasVerdict() }), s.allAxes)
+	for _, cells := range variants {
+		variant := cells[0].Variant
+		found := divide(slices.DeleteFunc(cells, func(t variantCell) bool { return !t.HasVerdict() }), s.allAxes)
 		add := func(to *[]statement, label, text string, outcome Outcome) {
 			if text != "" {
 				*to = append(*to, statement{AnswerLine{Label: label, Text: text, Outcome: outcome}, variant})
@@ -140,22 +143,25 @@ func (s study) releaseLines() []AnswerLine {
 }
 
 // workaroundLines credit a workaround only where another variant shows that the bug was there to be avoided.
-func (s study) workaroundLines() []AnswerLine {
+func (s scenarioCells) workaroundLines() []AnswerLine {
 	var works, fails, untested []AnswerLine
 	// A workaround may bring the symptom by itself, on a version that is free of the bug.
-	_, free := split(s.where(func(t trial) bool { return t.HasVerdict() && !t.Patched && t.Workaround == "" }))
+	_, free := split(s.where(func(t variantCell) bool { return t.HasVerdict() && !t.Patched && t.Workaround == "" }))
 	freeAt := placesOf(free)
-	for _, trials := range byVariant(s.where(func(t trial) bool { return t.HasVerdict() && t.Workaround != "" })) {
-		own := trials[0]
-		bugAt := placesOf(s.where(func(t trial) bool {
+	for _, cells := range byVariant(s.where(func(t variantCell) bool { return t.HasVerdict() && t.Workaround != "" })) {
+		own := cells[0]
+		bugAt := placesOf(s.where(func(t variantCell) bool {
 			return t.Outcome == Reproduced && t.Variant != own.Variant && (!t.Patched || own.Patched) && (t.Workaround == "" || !freeAt[t.place.key()])
 		}))
-		failed, absent := split(trials)
-		helped := slices.DeleteFunc(slices.Clone(absent), func(t trial) bool { return !bugAt[t.place.key()] })
-		add := func(to *[]AnswerLine, label string, outcome Outcome, on []trial) {
+		failed, absent := split(cells)
+		helped := filter(absent, func(t variantCell) bool { return bugAt[t.place.key()] })
+		add := func(to *[]AnswerLine, label string, outcome Outcome, on []variantCell) {
 			if len(on) > 0 {
-				text := strings.TrimSuffix(strings.TrimSpace(own.Workaround), ".") + " (variant " + own.Variant + ", on " + describe(on, s.axes) + ")"
-				*to = append(*to, AnswerLine{Label: label, Text: text, Outcome: outcome})
+				text := strings.TrimSuffix(strings.TrimSpace(own.Workaround), ".") + " (variant " + own.Variant
+				if len(placesOf(s.cells)) > 1 {
+					text += ", on " + describe(on, s.axes)
+				}
+				*to = append(*to, AnswerLine{Label: label, Text: text + ")", Outcome: outcome})
 			}
 		}
 		add(&works, "Workaround that works", Absent, helped)
@@ -167,8 +173,8 @@ func (s study) workaroundLines() []AnswerLine {
 	return slices.Concat(works, fails, untested)
 }
 
-func byVariant(trials []trial) [][]trial {
-	return groupBy(trials, func(t trial) string { return t.Variant })
+func byVariant(cells []variantCell) [][]variantCell {
+	return groupBy(cells, func(t variantCell) string { return t.Variant })
 }
 
 // statement is a line that holds for one variant.
@@ -177,7 +183,7 @@ type statement struct {
 	variant string
 }
 
-// merged says each thing once, and names its variants unless it holds for all of them.
+// merged joins equal statements into one line, which names its variants unless it holds for all of them.
 func merged(statements []statement, variants int) (lines []AnswerLine) {
 	for _, alike := range groupBy(statements, func(s statement) string { return s.Label + "\n" + s.Text }) {
 		line := alike[0].AnswerLine
@@ -186,7 +192,7 @@ func merged(statements []statement, variants int) (lines []AnswerLine) {
 			for i, s := range alike {
 				names[i] = s.variant
 			}
-			line.Text += " (" + cmp.Or(map[int]string{1: "variant "}[len(names)], "variants ") + strings.Join(names, ", ") + ")"
+			line.Text += " (" + english.PluralWord(len(names), "variant", "") + " " + strings.Join(names, ", ") + ")"
 		}
 		lines = append(lines, line)
 	}

@@ -58,13 +58,13 @@ func TestAnswersSayOnlyWhatWasMeasured(t *testing.T) {
 		"a reproduced p=1.0.0; a absent p=1.0.1; w absent p=1.0.0 workaround; w absent p=1.0.1 workaround": "Has the bug: p 1.0.0 | First version without it: p 1.0.1" +
 			" | Workaround that works: Do w (variant w, on p 1.0.0)",
 		"a absent p=1.0.0; b error p=1.0.0": "Absent on: p 1.0.0 (variant a) | No verdict on: p 1.0.0 (variant b)",
-		"a absent p=1.0.0; v reproduced p=1.0.0 workaround; w absent p=1.0.0 workaround": "Absent on: p 1.0.0 | Workaround that fails: Do v (variant v, on p 1.0.0)" +
-			" | Workaround not put to the test: Do w (variant w, on p 1.0.0)",
+		"a absent p=1.0.0; v reproduced p=1.0.0 workaround; w absent p=1.0.0 workaround": "Absent on: p 1.0.0 | Workaround that fails: Do v (variant v)" +
+			" | Workaround not put to the test: Do w (variant w)",
 		"a reproduced k=1.0.0 p=1.0.0; a reproduced k=2.0.0 p=1.0.0": "Has the bug: k 1.0.0, 2.0.0 with p 1.0.0" + noFix,
 		"a reproduced p=1.0.0; w absent p=1.0.1 workaround":          "Has the bug: p 1.0.0" + noFix + " | Workaround not put to the test: Do w (variant w, on p 1.0.1)",
 		"a reproduced p=1.0.0; w absent p=1.0.0 workaround; w reproduced p=1.0.0 workaround": "Has the bug: p 1.0.0" + noFix +
-			" | Workaround that fails: Do w (variant w, on p 1.0.0)",
-		"a reproduced p=1.0.0 patched; w absent p=1.0.0 workaround": "Workaround not put to the test: Do w (variant w, on p 1.0.0) | Has the bug when patched: p 1.0.0 (variant a)",
+			" | Workaround that fails: Do w (variant w)",
+		"a reproduced p=1.0.0 patched; w absent p=1.0.0 workaround": "Workaround not put to the test: Do w (variant w) | Has the bug when patched: p 1.0.0 (variant a)",
 	} {
 		if got := answerTo(cellsOf(cells)); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", cells, got, want)
@@ -98,12 +98,12 @@ func TestAFirstVersionWithoutTheBugHasAVerdictAndNoBugAfterIt(t *testing.T) {
 	}
 }
 
-func TestSummaryAndTallyKeepTheirReleasedWords(t *testing.T) {
+func TestTheWordsForACellAndARun(t *testing.T) {
 	c := cell("a", Reproduced, Reproduced)
 	c.Control = "b"
 	results := Results{Cells: []Cell{c}, Planned: 1}
-	got := []string{c.Summary(), results.Tally(), c.Label(), results.Overview()}
-	if want := []string{"reproduced (pass)", "1 pass, 0 fail in 0s", "reproduced", "1 reproduced in 0s. Every verdict agrees with what was known."}; !slices.Equal(got, want) {
+	got := []string{c.Summary(), c.Label(), results.Overview()}
+	if want := []string{"reproduced (pass)", "reproduced", "1 reproduced in 0s. Every verdict agrees with what was known."}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

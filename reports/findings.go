@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // section is a list of remarks under the matrix.
@@ -16,6 +15,7 @@ type section struct {
 
 type remark struct{ subject, text string }
 
+// sections lists the evidence of the cells, grouped by outcome. common holds the labels that all cells share.
 func (r Results) sections(common []string) []section {
 	var sections []section
 	for _, kind := range []struct {
@@ -28,8 +28,7 @@ func (r Results) sections(common []string) []section {
 		{"The command passed, with a finding", func(c Cell) bool { return c.Outcome == Passed && strings.Contains(c.Reason, "\n") }},
 		{"No verdict", func(c Cell) bool { return !slices.Contains([]Outcome{Reproduced, Absent, Passed, Failed}, c.Outcome) }},
 	} {
-		selected := slices.DeleteFunc(slices.Clone(r.Cells), func(c Cell) bool { return !kind.selects(c) })
-		if len(selected) > 0 {
+		if selected := filter(r.Cells, kind.selects); len(selected) > 0 {
 			sections = append(sections, section{kind.title, remarks(selected, common)})
 		}
 	}
@@ -77,42 +76,14 @@ func (c Cell) subject(common []string) string {
 	return name
 }
 
-func (r Results) standIns() []string {
-	var all []string
-	for _, cell := range r.Cells {
-		for _, standIn := range cell.StandIns {
-			all = appendNew(all, standIn)
+// collect returns each text once that a field of the cells holds.
+func collect(cells []Cell, field func(Cell) []string) (all []string) {
+	for _, cell := range cells {
+		for _, text := range field(cell) {
+			all = appendNew(all, text)
 		}
 	}
 	return all
 }
 
-// Tally counts the cells by status, in one line.
-func (r Results) Tally() string {
-	counts := map[string]int{"did not run": r.Planned - len(r.Cells)}
-	for _, cell := range r.Cells {
-		switch {
-		case cell.Missing:
-			counts["missing"]++
-		case cell.HasVerdict() || cell.Outcome == Passed || cell.Outcome == Failed:
-			counts[string(cell.Status)]++
-		case cell.Outcome == Absent:
-			counts["healthy controls"]++
-		default:
-			counts[string(cell.Outcome)]++
-		}
-	}
-	parts := []string{fmt.Sprintf("%d pass, %d fail", counts["pass"], counts["fail"])}
-	for _, kind := range []string{"new", "inconclusive", "error", "unavailable", "skipped", "missing", "healthy controls", "did not run"} {
-		if count := counts[kind]; count == 1 {
-			parts = append(parts, "1 "+strings.TrimSuffix(kind, "s"))
-		} else if count > 1 {
-			parts = append(parts, fmt.Sprint(count, " ", kind))
-		}
-	}
-	line := fmt.Sprintf("%s in %s", strings.Join(parts, ", "), time.Duration(r.Seconds*float64(time.Second)).Round(time.Second))
-	if r.Interrupted {
-		line = "Interrupted: " + line
-	}
-	return line
-}
+func standIns(c Cell) []string { return c.StandIns }

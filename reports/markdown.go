@@ -68,9 +68,9 @@ func (r Results) markdown() string {
 			}
 		}
 	}
-	if standIns := r.standIns(); len(standIns) > 0 {
+	if names := collect(r.Cells, standIns); len(names) > 0 {
 		out.WriteString("\n## Stand-ins\n\n")
-		for _, standIn := range standIns {
+		for _, standIn := range names {
 			fmt.Fprintf(&out, "- %s\n", printable.Markdown(standIn))
 		}
 	}

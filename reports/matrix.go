@@ -30,8 +30,8 @@ type row struct {
 	entries []string
 }
 
-// markImports lends a skipped cell, which has no programs, the imports of the cells
-// on the same versions, so that it stands in their column.
+// markImports copies imported artifacts to the skipped cells on the same versions.
+// A skipped cell has no artifacts, and would otherwise get a column of its own.
 func (r Results) markImports() Results {
 	imports := map[[2]string]Artifact{}
 	for _, cell := range r.Cells {
@@ -57,18 +57,13 @@ func (r Results) matrix() matrix {
 	labelsByAxis := map[string][]string{}
 	for _, cell := range r.Cells {
 		for axis, label := range cell.coordinates() {
-			// Two are enough to know that it varies.
-			if len(labelsByAxis[axis]) < 2 {
-				labelsByAxis[axis] = appendNew(labelsByAxis[axis], label)
-			}
+			labelsByAxis[axis] = appendNew(labelsByAxis[axis], label)
 		}
 	}
-	varies := func(axis string) bool { return len(labelsByAxis[axis]) > 1 }
-	if labelsByAxis["terraform"] != nil && labelsByAxis["opentofu"] != nil {
-		// One stands in the other's place, so each tells columns apart.
-		varies = func(axis string) bool {
-			return len(labelsByAxis[axis]) > 1 || axis == "terraform" || axis == "opentofu"
-		}
+	// A cell has either Terraform or OpenTofu, so in a run with both each tells columns apart.
+	both := labelsByAxis["terraform"] != nil && labelsByAxis["opentofu"] != nil
+	varies := func(axis string) bool {
+		return len(labelsByAxis[axis]) > 1 || both && (axis == "terraform" || axis == "opentofu")
 	}
 	for _, axis := range slices.Sorted(maps.Keys(labelsByAxis)) {
 		if !varies(axis) {
@@ -125,10 +120,10 @@ func entry(cells []Cell) string {
 			parts = append(parts, fmt.Sprintf("%d x %s", len(alike), alike[0].Label()))
 		}
 	}
-	if verdicts := slices.DeleteFunc(slices.Clone(cells), func(c Cell) bool { return !c.HasVerdict() }); len(verdicts) > 0 {
-		// One attempt that fails is what the reader has to see.
-		telling := verdicts[max(0, slices.IndexFunc(verdicts, func(c Cell) bool { return c.Status == Fail }))]
-		parts = slices.Insert(parts, 0, rate.Text(counts[Reproduced], counts[Absent])+strings.TrimPrefix(telling.Label(), string(telling.Outcome)))
+	if verdicts := filter(cells, Cell.HasVerdict); len(verdicts) > 0 {
+		// Show a failing attempt if there is one.
+		shown := verdicts[max(0, slices.IndexFunc(verdicts, func(c Cell) bool { return c.Status == Fail }))]
+		parts = slices.Insert(parts, 0, rate.Text(counts[Reproduced], counts[Absent])+strings.TrimPrefix(shown.Label(), string(shown.Outcome)))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -176,6 +171,11 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 		groups[index[k]] = append(groups[index[k]], item)
 	}
 	return groups
+}
+
+// filter returns a copy with the items that are wanted.
+func filter[T any](items []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
 }
 
 func appendNew(list []string, item string) []string {

@@ -28,26 +28,22 @@ func (c Cell) PlannedBackend() string {
 
 // nodeLines say which cells moved to kind and why, and what did not really run in the others.
 func nodeLines(cells []Cell) (lines []AnswerLine) {
-	var moved, notRun []string
-	for _, cell := range cells {
-		switch {
-		case !cell.HasVerdict():
-		case cell.Moved():
-			moved = append(moved, cell.Variant+", since "+cell.RealNode)
-		default:
-			for _, sentence := range cell.NotRun {
-				notRun = appendNew(notRun, sentence)
-			}
+	verdicts := filter(cells, Cell.HasVerdict)
+	if moved := filter(verdicts, Cell.Moved); len(moved) > 0 {
+		text := moved[0].Variant + ", since " + moved[0].RealNode
+		if len(moved) > 1 {
+			text += fmt.Sprintf("; and %d more", len(moved)-1)
 		}
+		lines = append(lines, AnswerLine{Label: "Ran on kind", Text: text})
 	}
-	if len(moved) > 1 {
-		moved[0] += fmt.Sprintf("; and %d more", len(moved)-1)
-	}
-	if len(moved) > 0 {
-		lines = append(lines, AnswerLine{Label: "Ran on kind", Text: moved[0]})
-	}
-	if len(notRun) > 0 {
-		lines = append(lines, AnswerLine{Label: "Not really run", Text: strings.Join(notRun, " ")})
+	if text := notRun(cells); text != "" {
+		lines = append(lines, AnswerLine{Label: "Not really run", Text: text})
 	}
 	return lines
+}
+
+// notRun says what did not really run in the cells that have a verdict.
+func notRun(cells []Cell) string {
+	simulated := filter(cells, func(c Cell) bool { return c.HasVerdict() && !c.Moved() })
+	return strings.Join(collect(simulated, func(c Cell) []string { return c.NotRun }), " ")
 }

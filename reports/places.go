@@ -15,7 +15,7 @@ const mostListed = 6
 // place maps each axis to its label, such as "terraform 1.5.7".
 type place map[string]string
 
-// key leaves out the axes that are given.
+// key identifies a place, apart from the axes that are given.
 func (p place) key(without ...string) string {
 	return p.text(slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(axis string) bool { return slices.Contains(without, axis) }))
 }
@@ -27,51 +27,51 @@ func (p place) text(axes []string) string {
 			labels = append(labels, p[axis])
 		}
 	}
-	return together(labels)
+	return joinLabels(labels)
 }
 
-func together(labels []string) string {
+func joinLabels(labels []string) string {
 	if len(labels) < 2 {
 		return strings.Join(labels, "")
 	}
 	return labels[0] + " with " + strings.Join(labels[1:], " and ")
 }
 
-func placesOf(trials []trial, without ...string) map[string]bool {
+func placesOf(cells []variantCell, without ...string) map[string]bool {
 	places := map[string]bool{}
-	for _, t := range trials {
+	for _, t := range cells {
 		places[t.place.key(without...)] = true
 	}
 	return places
 }
 
-// along has one trial for each value of an axis, the oldest version first.
-func along(trials []trial, axis string) (each []trial) {
-	for _, alike := range groupBy(trials, func(t trial) string { return t.place[axis] }) {
+// onePerValue returns one cell for each value of an axis, the oldest version first.
+func onePerValue(cells []variantCell, axis string) (each []variantCell) {
+	for _, alike := range groupBy(cells, func(t variantCell) string { return t.place[axis] }) {
 		each = append(each, alike[0])
 	}
-	slices.SortStableFunc(each, func(a, b trial) int { return version.Compare(a.release(axis), b.release(axis)) })
+	slices.SortStableFunc(each, func(a, b variantCell) int { return version.Compare(a.release(axis), b.release(axis)) })
 	return each
 }
 
 // release is the zero version on an axis that has none.
-func (t trial) release(axis string) version.Version {
+func (t variantCell) release(axis string) version.Version {
 	release, _ := version.Parse(t.Versions[axis])
 	return release
 }
 
-// axesOf returns the axes that tell trials apart, and those together with every other that has a version.
-func axesOf(trials []trial) (telling, all []string) {
+// axesOf returns the axes that differ between the cells, and all the axes that differ or have a version.
+func axesOf(cells []variantCell) (varying, all []string) {
 	versioned := map[string]bool{}
-	for _, t := range trials {
+	for _, t := range cells {
 		for axis := range t.place {
 			versioned[axis] = t.Versions[axis] != ""
 		}
 	}
 	for _, axis := range slices.Sorted(maps.Keys(versioned)) {
-		varies := slices.ContainsFunc(trials, func(t trial) bool { return t.place[axis] != trials[0].place[axis] })
+		varies := slices.ContainsFunc(cells, func(t variantCell) bool { return t.place[axis] != cells[0].place[axis] })
 		if varies {
-			telling = append(telling, axis)
+			varying = append(varying, axis)
 		}
 		if varies || versioned[axis] {
 			all = append(all, axis)
@@ -80,38 +80,38 @@ func axesOf(trials []trial) (telling, all []string) {
 	if len(all) == 0 {
 		all = []string{"backend"}
 	}
-	if len(telling) == 0 {
-		telling = all
+	if len(varying) == 0 {
+		varying = all
 	}
-	return telling, all
+	return varying, all
 }
 
-// describe words a set of places. It lists the axes apart only if every combination of their values is in the set.
-func describe(trials []trial, axes []string) string {
-	if len(trials) == 0 {
+// describe says on which versions the cells ran. It lists each axis separately only if every combination of their values is in the set.
+func describe(cells []variantCell, axes []string) string {
+	if len(cells) == 0 {
 		return ""
 	}
 	var places, lists []string
-	for _, alike := range groupBy(trials, func(t trial) string { return t.place.text(axes) }) {
+	for _, alike := range groupBy(cells, func(t variantCell) string { return t.place.text(axes) }) {
 		places = append(places, alike[0].place.text(axes))
 	}
 	combinations, gaps := 1, false
 	for _, axis := range axes {
-		each := along(trials, axis)
+		each := onePerValue(cells, axis)
 		combinations *= len(each)
 		lists = append(lists, valuesOf(each, axis))
-		gaps = gaps || slices.ContainsFunc(each, func(t trial) bool { return t.place[axis] == "" })
+		gaps = gaps || slices.ContainsFunc(each, func(t variantCell) bool { return t.place[axis] == "" })
 	}
 	switch {
 	case combinations == len(places) && !gaps:
-		return together(lists)
+		return joinLabels(lists)
 	case len(places) > mostListed:
 		places = append(places[:mostListed-1], fmt.Sprintf("and %d more in the matrix", len(places)-mostListed+1))
 	}
 	return strings.Join(places, "; ")
 }
 
-func valuesOf(each []trial, axis string) string {
+func valuesOf(each []variantCell, axis string) string {
 	values := make([]string, len(each))
 	for i, t := range each {
 		values[i] = strings.TrimPrefix(t.place[axis], axis+" ")
@@ -123,18 +123,18 @@ func valuesOf(each []trial, axis string) string {
 	return name + strings.Join(values, ", ")
 }
 
-// split takes verdicts. A place is free of the bug only if no attempt there reproduced it.
-func split(trials []trial) (has, free []trial) {
-	has = slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return t.Outcome != Reproduced })
+// split sorts verdicts into those that show the bug and those at places where no attempt showed it.
+func split(cells []variantCell) (has, free []variantCell) {
+	has = filter(cells, func(t variantCell) bool { return t.Outcome == Reproduced })
 	bugAt := placesOf(has)
-	return has, slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return bugAt[t.place.key()] })
+	return has, filter(cells, func(t variantCell) bool { return !bugAt[t.place.key()] })
 }
 
-// division words where one variant has the bug, the first version after those that is without it, and where else it is absent.
+// division says where one variant has the bug, which is the first later version without it, and where else it is absent.
 type division struct{ has, first, free string }
 
-func divide(trials []trial, axes []string) division {
-	has, free := split(trials)
+func divide(cells []variantCell, axes []string) division {
+	has, free := split(cells)
 	for _, axis := range axes {
 		last, first, found := boundary(has, free, axis)
 		if !found {
@@ -144,7 +144,7 @@ func divide(trials []trial, axes []string) division {
 		if !follows(last.release(axis), first.release(axis)) {
 			words += ", with nothing measured between " + last.Versions[axis] + " and " + first.Versions[axis]
 		}
-		others := slices.DeleteFunc(free, func(t trial) bool { return t.place[axis] == first.place[axis] })
+		others := slices.DeleteFunc(free, func(t variantCell) bool { return t.place[axis] == first.place[axis] })
 		return division{describe(has, []string{axis}), words, describe(others, []string{axis})}
 	}
 	return division{has: describe(has, axes), free: describe(free, axes)}
@@ -152,21 +152,21 @@ func divide(trials []trial, axes []string) division {
 
 // boundary finds the last version with the bug and the next one without. There is none unless that axis alone
 // accounts for every verdict, its versions can be put in order, and the bug went when nothing else changed.
-func boundary(has, free []trial, axis string) (last, first trial, found bool) {
-	bad, good := along(has, axis), along(free, axis)
+func boundary(has, free []variantCell, axis string) (last, first variantCell, found bool) {
+	bad, good := onePerValue(has, axis), onePerValue(free, axis)
 	both := slices.Concat(bad, good)
-	unordered := func(t trial) bool { return !t.release(axis).Exact() || t.release(axis).Untagged() }
-	if len(bad) == 0 || len(along(both, axis)) < len(both) || slices.ContainsFunc(both, unordered) {
+	unordered := func(t variantCell) bool { return !t.release(axis).Exact() || t.release(axis).Untagged() }
+	if len(bad) == 0 || len(onePerValue(both, axis)) < len(both) || slices.ContainsFunc(both, unordered) {
 		return last, first, false
 	}
 	last = bad[len(bad)-1]
-	at := slices.IndexFunc(good, func(t trial) bool { return version.Compare(t.release(axis), last.release(axis)) > 0 })
+	at := slices.IndexFunc(good, func(t variantCell) bool { return version.Compare(t.release(axis), last.release(axis)) > 0 })
 	if at < 0 {
 		return last, first, false
 	}
 	first = good[at]
 	otherwise := placesOf(has, axis)
-	return last, first, slices.ContainsFunc(free, func(t trial) bool { return t.place[axis] == first.place[axis] && otherwise[t.place.key(axis)] })
+	return last, first, slices.ContainsFunc(free, func(t variantCell) bool { return t.place[axis] == first.place[axis] && otherwise[t.place.key(axis)] })
 }
 
 // follows reports whether no release can lie between two.

@@ -12,57 +12,69 @@ import (
 const columnGap = 2
 
 // Terminal renders the answers, the matrix and the evidence as plain text, at most width columns wide where that is possible.
+// For several scenarios it leaves out whatever went as expected, so that it fits on a screen.
 func (r Results) Terminal(width int) string {
 	var out strings.Builder
-	for _, answer := range r.Answers() {
-		answer.writeText(&out, width)
+	paragraph := func(indent, text string) { out.WriteString(wrap(strings.Fields(text), " ", indent, width)) }
+	answers := r.Answers()
+	brief := len(answers) > 1
+	for _, answer := range answers {
+		answer.writeText(&out, width, brief)
 	}
 	r = r.markImports()
 	m := r.matrix()
+	out.WriteString("\n")
 	if len(m.common) > 0 {
 		out.WriteString(wrap(m.common, ", ", "", width))
 	}
 	for _, t := range m.tables {
-		t.writeText(&out, width)
+		t.writeText(&out, width, brief)
 	}
-	for _, s := range r.sections(m.common) {
+	explained := Results{Cells: filter(r.Cells, func(c Cell) bool { return !brief || c.Status != Pass && c.Status != New })}
+	for _, s := range explained.sections(m.common) {
 		fmt.Fprintf(&out, "\n%s\n", s.title)
 		for _, remark := range s.remarks {
-			out.WriteString(wrap(strings.Fields(remark.subject), " ", "  ", width))
+			paragraph("  ", remark.subject)
 			for line := range strings.Lines(remark.text) {
-				out.WriteString(wrap(strings.Fields(line), " ", "      ", width))
+				paragraph("      ", line)
 			}
 		}
 	}
-	if standIns := r.standIns(); len(standIns) > 0 {
-		out.WriteString("\nStand-ins\n")
-		for _, standIn := range standIns {
-			out.WriteString(wrap(strings.Fields(standIn), " ", "  ", width))
-		}
+	out.WriteString("\n")
+	if text := notRun(r.Cells); brief && text != "" {
+		paragraph("", "Not really run: "+text)
 	}
-	out.WriteString("\n" + wrap(strings.Fields(r.Overview()), " ", "", width))
+	if names := collect(r.Cells, standIns); !brief && len(names) > 0 {
+		names[0] = "Stand-ins: " + names[0]
+		out.WriteString(wrap(names, "; ", "", width))
+	}
+	paragraph("", r.Overview())
 	return printable.Text(out.String())
 }
 
-func (a Answer) writeText(out *strings.Builder, width int) {
+// writeText with brief set leaves out the links, and the lines that state no outcome.
+func (a Answer) writeText(out *strings.Builder, width int, brief bool) {
 	heading := a.Title
 	if a.Title != a.Scenario {
 		heading = a.Scenario + ": " + a.Title
 	}
-	out.WriteString(wrap(strings.Fields(heading), " ", "", width))
+	// Continuation lines are indented further than the first.
+	out.WriteString(wrap(strings.Fields(heading), " ", "    ", width)[4:])
 	for _, link := range a.Upstream {
-		out.WriteString("  " + printable.Line(link) + "\n")
+		if !brief {
+			out.WriteString("  " + printable.Line(link) + "\n")
+		}
 	}
 	for _, line := range a.Lines {
-		// Only the lines that carry on are indented in full.
-		out.WriteString(wrap(strings.Fields(line.Label+": "+line.Text), " ", "    ", width)[2:])
+		if !brief || line.Outcome != "" {
+			out.WriteString(wrap(strings.Fields(line.Label+": "+line.Text), " ", "    ", width)[2:])
+		}
 	}
-	out.WriteString("\n")
 }
 
-// writeText continues below with the columns that do not fit.
-func (t table) writeText(out *strings.Builder, width int) {
-	grid := t.grid()
+// writeText prints a table, and continues below with the columns that do not fit.
+func (t table) writeText(out *strings.Builder, width int, brief bool) {
+	grid := t.grid(brief)
 	widths := make([]int, len(t.columns)+1)
 	for _, line := range grid {
 		for i, text := range line {
@@ -86,23 +98,20 @@ func (t table) writeText(out *strings.Builder, width int) {
 	}
 }
 
-// grid has a line for each varying axis, then for each scenario its name and its variants.
-func (t table) grid() [][]string {
-	var grid [][]string
-	blank := func(first string) []string { return append([]string{first}, make([]string, len(t.columns))...) }
+// grid has a line for each varying axis, and then one for each variant. With brief set, it leaves out healthy controls.
+func (t table) grid(brief bool) (grid [][]string) {
 	for column, labels := range t.columns {
 		for i, label := range labels {
 			if i == len(grid) {
-				grid = append(grid, blank(""))
+				grid = append(grid, make([]string, len(t.columns)+1))
 			}
 			grid[i][column+1] = label
 		}
 	}
-	for i, r := range t.rows {
-		if i == 0 || t.rows[i-1].scenario != r.scenario {
-			grid = append(grid, blank(r.scenario))
+	for _, r := range t.rows {
+		if !brief || slices.ContainsFunc(r.entries, func(entry string) bool { return entry != "healthy" && entry != "-" }) {
+			grid = append(grid, append([]string{r.scenario + "/" + r.variant}, r.entries...))
 		}
-		grid = append(grid, slices.Concat([]string{"  " + r.variant}, r.entries))
 	}
 	return grid
 }

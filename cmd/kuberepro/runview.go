@@ -86,7 +86,7 @@ func (v *runView) show(event run.Event) {
 	}
 }
 
-// follow starts the estimate afresh whenever a program is worked on.
+// follow notes a download or a build, and restarts the estimate of the time left.
 func (v *runView) follow(event run.Event) {
 	v.ran = 0
 	v.firstStart = time.Time{}
@@ -96,7 +96,7 @@ func (v *runView) follow(event run.Event) {
 	}
 }
 
-// leastForEstimate lets the first cells end, which started together and say little about the rate.
+// leastForEstimate is how many cells must end before the time left is estimated. The first ones start together.
 const leastForEstimate = 4
 
 func (v *runView) estimate(cell reports.Cell) string {

@@ -1,4 +1,4 @@
-// Package progress shows running tasks: redrawn in place on a terminal, and as plain lines elsewhere.
+// Package progress shows running tasks: redrawn in place on a terminal, and elsewhere with a line when each one ends.
 package progress
 
 import (
@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	defaultWidth = 100
+	defaultWidth = 120
 	frameTime    = 120 * time.Millisecond
 	// reminderTime is how long a log may stay silent about a task that is still running.
-	reminderTime = 30 * time.Second
+	reminderTime = time.Minute
 	spinner      = `|/-\`
 )
 
@@ -27,8 +27,10 @@ const (
 type Display struct {
 	out  *os.File
 	live bool
-	stop chan struct{}
-	done sync.WaitGroup
+	// steps is set if a log gets a line for each change of status.
+	steps bool
+	stop  chan struct{}
+	done  sync.WaitGroup
 
 	mu    sync.Mutex
 	tasks []*task
@@ -51,6 +53,7 @@ func Width(out *os.File) int {
 // New starts a display. It must be closed.
 func New(out *os.File) *Display {
 	d := &Display{out: out, live: term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb", stop: make(chan struct{})}
+	d.steps = os.Getenv("KUBEREPRO_PROGRESS") == "steps"
 	d.done.Go(func() {
 		for tick := time.Tick(frameTime); ; {
 			select {
@@ -77,11 +80,11 @@ func (d *Display) Update(id, label, status string) {
 	defer d.mu.Unlock()
 	at := slices.IndexFunc(d.tasks, func(t *task) bool { return t.id == id })
 	if at < 0 {
-		at, d.tasks = len(d.tasks), append(d.tasks, &task{id: id, label: label, started: time.Now()})
+		at, d.tasks = len(d.tasks), append(d.tasks, &task{id: id, label: label, started: time.Now(), shown: time.Now()})
 	}
 	if t := d.tasks[at]; t.status != status {
 		t.status = status
-		if !d.live {
+		if d.steps && !d.live {
 			d.log(t)
 		}
 	}

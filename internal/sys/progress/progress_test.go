@@ -25,20 +25,24 @@ func written(t *testing.T, use func(*os.File)) string {
 	return string(content)
 }
 
-func TestALogGetsALineForEachChangeAndAReminder(t *testing.T) {
-	got := written(t, func(out *os.File) {
-		d := New(out)
-		defer d.Close()
-		d.Update("a", "cell", "starting")
-		d.Update("a", "cell", "starting")
-		time.Sleep(2 * time.Second)
-		d.Update("a", "cell", "step\n\x1b1")
-		time.Sleep(reminderTime + time.Second)
-		d.Finish("a", "cell: absent")
-		time.Sleep(2 * reminderTime)
-	})
-	if want := "  cell [0s]: starting\n  cell [2s]: step \ufffd1\n  cell [32s]: step \ufffd1\ncell: absent\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestALogGetsALineForEachTaskAndAReminder(t *testing.T) {
+	const end = "  cell [1m2s]: step \ufffd1\ncell: absent\n"
+	for setting, want := range map[string]string{"": "  cell [1m0s]: step \ufffd1\ncell: absent\n", "steps": "  cell [0s]: starting\n  cell [2s]: step \ufffd1\n" + end} {
+		t.Setenv("KUBEREPRO_PROGRESS", setting)
+		got := written(t, func(out *os.File) {
+			d := New(out)
+			defer d.Close()
+			d.Update("a", "cell", "starting")
+			d.Update("a", "cell", "starting")
+			time.Sleep(2 * time.Second)
+			d.Update("a", "cell", "step\n\x1b1")
+			time.Sleep(reminderTime + time.Second)
+			d.Finish("a", "cell: absent")
+			time.Sleep(2 * reminderTime)
+		})
+		if got != want {
+			t.Errorf("with %q: got %q, want %q", setting, got, want)
+		}
 	}
 }
 
@@ -52,7 +56,7 @@ func TestATerminalHasItsRunningTasksErasedAndNeverWrapped(t *testing.T) {
 		d.Finish("a", "done")
 		d.refresh()
 	})
-	if want := "| a [0s]: " + strings.Repeat("ü", 89) + "\n| b [0s]: waiting\n\x1b[2F\x1b[Jdone\n| b [0s]: waiting\n\x1b[1F\x1b[J"; got != want {
+	if want := "| a [0s]: " + strings.Repeat("ü", 109) + "\n| b [0s]: waiting\n\x1b[2F\x1b[Jdone\n| b [0s]: waiting\n\x1b[1F\x1b[J"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
