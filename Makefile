@@ -84,7 +84,7 @@ test-kind: override BACKEND = kind
 test-kind: ## Run one scenario on kind, a sample of the parity suite, and the tests that need kind
 	$(MAKE) e2e BACKEND=kind VERSION=packages SCENARIO=redis-loadbalancer-stall ARGS=--variant=fix-reverted OUT=$(call quote,$(OUT)/kind)
 	bin/kuberepro artifacts pull terraform-restart-policy --profile=packages
-	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -ginkgo.label-filter=kind \
+	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -run TestFaults -ginkgo.label-filter=kind \
 		-engine "$(ENGINE)"
 	$(MAKE) parity PARITY=sample
 	$(if $(ISOLATE),hack/isolated) bin/kuberepro run ./suites/parity/testdata/pre-stop --profile=packages --out=$(call quote,$(OUT)/auto)
