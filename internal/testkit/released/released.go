@@ -13,6 +13,9 @@ import (
 // recordVariable names the release that hack/record-release is recording.
 const recordVariable = "KUBEREPRO_RECORD"
 
+// first is the oldest release.
+const first = "7a132d9"
+
 // Release is the absolute path of one release's folder.
 type Release string
 
@@ -67,6 +70,15 @@ func (r Release) Glob(t *testing.T, pattern string) []string {
 		paths[i] = r.Path(name)
 	}
 	return paths
+}
+
+// Stored returns the paths that match a pattern, and skips the test for a release that is older than their format.
+func (r Release) Stored(t *testing.T, pattern string) []string {
+	t.Helper()
+	if filepath.Base(string(r)) == first {
+		t.Skipf("%s did not write %s", first, pattern)
+	}
+	return r.Glob(t, pattern)
 }
 
 // Copy returns a copy of a folder of the release, for code that writes to it.

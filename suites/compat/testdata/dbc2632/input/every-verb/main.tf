@@ -1,0 +1,1 @@
+resource "sample_thing" "demo" {}
