@@ -10,15 +10,14 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters/internal/auditpolicy"
-	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
-// serviceRange is on loopback, since an operator that runs as a process may dial a Service.
+// serviceRange is the range of cluster IPs. It is on loopback, since an operator that runs as a process may dial a Service.
 const serviceRange = "127.96.0.0/16"
 
-// apiServerMemory makes it collect garbage sooner once it is large, as it is with the CRDs of two operators.
+// apiServerMemory makes the API server collect garbage sooner once it is large, as it is with the CRDs of two operators.
 const apiServerMemory = "GOMEMLIMIT=1100MiB"
 
 func (c *cluster) start(name string, env []string, args ...string) error {
@@ -117,10 +116,32 @@ func (c *cluster) gatesFlag(settings []string) string {
 // etcdGates turns off streamed lists when etcd is too old for them. The API server
 // would otherwise end every watch that starts from no particular version with an error.
 func (c *cluster) etcdGates() []string {
-	release, err := version.Parse(c.spec.Versions["kubernetes"])
-	if err != nil || c.spec.Versions["etcd"] != oldEtcd || version.Compare(release, version.MustParse("1.32")) < 0 {
+	if c.spec.Versions["etcd"] != oldEtcd || !isAtLeast(c.spec.Versions["kubernetes"], "1.32") {
 		return nil
 	}
 	c.standIns = append(c.standIns, "the feature gate WatchList is off, for etcd "+oldEtcd)
 	return []string{"WatchList=false"}
+}
+
+// Upgrade replaces the control plane, and keeps etcd, the keys and the addresses. The nodes keep their version, as real ones do at first.
+func (c *cluster) Upgrade(ctx context.Context, release string, binaries map[string]string) error {
+	c.stopLaunch()
+	c.stopNode()
+	c.prepared = false
+	for _, part := range []string{"kube-scheduler", "kube-controller-manager", apiServer} {
+		if err := c.servers.StopOne(part); err != nil {
+			return err
+		}
+	}
+	c.spec.Versions = maps.Clone(c.spec.Versions)
+	c.spec.Versions["kubernetes"] = release
+	c.spec.Binaries = maps.Clone(c.spec.Binaries)
+	maps.Copy(c.spec.Binaries, binaries)
+	// The simulated node starts again too, since its watches would back off for up to half a minute.
+	for _, action := range []func(context.Context) error{c.startAPIServer, c.launchControllers, c.awaitLaunch, c.runNodes, c.awaitCollector} {
+		if err := action(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -13,8 +13,8 @@ import (
 
 const (
 	apiServer = "kube-apiserver"
-	// maxRevivals is how often an API server that has crashed is started again.
-	maxRevivals = 3
+	// maxRestarts is how often an API server that has crashed is started again.
+	maxRestarts = 3
 )
 
 var (
@@ -24,15 +24,15 @@ var (
 	machineFault = regexp.MustCompile(`(?m)^(fatal error: .*(out of memory|cannot allocate|newosproc)|runtime: failed to create new OS thread)`)
 )
 
-// crashes holds those of the control plane that a scenario is about.
+// crashes tracks the crashes of the control plane that a scenario expects.
 type crashes struct {
 	mu       sync.Mutex
 	expected []string
 	counts   map[string]int
 
-	// reviving is held while the API server is started again, and guards stopped.
-	reviving sync.Mutex
-	stopped  bool
+	// restarting is held while the API server is started again, and guards stopped.
+	restarting sync.Mutex
+	stopped    bool
 }
 
 // ExpectCrashes lets the cluster go on when one of these parts crashes.
@@ -57,11 +57,12 @@ func (c *cluster) Recover(ctx context.Context) error {
 	return await.Success(ctx, await.StartLimit, "the API server to come back from its crash", c.apiServerReady)
 }
 
-// allowCrash starts the API server again, as a kubelet would, since nothing can be observed without it. The others stay down.
+// allowCrash reports whether the scenario expects this crash.
+// It then restarts the API server, as a kubelet would, since nothing can be observed without it. Other parts stay down.
 func (c *cluster) allowCrash(part string, log []byte) bool {
 	c.crashes.mu.Lock()
 	defer c.crashes.mu.Unlock()
-	if !slices.Contains(c.crashes.expected, part) || !crashLine.Match(log) || machineFault.Match(log) || c.crashes.counts[part] == maxRevivals {
+	if !slices.Contains(c.crashes.expected, part) || !crashLine.Match(log) || machineFault.Match(log) || c.crashes.counts[part] == maxRestarts {
 		return false
 	}
 	if c.crashes.counts == nil {
@@ -69,14 +70,14 @@ func (c *cluster) allowCrash(part string, log []byte) bool {
 	}
 	c.crashes.counts[part]++
 	if part == apiServer {
-		go c.revive()
+		go c.restartAPIServer()
 	}
 	return true
 }
 
-func (c *cluster) revive() {
-	c.crashes.reviving.Lock()
-	defer c.crashes.reviving.Unlock()
+func (c *cluster) restartAPIServer() {
+	c.crashes.restarting.Lock()
+	defer c.crashes.restarting.Unlock()
 	if c.crashes.stopped {
 		return
 	}
@@ -90,7 +91,7 @@ func (c *cluster) revive() {
 }
 
 func (c *crashes) stop() {
-	c.reviving.Lock()
-	defer c.reviving.Unlock()
+	c.restarting.Lock()
+	defer c.restarting.Unlock()
 	c.stopped = true
 }

@@ -39,7 +39,7 @@ func (c *cluster) Route(dial dialer) { c.route.Store(&dial) }
 // Confined reports whether the cluster holds someone else's input.
 func (c *cluster) Confined() bool { return c.spec.Confined }
 
-// refuse ends the cell, since it would go on differently from one that has consent.
+// refuse fails the cell for want of consent, since it would go on differently from a cell that has it.
 func (c *cluster) refuse(what string) error {
 	err := outside.Refusal(what)
 	c.spec.OnFailure(err)

@@ -53,7 +53,7 @@ func (backend) Info() clusters.Info {
 // ProgramsFor puts the etcd that a release of Kubernetes was made for before those of Info.
 func (b backend) ProgramsFor(kubernetes string) map[string][]string {
 	programs := b.Info().Programs
-	if _, err := version.Parse(kubernetes); err == nil && !isBefore(kubernetes, streamingSince) {
+	if isAtLeast(kubernetes, streamingSince) {
 		programs["etcd"] = slices.Insert(programs["etcd"], 0, streamingEtcd)
 	}
 	return programs
@@ -100,7 +100,7 @@ type cluster struct {
 	stopNode  func()
 	standIns  []string
 	overrides overrides
-	pods      podPlayer
+	pods      podController
 	crashes   crashes
 	egress    http.Server
 	route     atomic.Pointer[dialer]
@@ -137,7 +137,7 @@ func (c *cluster) apiServerReady(ctx context.Context) error {
 	return c.admin.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 }
 
-// apiServerServes does not wait for two hooks that sleep for a second, where their work has been done already.
+// apiServerServes is apiServerReady, without two hooks that sleep for a second, if etcd already has what they create.
 func (c *cluster) apiServerServes(ctx context.Context) error {
 	request := c.admin.Discovery().RESTClient().Get().AbsPath("/readyz")
 	if c.prepared {
@@ -157,8 +157,19 @@ func (c *cluster) awaitUsable(ctx context.Context) error {
 		if _, err := c.admin.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
 			return err
 		}
-		return cmp.Or(c.admitNodes(ctx), c.nodeSchedulable(ctx))
+		return cmp.Or(c.untaintReadyNodes(ctx), c.nodeSchedulable(ctx))
 	})
 }
 
 func (c *cluster) path(name string) string { return filepath.Join(c.spec.Dir, name) }
+
+// isBefore and isAtLeast compare a release with a series such as 1.24. Both are false for a build whose version cannot be read.
+func isBefore(text, series string) bool {
+	release, err := version.Parse(text)
+	return err == nil && version.Compare(release, version.MustParse(series+".0-0")) < 0
+}
+
+func isAtLeast(text, series string) bool {
+	_, err := version.Parse(text)
+	return err == nil && !isBefore(text, series)
+}

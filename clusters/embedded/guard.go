@@ -16,7 +16,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/loopback"
 )
 
-// This file keeps from a confined cluster the volumes for which its controller manager would act on this machine.
+// This file is an admission webhook for a confined cluster. It refuses the volumes for which the controller manager would act on this machine.
 
 // guardName is one that the API refuses, so no object can take the guard's place. Its key in etcd is
 // another, so no request can change or delete it either.

@@ -27,7 +27,6 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters/embedded/internal/podlife"
 	"github.com/kuberepro/kuberepro/internal/model/override"
-	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 )
 
@@ -45,10 +44,10 @@ func (c *cluster) startNode(ctx context.Context) error {
 	if err := c.registerNodes(ctx); err != nil {
 		return fmt.Errorf("registering the simulated node: %w", err)
 	}
-	return c.playNodes(ctx)
+	return c.runNodes(ctx)
 }
 
-func (c *cluster) playNodes(ctx context.Context) error {
+func (c *cluster) runNodes(ctx context.Context) error {
 	config, err := c.kwokConfig(ctx)
 	if err != nil {
 		return err
@@ -87,12 +86,6 @@ func (c *cluster) configurePods(config controllers.Config) {
 	}
 }
 
-// isBefore is false for a build whose version cannot be read.
-func isBefore(text, series string) bool {
-	release, err := version.Parse(text)
-	return err == nil && version.Compare(release, version.MustParse(series+".0-0")) < 0
-}
-
 func (c *cluster) kwokConfig(ctx context.Context) (controllers.Config, error) {
 	stages, err := loadStages(c.spec.Simulation)
 	if err != nil {
@@ -109,7 +102,9 @@ func (c *cluster) kwokConfig(ctx context.Context) (controllers.Config, error) {
 	if err != nil {
 		return controllers.Config{}, err
 	}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{&c.overrides, leanOpenAPI{next}} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return overrideFilter{&c.overrides, trimmedOpenAPI{next}}
+	})
 	typed, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return controllers.Config{}, err
@@ -194,8 +189,8 @@ func (c *cluster) registerNodes(ctx context.Context) error {
 	return err
 }
 
-// admitNodes lifts the not-ready taint of each new node that is Ready, as the controller manager would once it runs.
-func (c *cluster) admitNodes(ctx context.Context) error {
+// untaintReadyNodes lifts the not-ready taint of each new node that is Ready, as the controller manager would once it runs.
+func (c *cluster) untaintReadyNodes(ctx context.Context) error {
 	nodes, err := c.admin.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -236,4 +231,19 @@ func (c *cluster) checkTaints(ctx context.Context, name string) error {
 		}
 	}
 	return nil
+}
+
+// podNetwork is the first half of every address of a simulated node or pod. The API server refuses loopback addresses
+// in endpoints, so they come from a range that is set aside for tests, unless a program on this machine may dial them.
+func (c *cluster) podNetwork() string {
+	if c.spec.Loopback {
+		return "127.244"
+	}
+	return "198.19"
+}
+
+// newAddress counts through the lower half of the network. A scenario's own Stages take theirs from the upper half.
+func (c *cluster) newAddress() string {
+	number := c.addressCount.Add(1) % (1 << 15)
+	return fmt.Sprintf("%s.%d.%d", c.podNetwork(), number>>8, number&0xff)
 }

@@ -10,11 +10,11 @@ import (
 	"strings"
 )
 
-// leanOpenAPI gives kwok only what it reads of a group's OpenAPI document: the schemas, and how to get one object.
+// trimmedOpenAPI gives kwok only what it reads of a group's OpenAPI document: the schemas, and how to get one object.
 // It parses and keeps that document once for each kind, and the rest is most of it.
-type leanOpenAPI struct{ next http.RoundTripper }
+type trimmedOpenAPI struct{ next http.RoundTripper }
 
-func (l leanOpenAPI) RoundTrip(request *http.Request) (*http.Response, error) {
+func (l trimmedOpenAPI) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := l.next.RoundTrip(request)
 	if err != nil || response.StatusCode != http.StatusOK || !strings.HasPrefix(request.URL.Path, "/openapi/v3/") {
 		return response, err

@@ -17,7 +17,7 @@ func TestTheNodeGetsOnlyWhatItReadsOfOpenAPI(t *testing.T) {
 		"/api/v1/pods":       whole,
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+path, nil)
-		response, err := leanOpenAPI{http.DefaultTransport}.RoundTrip(request)
+		response, err := trimmedOpenAPI{http.DefaultTransport}.RoundTrip(request)
 		if err != nil {
 			t.Fatal(err)
 		}

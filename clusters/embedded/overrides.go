@@ -32,7 +32,7 @@ const (
 // A step that sets one of these has taken the pod's life over, and no part of a stage fits any more.
 var podLifeFields = []string{"phase", "containerStatuses", "initContainerStatuses"}
 
-// overrides holds what the steps have decided.
+// overrides holds the fields that steps have set.
 type overrides struct {
 	// mu is held for reading during each of the node's writes.
 	mu       sync.RWMutex
@@ -41,7 +41,7 @@ type overrides struct {
 
 func nodeObject(name string) override.Object { return override.Object{Resource: "nodes", Name: name} }
 
-// Yield is how a cell announces a step.
+// Yield tells the simulated node that a step has set some fields of an object, which it then leaves alone.
 func (c *cluster) Yield(made override.Override) { c.overrides.add(made) }
 
 func (c *overrides) add(made override.Override) {
@@ -61,7 +61,7 @@ func (c *overrides) add(made override.Override) {
 	}
 }
 
-// fields needs mu. With no UID it answers for every incarnation.
+// fields lists the fields that steps have set on an object. With no UID it covers every object of that name. The caller holds mu.
 func (c *overrides) fields(object override.Object, uid types.UID) (fields []string) {
 	for _, made := range c.byObject[object] {
 		if uid == "" || made.UID == "" || made.UID == uid {
@@ -82,13 +82,13 @@ func overlap(some, others []string) bool {
 	return slices.ContainsFunc(some, func(field string) bool { return slices.Contains(others, field) })
 }
 
-// guard is the simulated node's transport.
-type guard struct {
+// overrideFilter is the simulated node's HTTP transport. It drops the writes that would undo a step.
+type overrideFilter struct {
 	overrides *overrides
 	next      http.RoundTripper
 }
 
-func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
+func (g overrideFilter) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body == nil || request.Method == http.MethodGet {
 		return g.next.RoundTrip(request)
 	}
@@ -122,7 +122,7 @@ func withBody(request *http.Request, body []byte) *http.Request {
 	return request
 }
 
-func (g guard) checkLease(body []byte) error {
+func (g overrideFilter) checkLease(body []byte) error {
 	var lease coordinationv1.Lease
 	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, &lease); err != nil {
 		return err
@@ -134,7 +134,7 @@ func (g guard) checkLease(body []byte) error {
 }
 
 // trimStatus returns what may be sent of a patch, or nil. The scenario's own stages do what it told them to.
-func (g guard) trimStatus(request *http.Request, body []byte) ([]byte, error) {
+func (g overrideFilter) trimStatus(request *http.Request, body []byte) ([]byte, error) {
 	var patch struct {
 		Metadata map[string]any `json:"metadata,omitempty"`
 		Status   map[string]any `json:"status"`
@@ -170,8 +170,8 @@ func objectAt(statusPath string) override.Object {
 	return override.Object{Resource: parts[0], Name: parts[len(parts)-1]}
 }
 
-// uid is empty for an object that has gone.
-func (g guard) uid(request *http.Request) (types.UID, error) {
+// uid reads the UID of the object that a request patches. It is empty if that is gone.
+func (g overrideFilter) uid(request *http.Request) (types.UID, error) {
 	read := withBody(request, nil)
 	read.Header.Set("Accept", "application/json")
 	response, err := g.next.RoundTrip(read)

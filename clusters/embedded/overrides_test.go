@@ -29,7 +29,7 @@ func guarded(t *testing.T, made *overrides) (kubernetes.Interface, chan string) 
 	}))
 	t.Cleanup(server.Close)
 	config := &rest.Config{Host: server.URL}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return guard{made, next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return overrideFilter{made, next} })
 	return kubernetes.NewForConfigOrDie(config), writes
 }
 

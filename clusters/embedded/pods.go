@@ -28,19 +28,20 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters/embedded/internal/podlife"
 	"github.com/kuberepro/kuberepro/internal/model/override"
+	"github.com/kuberepro/kuberepro/internal/model/podref"
 )
 
 const podWorkers = 4
 
-// podPlayer writes the status that podlife gives each pod. It outlives an upgrade of the control plane.
-type podPlayer struct {
+// podController writes the status that podlife gives each pod. It outlives an upgrade of the control plane.
+type podController struct {
 	client kubernetes.Interface
 	node   podlife.Node
-	// pods maps a UID to its *playedPod.
+	// pods maps a UID to its *trackedPod.
 	pods sync.Map
 }
 
-type playedPod struct {
+type trackedPod struct {
 	life *podlife.Life
 	// written is the life's status when it was last written, and answer is the pod that the API server then returned.
 	written corev1.PodStatus
@@ -49,15 +50,18 @@ type playedPod struct {
 	released bool
 }
 
-// start plays pods until ctx ends, and returns a function that waits for that.
-func (p *podPlayer) start(ctx context.Context) (wait func(), err error) {
+// start syncs pods until ctx ends, and returns a function that waits for that.
+func (p *podController) start(ctx context.Context) (wait func(), err error) {
 	events := eventrecord.NewBroadcaster(eventrecord.WithContext(ctx))
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: p.client.CoreV1().Events("")})
 	recorder := events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "kubelet"})
 	p.node.Event = func(pod *corev1.Pod, eventType, reason, message string) {
 		recorder.Event(pod, eventType, reason, message)
 	}
-	p.node.Keys = func(namespace string, source podlife.Source) ([]string, error) { return p.keys(ctx, namespace, source) }
+	p.node.Resolve = func(namespace string, ref *podref.Ref) error {
+		_, err := ref.Get(ctx, p.client, namespace)
+		return err
+	}
 
 	queue := workqueue.NewTypedDelayingQueue[string]()
 	context.AfterFunc(ctx, queue.ShutDown)
@@ -81,14 +85,14 @@ func (p *podPlayer) start(ctx context.Context) (wait func(), err error) {
 	return workers.Wait, err
 }
 
-func (p *podPlayer) work(ctx context.Context, queue workqueue.TypedDelayingInterface[string], pods cache.Store) {
+func (p *podController) work(ctx context.Context, queue workqueue.TypedDelayingInterface[string], pods cache.Store) {
 	for key, done := queue.Get(); !done; key, done = queue.Get() {
 		if pod, exists, _ := pods.GetByKey(key); exists { // The store is in memory, and cannot fail.
-			wake, err := p.play(ctx, pod.(*corev1.Pod))
+			wake, err := p.syncPod(ctx, pod.(*corev1.Pod))
 			if err != nil {
 				wake = time.Now().Add(time.Second)
 				if !apierrors.IsNotFound(err) && ctx.Err() == nil {
-					kwoklog.FromContext(ctx).Warn("Failed to play pod", "pod", key, "err", err)
+					kwoklog.FromContext(ctx).Warn("Failed to sync pod", "pod", key, "err", err)
 				}
 			}
 			if !wake.IsZero() {
@@ -99,44 +103,44 @@ func (p *podPlayer) work(ctx context.Context, queue workqueue.TypedDelayingInter
 	}
 }
 
-func (p *podPlayer) play(ctx context.Context, pod *corev1.Pod) (wake time.Time, err error) {
-	played, err := p.accept(ctx, pod)
-	if err != nil || played.released {
+func (p *podController) syncPod(ctx context.Context, pod *corev1.Pod) (wake time.Time, err error) {
+	tracked, err := p.accept(ctx, pod)
+	if err != nil || tracked.released {
 		return wake, err
 	}
-	switch answer := played.answer; {
+	switch answer := tracked.answer; {
 	case answer != nil && isOlder(pod, answer):
 		pod = answer
 	case answer != nil && !sameLife(pod.Status, answer.Status):
-		played.released = true
+		tracked.released = true
 		return wake, nil
-	case !played.life.Begun() && pod.Status.Phase != corev1.PodPending:
-		if !played.life.Adopt(pod, time.Now()) {
+	case !tracked.life.Begun() && pod.Status.Phase != corev1.PodPending:
+		if !tracked.life.Adopt(pod, time.Now()) {
 			return wake, nil
 		}
-		played.written = *played.life.Status.DeepCopy()
+		tracked.written = *tracked.life.Status.DeepCopy()
 	}
-	wake = played.life.Advance(pod, time.Now())
-	if !played.life.Begun() || equality.Semantic.DeepEqual(played.written, played.life.Status) {
+	wake = tracked.life.Advance(pod, time.Now())
+	if !tracked.life.Begun() || equality.Semantic.DeepEqual(tracked.written, tracked.life.Status) {
 		return wake, nil
 	}
-	patch, err := statusPatch(pod.UID, played.written, played.life.Status)
+	patch, err := statusPatch(pod.UID, tracked.written, tracked.life.Status)
 	if err != nil {
 		return wake, err
 	}
 	// After a failure it is unknown what the API server holds.
-	played.answer = nil
+	tracked.answer = nil
 	answer, err := p.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
 	if err == nil {
-		played.written, played.answer = *played.life.Status.DeepCopy(), answer
+		tracked.written, tracked.answer = *tracked.life.Status.DeepCopy(), answer
 	}
 	return wake, err
 }
 
-// accept fails for a pod whose node does not exist.
-func (p *podPlayer) accept(ctx context.Context, pod *corev1.Pod) (*playedPod, error) {
+// accept starts to track a pod. It fails if the pod's node does not exist.
+func (p *podController) accept(ctx context.Context, pod *corev1.Pod) (*trackedPod, error) {
 	if known, is := p.pods.Load(pod.UID); is {
-		return known.(*playedPod), nil
+		return known.(*trackedPod), nil
 	}
 	node, err := p.client.CoreV1().Nodes().Get(ctx, pod.Spec.NodeName, metav1.GetOptions{ResourceVersion: "0"})
 	if err != nil {
@@ -148,22 +152,9 @@ func (p *podPlayer) accept(ctx context.Context, pod *corev1.Pod) (*playedPod, er
 	} else {
 		hostIP = p.node.NewAddress()
 	}
-	played := &playedPod{life: p.node.Accept(hostIP, time.Now())}
-	p.pods.Store(pod.UID, played)
-	return played, nil
-}
-
-func (p *podPlayer) keys(ctx context.Context, namespace string, source podlife.Source) ([]string, error) {
-	if source.Kind == podlife.Secret {
-		secret, err := p.client.CoreV1().Secrets(namespace).Get(ctx, source.Name, metav1.GetOptions{})
-		return slices.Collect(maps.Keys(secret.Data)), err
-	}
-	configMap, err := p.client.CoreV1().ConfigMaps(namespace).Get(ctx, source.Name, metav1.GetOptions{})
-	keys := slices.Collect(maps.Keys(configMap.Data))
-	if source.Mounted {
-		keys = slices.AppendSeq(keys, maps.Keys(configMap.BinaryData))
-	}
-	return keys, err
+	tracked := &trackedPod{life: p.node.Accept(hostIP, time.Now())}
+	p.pods.Store(pod.UID, tracked)
+	return tracked, nil
 }
 
 func isOlder(pod, other *corev1.Pod) bool {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
-	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/memo"
 )
@@ -26,10 +25,10 @@ func (backend) Preparing(cache *memo.Cache, kubernetes string) clusters.Backend 
 	return backend{cache: cache, kubernetes: kubernetes}
 }
 
-// preparedKey is false where nothing is prepared. Before 1.24, each service account names a Secret with its token.
+// preparedKey returns the cache key of a new cluster's objects. It is false where they are not cached:
+// before 1.24, each service account names a Secret with its token.
 func (c *cluster) preparedKey() (memo.Key, bool) {
-	release, err := version.Parse(c.spec.Versions["kubernetes"])
-	if c.cache == nil || c.kubernetes == "" || err != nil || version.Compare(release, version.MustParse("1.24")) < 0 {
+	if c.cache == nil || c.kubernetes == "" || !isAtLeast(c.spec.Versions["kubernetes"], "1.24") {
 		return memo.Key{}, false
 	}
 	// With no folder and no addresses, the flags are those of every such cluster.
@@ -38,7 +37,7 @@ func (c *cluster) preparedKey() (memo.Key, bool) {
 	return memo.KeyOf("the objects of a new cluster", []byte(c.kubernetes), []byte(settings)), true
 }
 
-// restorePrepared leaves etcd empty if there is no sound copy.
+// restorePrepared copies the cached objects into etcd. It leaves etcd empty if there is no valid copy.
 func (c *cluster) restorePrepared(ctx context.Context) error {
 	key, wanted := c.preparedKey()
 	if !wanted {
@@ -54,7 +53,7 @@ func (c *cluster) restorePrepared(ctx context.Context) error {
 	return await.Success(ctx, await.StartLimit, "etcd to take the prepared objects", func(ctx context.Context) error { return c.putRecords(ctx, records) })
 }
 
-// keepPrepared comes before anything but the control plane has written those kinds.
+// keepPrepared caches the objects of a new cluster. It must run before anything but the control plane has written those kinds.
 func (c *cluster) keepPrepared(ctx context.Context) error {
 	key, wanted := c.preparedKey()
 	if !wanted || c.prepared {

@@ -28,11 +28,11 @@ const (
 	podFinishStage    = "pod-finish"
 )
 
-// builtInMark is a key in each status that a built-in stage or podlife writes. The guard takes it out again.
+// builtInMark is a key in each status that a built-in stage or podlife writes. overrideFilter takes it out again.
 const builtInMark = "builtInStage"
 
 func loadStages(simulation clusters.Simulation) (map[internalversion.StageResourceRef][]*internalversion.Stage, error) {
-	warmUp()
+	initKwokTypes()
 	byName := map[string]*internalversion.Stage{}
 	builtIn := bytes.Split(builtInStages, []byte("\n---\n"))
 	for i, document := range append(builtIn, simulation.Stages...) {
@@ -48,7 +48,7 @@ func loadStages(simulation clusters.Simulation) (map[internalversion.StageResour
 		if stage.Name == podStartStage && stage.Spec.Delay == nil {
 			stage.Spec.Delay = &kwokv1alpha1.StageDelay{DurationMilliseconds: new(simulation.PodStartDelay.Milliseconds())}
 		}
-		leaveRealPods(&stage)
+		excludeOperatorPods(&stage)
 		kwokv1alpha1.SetObjectDefaults_Stage(&stage)
 		converted, err := internalversion.ConvertToInternalStage(&stage)
 		if err != nil {
@@ -63,8 +63,8 @@ func loadStages(simulation clusters.Simulation) (map[internalversion.StageResour
 	return byResource, nil
 }
 
-// leaveRealPods keeps a stage away from an operator's pod.
-func leaveRealPods(stage *kwokv1alpha1.Stage) {
+// excludeOperatorPods keeps a stage away from an operator's pod.
+func excludeOperatorPods(stage *kwokv1alpha1.Stage) {
 	if selector := stage.Spec.Selector; selector != nil && stage.Spec.ResourceRef.Kind == "Pod" {
 		selector.MatchExpressions = append(selector.MatchExpressions, kwokv1alpha1.MatchExpression{
 			Key:      fmt.Sprintf(`.metadata.labels[%q]`, override.PodLabel),
@@ -73,9 +73,9 @@ func leaveRealPods(stage *kwokv1alpha1.Stage) {
 	}
 }
 
-// warmUp fills the global maps that kwok's CEL library writes with no lock whenever a stage first meets a type.
+// initKwokTypes fills the global maps that kwok's CEL library writes with no lock whenever a stage first meets a type.
 // Two stages that did so at once would end the whole process.
-var warmUp = sync.OnceFunc(func() {
+var initKwokTypes = sync.OnceFunc(func() {
 	for _, object := range []any{&corev1.Node{}, &corev1.Pod{}, &unstructured.Unstructured{Object: map[string]any{}}} {
 		// Only the side effect is wanted.
 		stages, _ := lifecycle.NewLifecycle([]*internalversion.Stage{{Spec: internalversion.StageSpec{Selector: &internalversion.StageSelector{}}}})

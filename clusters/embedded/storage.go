@@ -40,7 +40,7 @@ func (c *cluster) putRecords(ctx context.Context, records []record) error {
 			operations = append(operations, operation{one})
 		}
 		body, _ := json.Marshal(map[string][]operation{"success": operations}) // It holds only bytes.
-		if _, err := c.askEtcd(ctx, "txn", body); err != nil {
+		if _, err := c.callEtcd(ctx, "txn", body); err != nil {
 			return err
 		}
 	}
@@ -50,7 +50,7 @@ func (c *cluster) putRecords(ctx context.Context, records []record) error {
 // records returns every one of the cluster's objects.
 func (c *cluster) records(ctx context.Context) ([]record, error) {
 	body, _ := json.Marshal(map[string][]byte{"key": []byte("/registry/"), "range_end": []byte("/registry0")}) // It holds only bytes.
-	answer, err := c.askEtcd(ctx, "range", body)
+	answer, err := c.callEtcd(ctx, "range", body)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (c *cluster) records(ctx context.Context) ([]record, error) {
 	return found.Kvs, err
 }
 
-func (c *cluster) askEtcd(ctx context.Context, method string, body []byte) ([]byte, error) {
+func (c *cluster) callEtcd(ctx context.Context, method string, body []byte) ([]byte, error) {
 	config := &rest.Config{TLSClientConfig: rest.TLSClientConfig{CAFile: c.path("etcd-ca.crt"), CertFile: c.path("etcd.crt"), KeyFile: c.path("etcd.key")}}
 	secure, err := rest.TLSConfigFor(config)
 	if err != nil {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,7 +41,7 @@ func New(kubeconfig, context string) clusters.Backend {
 	return b
 }
 
-// backend reads the file once, so that a later "kubectl config use-context" cannot turn a run to another cluster.
+// backend is the user's cluster. It reads the kubeconfig once, so that a later "kubectl config use-context" cannot turn a run to another cluster.
 type backend struct {
 	config *clientcmdapi.Config
 	client kubernetes.Interface
@@ -62,10 +64,7 @@ func loadContext(file, name string) (*clientcmdapi.Config, error) {
 		config.CurrentContext = name
 	}
 	if config.Contexts[config.CurrentContext] == nil {
-		var names []string
-		for known := range config.Contexts {
-			names = append(names, known)
-		}
+		names := slices.Collect(maps.Keys(config.Contexts))
 		return nil, fmt.Errorf("%s: %w; choose one with --context", file, suggest.Unknown("context", config.CurrentContext, names))
 	}
 	for _, step := range []func(*clientcmdapi.Config) error{clientcmd.ResolveLocalPaths, clientcmdapi.MinifyConfig, clientcmdapi.FlattenConfig} {
@@ -139,7 +138,7 @@ func (c *cluster) Stop(ctx context.Context) error {
 	return c.awaitVolumes(ctx)
 }
 
-// awaitVolumes deletes none: a volume that is retained may be one that was there before.
+// awaitVolumes waits until the volumes that the cell claimed are gone. It deletes none, since a retained one may have been there before.
 func (c *cluster) awaitVolumes(ctx context.Context) error {
 	var retained []error
 	err := await.Success(ctx, removalLimit, "the cell's volumes to go", func(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 )
 
+// noteOperators checks that each operator still has the planned version, and records the state of its pods for Check.
 func (c *cluster) noteOperators(ctx context.Context) (err error) {
 	c.operators = map[string]string{}
 	for _, o := range c.detectable {

@@ -21,8 +21,9 @@ func HaveWriteLoop() types.GomegaMatcher {
 	return haveLoop(detail.WriteLoop, 8, func(d *detail.Detail) int { return d.MostNoopWrites })
 }
 
-// haveLoop gives an error where it cannot tell, which fails the assertion whether or not it is negated.
+// haveLoop matches a cell that has a finding of this rule, or a count well above its control's.
 // The count covers what a finding leaves out: generated names, and a second loop in the same cell.
+// Where it cannot tell, it gives an error, which fails the assertion even if that is negated.
 func haveLoop(rule string, least int, count func(*detail.Detail) int) types.GomegaMatcher {
 	return gcustom.MakeMatcher(func(cell Cell) (bool, error) {
 		explained, err := detail.Read(cell.Dir)
@@ -43,7 +44,7 @@ func haveLoop(rule string, least int, count func(*detail.Detail) int) types.Gome
 	}).WithTemplate("Expected {{.Actual.ID}} {{.To}} have a {{.Data}}. It is {{.Actual.Outcome}}: {{.Actual.Reason}}", rule)
 }
 
-// controlOf returns an empty detail for a cell that has no control.
+// controlOf returns the detail of a cell's control, or an empty one if it has no control.
 func controlOf(cell Cell) (*detail.Detail, error) {
 	if cell.Control == "" {
 		return &detail.Detail{}, nil

@@ -27,10 +27,10 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 )
 
-// StandIn is how results name it.
+// StandIn is how results name this stand-in.
 const StandIn = "cert-manager is played by the harness"
 
-// Group is that of its kinds.
+// Group is cert-manager's API group.
 const Group = "cert-manager.io"
 
 const (
@@ -68,7 +68,7 @@ func CRDs() (crds []*unstructured.Unstructured) {
 	return crds
 }
 
-// Manager does the work, until it is stopped.
+// Manager issues certificates and injects CAs until it is stopped.
 type Manager struct {
 	typed   kubernetes.Interface
 	untyped dynamic.Interface
@@ -79,13 +79,13 @@ type Manager struct {
 	watched metadatainformer.SharedInformerFactory
 	changed chan struct{}
 	// injected holds the version of each object, and the authority, at which it was found right.
-	injected map[types.UID]string
-	trouble  atomic.Pointer[error]
-	stop     context.CancelFunc
-	working  sync.WaitGroup
+	injected  map[types.UID]string
+	lastError atomic.Pointer[error]
+	stop      context.CancelFunc
+	working   sync.WaitGroup
 }
 
-// Start needs the CRDs to be served. standIn must be safe for concurrent use.
+// Start starts the stand-in. Its CRDs must be served already, and standIn must be safe for concurrent use.
 func Start(config *rest.Config, standIn func(name string)) (*Manager, error) {
 	config = kube.As(config, user)
 	typed, badTyped := kubernetes.NewForConfig(config)
@@ -98,36 +98,36 @@ func Start(config *rest.Config, standIn func(name string)) (*Manager, error) {
 		typed: typed, untyped: untyped, standIn: standIn, apiServerCA: config.CAData,
 		watched: metadatainformer.NewSharedInformerFactory(partial, 0), changed: make(chan struct{}, 1), injected: map[types.UID]string{},
 	}
-	changed := func(any) { m.wake() }
+	changed := func(any) { m.requeue() }
 	for _, resource := range append([]schema.GroupVersionResource{issuers, clusterIssuers, certificates, secrets}, kube.Callers...) {
 		// Only a stopped informer refuses a handler.
-		_, _ = m.watched.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, _ any) { m.wake() }, DeleteFunc: changed})
+		_, _ = m.watched.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, _ any) { m.requeue() }, DeleteFunc: changed})
 	}
 	var ctx context.Context
 	ctx, m.stop = context.WithCancel(context.Background())
 	m.watched.Start(ctx.Done())
-	m.working.Go(func() { m.work(ctx) })
+	m.working.Go(func() { m.reconcileLoop(ctx) })
 	return m, nil
 }
 
-// Stop waits for its end.
+// Stop stops the stand-in, and waits for it to end.
 func (m *Manager) Stop() {
 	m.stop()
 	m.working.Wait()
 	m.watched.Shutdown()
 }
 
-// Trouble says what it could not do when it last tried, or returns nil.
-func (m *Manager) Trouble() error { return ptr.Deref(m.trouble.Load(), nil) }
+// Trouble returns the errors of the last reconciliation, or nil.
+func (m *Manager) Trouble() error { return ptr.Deref(m.lastError.Load(), nil) }
 
-func (m *Manager) wake() {
+func (m *Manager) requeue() {
 	select {
 	case m.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (m *Manager) work(ctx context.Context) {
+func (m *Manager) reconcileLoop(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -135,9 +135,9 @@ func (m *Manager) work(ctx context.Context) {
 		case <-m.changed:
 		}
 		err := errors.Join(m.issueAll(ctx), m.injectAll(ctx))
-		m.trouble.Store(&err)
+		m.lastError.Store(&err)
 		if err != nil {
-			time.AfterFunc(retryTime, m.wake)
+			time.AfterFunc(retryTime, m.requeue)
 		}
 	}
 }

@@ -27,7 +27,8 @@ const (
 	allowInjection = Group + "/allow-direct-injection"
 )
 
-// wantsInjection is false where kustomize has left its variables in the annotation, as in projects that do without cert-manager.
+// wantsInjection reports whether an object's annotations ask for a CA.
+// One that still holds kustomize's variables does not: such projects do without cert-manager.
 func wantsInjection(object metav1.Object) bool {
 	source := object.GetAnnotations()[fromCertificate] + object.GetAnnotations()[fromSecret]
 	return source != "" && !strings.Contains(source, "CERTIFICATE_NAME") || object.GetAnnotations()[fromAPIServer] == "true"

@@ -66,9 +66,9 @@ type issuerSpec struct {
 func (m *Manager) readSpec(object *unstructured.Unstructured, spec any) error {
 	encoded, _ := json.Marshal(object.Object["spec"]) // It was decoded from JSON.
 	unknown, err := strictjson.UnmarshalStrict(encoded, spec, strictjson.DisallowUnknownFields)
-	for _, complaint := range unknown {
+	for _, problem := range unknown {
 		var field strictjson.FieldError
-		if errors.As(complaint, &field) {
+		if errors.As(problem, &field) {
 			m.standIn(fmt.Sprintf("the %s %s without its %s", object.GetKind(), object.GetName(), field.FieldPath()))
 		}
 	}

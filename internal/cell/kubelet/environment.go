@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,10 +8,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/utils/ptr"
+
+	"github.com/kuberepro/kuberepro/internal/model/podref"
 )
 
 // Variables are the environment of a container.
@@ -49,9 +47,6 @@ func (v Variables) Arguments(container corev1.Container) (arguments []string) {
 	return arguments
 }
 
-// values are the data of a Secret or a ConfigMap.
-type values map[string][]byte
-
 // Resolver finds the values that a pod refers to.
 type Resolver struct {
 	Client kubernetes.Interface
@@ -66,13 +61,7 @@ var serviceReference = regexp.MustCompile(`\$\((\w+_SERVICE_(?:HOST|PORT\w*))\)`
 // Add sets a container's variables as a kubelet would.
 func (r Resolver) Add(ctx context.Context, all Variables, container corev1.Container) error {
 	for _, from := range container.EnvFrom {
-		var data values
-		var err error
-		if ref := from.SecretRef; ref != nil {
-			data, err = r.secret(ctx, ref.Name, ref.Optional)
-		} else if ref := from.ConfigMapRef; ref != nil {
-			data, _, err = r.configMap(ctx, ref.Name, ref.Optional)
-		}
+		data, err := podref.OfEnvFrom(from).Get(ctx, r.Client, r.Pod.Namespace)
 		if err != nil {
 			return fmt.Errorf("envFrom: %w", err)
 		}
@@ -81,15 +70,17 @@ func (r Resolver) Add(ctx context.Context, all Variables, container corev1.Conta
 		}
 	}
 	for _, variable := range container.Env {
-		if variable.ValueFrom == nil {
+		if ref := podref.OfVariable(variable); ref != nil {
+			data, err := ref.Get(ctx, r.Client, r.Pod.Namespace)
+			if err != nil {
+				return fmt.Errorf("variable %s: %w", variable.Name, err)
+			}
+			if value, set := data[ref.Items[0].Key]; set {
+				all[variable.Name] = string(value)
+			}
+		} else if from := variable.ValueFrom; from == nil {
 			all[variable.Name] = all.Expand(variable.Value)
-			continue
-		}
-		value, set, err := r.valueFrom(ctx, container, variable)
-		if err != nil {
-			return fmt.Errorf("variable %s: %w", variable.Name, err)
-		}
-		if set {
+		} else if value, set := r.downward(from.FieldRef, from.ResourceFieldRef, container, "variable "+variable.Name); set {
 			all[variable.Name] = value
 		}
 	}
@@ -97,56 +88,4 @@ func (r Resolver) Add(ctx context.Context, all Variables, container corev1.Conta
 		r.StandIn("without a value for its variable " + left[1])
 	}
 	return nil
-}
-
-func (r Resolver) valueFrom(ctx context.Context, container corev1.Container, variable corev1.EnvVar) (value string, set bool, err error) {
-	from := variable.ValueFrom
-	if ref := from.SecretKeyRef; ref != nil {
-		data, err := r.secret(ctx, ref.Name, ref.Optional)
-		value, set, lacking := valueOfKey(data, "Secret "+ref.Name, ref.Key, ref.Optional)
-		return value, set, cmp.Or(err, lacking)
-	}
-	if ref := from.ConfigMapKeyRef; ref != nil {
-		data, _, err := r.configMap(ctx, ref.Name, ref.Optional)
-		value, set, lacking := valueOfKey(data, "ConfigMap "+ref.Name, ref.Key, ref.Optional)
-		return value, set, cmp.Or(err, lacking)
-	}
-	value, set = r.downward(from.FieldRef, from.ResourceFieldRef, container, "variable "+variable.Name)
-	return value, set, nil
-}
-
-func valueOfKey(data values, source, key string, optional *bool) (value string, set bool, err error) {
-	content, set := data[key]
-	if !set && !ptr.Deref(optional, false) {
-		return "", false, fmt.Errorf("the %s has no key %s", source, key)
-	}
-	return string(content), set, nil
-}
-
-func (r Resolver) secret(ctx context.Context, name string, optional *bool) (values, error) {
-	found, err := r.Client.CoreV1().Secrets(r.Pod.Namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, unlessOptional(err, optional)
-	}
-	return found.Data, nil
-}
-
-// configMap returns binaryData apart, since only volumes get it.
-func (r Resolver) configMap(ctx context.Context, name string, optional *bool) (data, binary values, _ error) {
-	found, err := r.Client.CoreV1().ConfigMaps(r.Pod.Namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, nil, unlessOptional(err, optional)
-	}
-	data = values{}
-	for key, value := range found.Data {
-		data[key] = []byte(value)
-	}
-	return data, found.BinaryData, nil
-}
-
-func unlessOptional(err error, optional *bool) error {
-	if apierrors.IsNotFound(err) && ptr.Deref(optional, false) {
-		return nil
-	}
-	return err
 }

@@ -79,8 +79,8 @@ func Start(config *rest.Config, dir string) (*Kubelet, error) {
 	k.stop = stop
 	pods := coreinformers.NewFilteredPodInformer(client, "", 0, nil, func(options *metav1.ListOptions) { options.LabelSelector = override.PodLabel })
 	_, err = pods.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { k.see(ctx, object.(*corev1.Pod)) },
-		UpdateFunc: func(_, object any) { k.see(ctx, object.(*corev1.Pod)) },
+		AddFunc:    func(object any) { k.syncPod(ctx, object.(*corev1.Pod)) },
+		UpdateFunc: func(_, object any) { k.syncPod(ctx, object.(*corev1.Pod)) },
 		DeleteFunc: k.forget,
 	})
 	k.working.Go(func() { pods.RunWithContext(ctx) })
@@ -102,7 +102,8 @@ func (k *Kubelet) Stop() {
 	k.working.Wait()
 }
 
-func (k *Kubelet) see(ctx context.Context, object *corev1.Pod) {
+// syncPod starts a pod that has been scheduled, and begins to terminate one that has been deleted.
+func (k *Kubelet) syncPod(ctx context.Context, object *corev1.Pod) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	program, known := k.programs[object.Labels[override.PodLabel]]
@@ -126,7 +127,7 @@ func (k *Kubelet) see(ctx context.Context, object *corev1.Pod) {
 		k.working.Go(func() {
 			running.run(alive)
 			running.releaseLeases(ctx)
-			running.publish(running.exists)
+			running.updateStatus(running.exists)
 			k.remove(running.exists, object)
 		})
 	}

@@ -25,13 +25,13 @@ import (
 func TestAVolumeIsReplacedWhole(t *testing.T) {
 	g := gomega.NewWithT(t)
 	folder := t.TempDir()
-	g.Expect(swapIn(folder, files{"kept": {"1", 0o644}, "dropped": {}})).To(gomega.Succeed())
-	g.Expect(swapIn(folder, files{"kept": {"2", 0o644}, "sub/new": {"3", 0o644}})).To(gomega.Succeed())
+	g.Expect(writeAtomically(folder, files{"kept": {"1", 0o644}, "dropped": {}})).To(gomega.Succeed())
+	g.Expect(writeAtomically(folder, files{"kept": {"2", 0o644}, "sub/new": {"3", 0o644}})).To(gomega.Succeed())
 	g.Expect(os.ReadFile(filepath.Join(folder, "kept"))).To(gomega.BeEquivalentTo("2"))
 	g.Expect(os.ReadFile(filepath.Join(folder, "sub/new"))).To(gomega.BeEquivalentTo("3"))
 	g.Expect(filepath.Glob(folder + "/[^.]*")).To(gomega.HaveLen(2))
 	g.Expect(filepath.Glob(folder + "/..*")).To(gomega.HaveLen(2))
-	g.Expect(swapIn(folder, files{"../../out": {}})).NotTo(gomega.Succeed())
+	g.Expect(writeAtomically(folder, files{"../../out": {}})).NotTo(gomega.Succeed())
 }
 
 func TestTheDownwardAPI(t *testing.T) {
@@ -46,7 +46,7 @@ func TestTheDownwardAPI(t *testing.T) {
 		}
 	}
 	for _, test := range [][3]string{{"limits.cpu", "0", "2"}, {"limits.cpu", "1m", "1500"}, {"limits.memory", "1Ki", "2048"}, {"requests.cpu", "0", "0"}} {
-		if got, _ := resolver.amount(&corev1.ResourceFieldSelector{ContainerName: "m", Resource: test[0], Divisor: resource.MustParse(test[1])}, corev1.Container{}); got != test[2] {
+		if got, _ := resolver.resourceValue(&corev1.ResourceFieldSelector{ContainerName: "m", Resource: test[0], Divisor: resource.MustParse(test[1])}, corev1.Container{}); got != test[2] {
 			t.Errorf("%v: got %s", test, got)
 		}
 	}
@@ -61,23 +61,23 @@ func TestProbesDecideReadinessAndRestarts(t *testing.T) {
 	// Failures count only after the delay, and a success counts at once.
 	starting := probes{readiness: declare(60), liveness: declare(60)}
 	for range 3 {
-		g.Expect(starting.ask(t.Context())).To(gomega.BeFalse())
+		g.Expect(starting.runDue(t.Context())).To(gomega.BeFalse())
 	}
 	answer = nil
-	g.Expect(starting.ask(t.Context())).To(gomega.BeTrue())
+	g.Expect(starting.runDue(t.Context())).To(gomega.BeTrue())
 
 	running := probes{liveness: declare(0)}
-	g.Expect(running.ask(t.Context())).To(gomega.BeTrue())
+	g.Expect(running.runDue(t.Context())).To(gomega.BeTrue())
 	answer = errors.New("refused")
-	g.Expect(running.ask(t.Context())).To(gomega.BeTrue())
-	_, failed := running.ask(t.Context())
+	g.Expect(running.runDue(t.Context())).To(gomega.BeTrue())
+	_, failed := running.runDue(t.Context())
 	g.Expect(failed).To(gomega.BeIdenticalTo(running.liveness))
 
 	wary := probes{readiness: declare(0)}
 	wary.readiness.SuccessThreshold = 2
 	for i, step := range []struct{ answers, ready bool }{{true, false}, {false, false}, {true, false}, {true, true}, {false, true}, {false, false}, {true, false}, {true, true}} {
 		answer = map[bool]error{false: errors.New("refused")}[step.answers]
-		g.Expect(wary.ask(t.Context())).To(gomega.Equal(step.ready), "result %d", i)
+		g.Expect(wary.runDue(t.Context())).To(gomega.Equal(step.ready), "result %d", i)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestAConfigMapAsVariablesAndAsFiles(t *testing.T) {
 func TestASubPathStaysInsideItsVolume(t *testing.T) {
 	g := gomega.NewWithT(t)
 	volumes := Volumes{Dir: t.TempDir()}
-	g.Expect(swapIn(volumes.folder("v"), files{"file": {}})).To(gomega.Succeed())
+	g.Expect(writeAtomically(volumes.folder("v"), files{"file": {}})).To(gomega.Succeed())
 	g.Expect(os.Symlink(t.TempDir(), filepath.Join(volumes.folder("v"), "link"))).To(gomega.Succeed())
 	for subPath, allowed := range map[string]bool{"": true, "file": true, "new/folder": true, "link": false, "link/new": false, "$(UP)": false} {
 		_, err := volumes.Mounts(corev1.Container{VolumeMounts: []corev1.VolumeMount{{Name: "v", SubPathExpr: subPath}}}, Variables{"UP": ".."})

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// releaseLeases saves the next leader the 15 s in which a lease would run out.
+// releaseLeases gives up the leader leases that the pod holds, so that the next leader need not wait 15 s for them to expire.
 func (p *pod) releaseLeases(ctx context.Context) {
 	p.releaseConfigMaps(ctx)
 	leases := p.kubelet.client.CoordinationV1()

@@ -24,7 +24,7 @@ const (
 	retryTime      = 100 * time.Millisecond
 )
 
-// pod is one that has been given to the kubelet. One goroutine runs it.
+// pod is a pod that this kubelet runs, on one goroutine.
 type pod struct {
 	kubelet *Kubelet
 	program Program
@@ -75,7 +75,7 @@ func (p *pod) run(ctx context.Context) {
 
 func (p *pod) standIn(what string) { p.program.StandIn(p.program.Name + " " + what) }
 
-// current is the pod with the addresses that it is about to get.
+// current returns a copy of the pod with its addresses filled in.
 func (p *pod) current() *corev1.Pod {
 	object := p.object.Load().DeepCopy()
 	object.Status.PodIP = p.address.String()
@@ -92,13 +92,13 @@ func (p *pod) retry(ctx context.Context, reason string, try func() error) {
 		}
 		if waiting := p.status.State.Waiting; waiting == nil || waiting.Message != err.Error() {
 			p.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: err.Error()}}
-			p.publish(ctx)
+			p.updateStatus(ctx)
 		}
-		pause(ctx, retryTime)
+		sleep(ctx, retryTime)
 	}
 }
 
-func pause(ctx context.Context, duration time.Duration) {
+func sleep(ctx context.Context, duration time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(duration):
@@ -116,7 +116,7 @@ func (p *pod) keepRunning(ctx context.Context, container corev1.Container, volum
 		if running == nil {
 			return
 		}
-		failed := p.attend(ctx, container, running, isInit)
+		failed := p.monitor(ctx, container, running, isInit)
 		done := ctx.Err() != nil || isInit && running.ExitCode == 0
 		if !done {
 			p.reportEnd(running, failed)
@@ -135,13 +135,14 @@ func (p *pod) keepRunning(ctx context.Context, container corev1.Container, volum
 		p.status.RestartCount++
 		p.status.LastTerminationState.Terminated = end
 		p.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
-		p.publish(ctx)
+		p.updateStatus(ctx)
 		p.releaseLeases(ctx)
-		pause(ctx, backOff)
+		sleep(ctx, backOff)
 	}
 }
 
-// reportEnd does not wait for a container that failed a probe, since a cell could end within its grace period.
+// reportEnd tells the program's owner why a container ended.
+// It does not wait for one that failed a probe, since a cell could end within its grace period.
 func (p *pod) reportEnd(running *sandbox.Sandbox, failed *probe) {
 	starts, _ := process.ReadLog(p.program.Log) // A log that cannot be read is empty.
 	output := starts[len(starts)-1]
@@ -156,8 +157,8 @@ func (p *pod) network(running *sandbox.Sandbox) network {
 	return network{spec: p.object.Load().Spec, address: p.address, dial: running.Dial, standIn: p.standIn}
 }
 
-// attend returns when the container ends, when ctx does, or with a probe that has failed.
-func (p *pod) attend(ctx context.Context, container corev1.Container, running *sandbox.Sandbox, isInit bool) (failed *probe) {
+// monitor probes a running container and keeps its readiness current. It returns when the container or ctx ends, or with a probe that has failed.
+func (p *pod) monitor(ctx context.Context, container corev1.Container, running *sandbox.Sandbox, isInit bool) (failed *probe) {
 	defer func() {
 		p.ready.Store(false)
 		p.container.Store(nil)
@@ -168,16 +169,16 @@ func (p *pod) attend(ctx context.Context, container corev1.Container, running *s
 	}
 	if !isInit {
 		p.status.State = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
-		p.publish(ctx)
+		p.updateStatus(ctx)
 	}
 	probes := newProbes(container, p.network(running))
 	for {
-		ready, failed := probes.ask(ctx)
+		ready, failed := probes.runDue(ctx)
 		if failed != nil {
 			return failed
 		}
 		if !isInit && p.ready.Swap(ready) != ready {
-			p.publish(ctx)
+			p.updateStatus(ctx)
 		}
 		select {
 		case <-running.Done:

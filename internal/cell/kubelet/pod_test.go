@@ -100,7 +100,7 @@ func startShell(t *testing.T, script string, container corev1.Container) *shellP
 		ObjectMeta: metav1.ObjectMeta{Name: "web", Namespace: "a", UID: "1", Labels: map[string]string{override.PodLabel: label}},
 		Spec:       corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{container}, TerminationGracePeriodSeconds: new(int64(600))},
 	}
-	p.see(p.ctx, p.object)
+	p.syncPod(p.ctx, p.object)
 	gomega.NewWithT(t).Eventually(p.output, patience).Should(gomega.ContainSubstring("started"), p.history)
 	return p
 }
@@ -108,7 +108,7 @@ func startShell(t *testing.T, script string, container corev1.Container) *shellP
 func (p *shellPod) delete(grace int64) {
 	deleted := p.object.DeepCopy()
 	deleted.DeletionTimestamp, deleted.DeletionGracePeriodSeconds = new(metav1.Now()), &grace
-	p.see(p.ctx, deleted)
+	p.syncPod(p.ctx, deleted)
 }
 
 const shutDown = "trap 'sleep 0.1; echo shut down; exit 0' TERM"

@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// leastTimeout replaces the default of 1 s, which a busy machine can miss with a healthy program.
-const leastTimeout = 10 * time.Second
+// minProbeTimeout replaces the default of 1 s, which a busy machine can miss with a healthy program.
+const minProbeTimeout = 10 * time.Second
 
-// probes are those of one start of a container.
+// probes holds the probes of one run of a container.
 type probes struct {
 	startup, readiness, liveness *probe
 }
@@ -47,7 +47,7 @@ type network struct {
 	standIn func(string)
 }
 
-// connect goes to the pod, unless a host is given. A kubelet looks for that from the node.
+// connect dials a port of the pod. A loopback host means the node, as it does for a kubelet.
 func (n network) connect(host string, port intstr.IntOrString) (net.Conn, error) {
 	address := n.address
 	switch onNode := host == "localhost" || net.ParseIP(host).IsLoopback(); {
@@ -72,11 +72,13 @@ func newProbes(container corev1.Container, to network) *probes {
 			made.check = func(ctx context.Context) error { return to.get(ctx, declared.HTTPGet, "kube-probe/") }
 		case declared.TCPSocket != nil:
 			made.check = func(context.Context) error {
-				return knock(to.connect(declared.TCPSocket.Host, declared.TCPSocket.Port))
+				return closeIfConnected(to.connect(declared.TCPSocket.Host, declared.TCPSocket.Port))
 			}
 		case declared.GRPC != nil:
 			to.standIn("with a TCP probe in place of its gRPC probe")
-			made.check = func(context.Context) error { return knock(to.connect("", intstr.FromInt32(declared.GRPC.Port))) }
+			made.check = func(context.Context) error {
+				return closeIfConnected(to.connect("", intstr.FromInt32(declared.GRPC.Port)))
+			}
 		default:
 			to.standIn("without its exec probe")
 			return nil
@@ -86,29 +88,29 @@ func newProbes(container corev1.Container, to network) *probes {
 	return &probes{build("startup", container.StartupProbe), build("readiness", container.ReadinessProbe), build("liveness", container.LivenessProbe)}
 }
 
-// ask runs the probes that are due. The container is to be stopped if one is returned as failed.
-func (p *probes) ask(ctx context.Context) (ready bool, failed *probe) {
+// runDue runs the probes that are due. The container is to be stopped if one is returned as failed.
+func (p *probes) runDue(ctx context.Context) (ready bool, failed *probe) {
 	if p.startup != nil && !p.startup.passed {
-		if !p.startup.holds(ctx) {
+		if !p.startup.withinThreshold(ctx) {
 			return false, p.startup
 		}
 		return false, nil
 	}
-	if !p.liveness.holds(ctx) {
+	if !p.liveness.withinThreshold(ctx) {
 		return false, p.liveness
 	}
-	return p.readiness.holds(ctx) && (p.readiness == nil || p.readiness.passed), nil
+	return p.readiness.withinThreshold(ctx) && (p.readiness == nil || p.readiness.passed), nil
 }
 
-// holds is false once the probe has failed too often. Until its first success it is asked each time,
+// withinThreshold runs the probe if it is due. It is false once the probe has failed too often. Until its first success it is asked each time,
 // so that a start does not wait for its delay, and failures count only as they would have with a kubelet.
-func (p *probe) holds(ctx context.Context) bool {
+func (p *probe) withinThreshold(ctx context.Context) bool {
 	if p == nil {
 		return true
 	}
 	due := time.Now().After(p.due) && time.Since(p.began) > time.Duration(p.InitialDelaySeconds)*time.Second
 	if due || !p.answered {
-		limited, cancel := context.WithTimeout(ctx, max(leastTimeout, time.Duration(p.TimeoutSeconds)*time.Second))
+		limited, cancel := context.WithTimeout(ctx, max(minProbeTimeout, time.Duration(p.TimeoutSeconds)*time.Second))
 		defer cancel()
 		p.failure = p.check(limited)
 		if due || p.failure == nil {
@@ -133,7 +135,7 @@ func (p *probe) count() {
 	p.passed = p.passed || p.successes >= p.SuccessThreshold
 }
 
-func knock(connection net.Conn, err error) error {
+func closeIfConnected(connection net.Conn, err error) error {
 	if err != nil {
 		return err
 	}

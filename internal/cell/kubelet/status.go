@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// publish writes the pod's status. The containers that do not run are given that of the one which does.
-func (p *pod) publish(ctx context.Context) {
+// updateStatus writes the pod's status. Every container is given the state of the one that really runs.
+func (p *pod) updateStatus(ctx context.Context) {
 	object := p.current()
 	now := metav1.Now()
 	ready := p.ready.Load()

@@ -39,7 +39,7 @@ func Behind(service *corev1.Service, port int32) (Target, error) {
 	return target, nil
 }
 
-// Resolve takes an address for a pod's, unless it is that of a Service.
+// Resolve returns the target of an address: the pods of the Service that has it, or else the pod that has it.
 func Resolve(ctx context.Context, client kubernetes.Interface, address netip.AddrPort) (Target, error) {
 	services, err := client.CoreV1().Services("").List(ctx, metav1.ListOptions{})
 	if err != nil {

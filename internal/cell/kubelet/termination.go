@@ -14,8 +14,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/sandbox"
 )
 
-// leastGrace is the time that a kubelet leaves between SIGTERM and SIGKILL, however short the grace period.
-const leastGrace = 2 * time.Second
+// minGracePeriod is the time that a kubelet leaves between SIGTERM and SIGKILL, however short the grace period.
+const minGracePeriod = 2 * time.Second
 
 var errRemoved = errors.New("the pod was removed")
 
@@ -34,7 +34,7 @@ func (p *pod) stop(container corev1.Container, running *sandbox.Sandbox, failed 
 		p.preStop(grace, hooks, running)
 	}
 	running.Terminate()
-	least := time.After(leastGrace)
+	least := time.After(minGracePeriod)
 	select {
 	case <-running.Done:
 	case <-grace.Done():
@@ -64,7 +64,7 @@ func (p *pod) preStop(ctx context.Context, hooks *corev1.Lifecycle, running *san
 	switch hook := hooks.PreStop; {
 	case hook == nil:
 	case hook.Sleep != nil:
-		pause(ctx, time.Duration(hook.Sleep.Seconds)*time.Second)
+		sleep(ctx, time.Duration(hook.Sleep.Seconds)*time.Second)
 	case hook.HTTPGet != nil:
 		_ = p.network(running).get(ctx, hook.HTTPGet, "kube-lifecycle/") // A kubelet goes on after a failure.
 	default:
@@ -80,6 +80,6 @@ func (k *Kubelet) remove(ctx context.Context, object *corev1.Pod) {
 		if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 			return
 		}
-		pause(ctx, retryTime)
+		sleep(ctx, retryTime)
 	}
 }

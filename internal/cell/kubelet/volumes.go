@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/kuberepro/kuberepro/internal/model/podref"
 	"github.com/kuberepro/kuberepro/internal/sys/sandbox"
 )
 
@@ -54,7 +55,7 @@ func (v *Volumes) folder(volume string) string { return filepath.Join(v.Dir, vol
 func (v *Volumes) Follow(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	changed := func(object any) {
-		if source, is := object.(metav1.Object); !is || v.draws(source.GetName()) {
+		if source, is := object.(metav1.Object); !is || v.usesSource(source.GetName()) {
 			_ = v.Write(ctx) // A volume whose source has gone keeps its files, as with a kubelet.
 		}
 	}
@@ -71,11 +72,12 @@ func (v *Volumes) Follow(ctx context.Context) (stop func()) {
 	}
 }
 
-// draws reports whether a volume has a source of this name.
-func (v *Volumes) draws(name string) bool {
+// usesSource reports whether a volume has a source of this name.
+func (v *Volumes) usesSource(name string) bool {
 	return slices.ContainsFunc(v.Pod().Spec.Volumes, func(volume corev1.Volume) bool {
-		return slices.ContainsFunc(projected(volume).Sources, func(source corev1.VolumeProjection) bool {
-			return source.Secret != nil && source.Secret.Name == name || source.ConfigMap != nil && source.ConfigMap.Name == name
+		return slices.ContainsFunc(podref.Projected(volume).Sources, func(source corev1.VolumeProjection) bool {
+			ref := podref.OfProjection(source)
+			return ref != nil && ref.Name == name
 		})
 	})
 }
@@ -99,7 +101,7 @@ func (v *Volumes) Write(ctx context.Context) error {
 }
 
 func (v *Volumes) write(ctx context.Context, object *corev1.Pod, volume corev1.Volume) error {
-	source := projected(volume)
+	source := podref.Projected(volume)
 	if source.Sources == nil {
 		if volume.EmptyDir == nil && volume.VolumeSource != (corev1.VolumeSource{}) {
 			v.StandIn("with an empty folder for its volume " + volume.Name)
@@ -110,7 +112,7 @@ func (v *Volumes) write(ctx context.Context, object *corev1.Pod, volume corev1.V
 	if earlier, written := v.written[volume.Name]; err != nil || written && maps.Equal(earlier, content) {
 		return err
 	}
-	err = swapIn(v.folder(volume.Name), content)
+	err = writeAtomically(v.folder(volume.Name), content)
 	if err == nil {
 		v.written[volume.Name] = content
 	}
@@ -148,8 +150,8 @@ func ensureInside(volume, subPath string) error {
 // dataLink is the name by which programs know that a kubelet has changed a volume.
 const dataLink = "..data"
 
-// swapIn replaces the files of a volume in one step, with the links that a kubelet makes.
-func swapIn(folder string, content files) error {
+// writeAtomically replaces the files of a volume in one step, with the links that a kubelet makes.
+func writeAtomically(folder string, content files) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}

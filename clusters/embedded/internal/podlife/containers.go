@@ -39,7 +39,7 @@ func waitingState(reason, message string) corev1.ContainerState {
 	return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}
 }
 
-// statusOf returns an empty status for a container that an adopted pod's status leaves out.
+// statusOf returns the status of a container. It is empty for one that an adopted pod's status leaves out.
 func (l *Life) statusOf(c corev1.Container) *corev1.ContainerStatus {
 	for _, statuses := range [][]corev1.ContainerStatus{l.Status.InitContainerStatuses, l.Status.ContainerStatuses} {
 		if at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == c.Name }); at >= 0 {
@@ -49,7 +49,7 @@ func (l *Life) statusOf(c corev1.Container) *corev1.ContainerStatus {
 	return &corev1.ContainerStatus{}
 }
 
-// initialized stays true while a sidecar restarts.
+// initialized reports whether a regular container has ever started, so it stays true while a sidecar restarts.
 func (l *Life) initialized() bool {
 	return slices.ContainsFunc(l.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !neverStarted(c) })
 }
@@ -80,7 +80,7 @@ func (l *Life) runContainers() {
 	}
 }
 
-// run moves one container on. One that exits does so before a kubelet would see it running.
+// run moves one container to its next state. One that exits does so before a kubelet would see it running.
 func (l *Life) run(c corev1.Container, policy corev1.RestartPolicy, exits bool) {
 	status := l.statusOf(c)
 	if status.State.Running != nil && status.Image != c.Image {
@@ -99,7 +99,7 @@ func (l *Life) run(c corev1.Container, policy corev1.RestartPolicy, exits bool) 
 	}
 }
 
-// mayStart gives a container that may not start the reason for which it waits.
+// mayStart reports whether a container can start now. If not, it sets the reason for which it waits.
 func (l *Life) mayStart(c corev1.Container, status *corev1.ContainerStatus) bool {
 	wait := func(reason, message, eventReason, eventMessage string) bool {
 		if state := waitingState(reason, message); *state.Waiting != *status.State.Waiting {

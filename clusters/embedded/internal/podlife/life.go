@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
+	"github.com/kuberepro/kuberepro/internal/model/podref"
 )
 
 const (
@@ -30,13 +31,13 @@ type Node struct {
 	ReportsSandbox bool
 	// NewAddress returns an address for a pod.
 	NewAddress func() string
-	// Keys lists the keys of a ConfigMap or Secret.
-	Keys func(namespace string, source Source) ([]string, error)
+	// Resolve returns the error of podref's Get.
+	Resolve func(namespace string, ref *podref.Ref) error
 	// Event records an Event about a pod.
 	Event func(pod *corev1.Pod, eventType, reason, message string)
 }
 
-// Life is the node's own view of one pod.
+// Life is the simulated kubelet's state for one pod.
 type Life struct {
 	// Status has only the fields and conditions that a kubelet owns.
 	Status corev1.PodStatus
@@ -181,7 +182,7 @@ func (l *Life) makeSandbox() bool {
 	return true
 }
 
-// phase leaves sidecars out, since they neither keep a pod running nor fail it.
+// phase works out the pod's phase. Sidecars do not count, since they neither keep a pod running nor fail it.
 func (l *Life) phase() corev1.PodPhase {
 	policy := l.pod.Spec.RestartPolicy
 	for _, c := range l.pod.Spec.InitContainers {

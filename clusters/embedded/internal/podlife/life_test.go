@@ -2,17 +2,23 @@ package podlife
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
+	"github.com/kuberepro/kuberepro/internal/model/podref"
 )
 
 // trial is one pod on a clock that jumps from each moment that its life asks for to the next.
@@ -34,11 +40,24 @@ func newTrial(t *testing.T, node Node, spec string) *trial {
 	r.pod.Namespace, r.pod.Spec.RestartPolicy = "shop", cmp.Or(r.pod.Spec.RestartPolicy, corev1.RestartPolicyAlways)
 	node.NewAddress = func() string { return "pod address" }
 	node.Event = func(_ *corev1.Pod, _, reason, message string) { r.events = append(r.events, reason+": "+message) }
-	node.Keys = func(_ string, source Source) ([]string, error) {
-		if keys, found := r.sources[source.Name]; found {
-			return keys, nil
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		keys, found := r.sources[path.Base(request.URL.Path)]
+		if !found {
+			http.NotFound(w, request)
+			return
 		}
-		return nil, apierrors.NewNotFound(corev1.Resource(source.Kind), source.Name)
+		data := map[string]string{}
+		for _, key := range keys {
+			data[key] = ""
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(map[string]any{"data": data})
+	}))
+	t.Cleanup(server.Close)
+	client := kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, QPS: -1})
+	node.Resolve = func(namespace string, ref *podref.Ref) error {
+		_, err := ref.Get(t.Context(), client, namespace)
+		return err
 	}
 	r.life = node.Accept("node address", start)
 	return r
