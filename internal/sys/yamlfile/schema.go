@@ -8,18 +8,19 @@ import (
 )
 
 type schema struct {
-	Dialect    string             `json:"$schema,omitempty"`
-	Title      string             `json:"title,omitempty"`
-	Const      string             `json:"const,omitempty"`
-	Type       []string           `json:"type,omitempty"`
-	Required   []string           `json:"required,omitempty"`
-	Items      *schema            `json:"items,omitempty"`
-	Properties map[string]*schema `json:"properties,omitempty"`
+	Dialect     string             `json:"$schema,omitempty"`
+	Title       string             `json:"title,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Const       string             `json:"const,omitempty"`
+	Type        []string           `json:"type,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitempty"`
 	// Others is false, or the schema of the values of a mapping.
 	Others json.RawMessage `json:"additionalProperties,omitempty"`
 }
 
-// Schema describes for editors the shapes that Decode accepts for a type.
+// Schema describes for editors the shapes that Decode accepts for a type. A field's doc tag is its description.
 // The map gives the shape of each top-level field that is read in a second pass.
 func Schema[T any](kind string, secondPass map[string]reflect.Type, required ...string) ([]byte, error) {
 	root := schemaOf(reflect.TypeFor[T]())
@@ -29,7 +30,9 @@ func Schema[T any](kind string, secondPass map[string]reflect.Type, required ...
 	root.Properties["apiVersion"] = &schema{Const: APIVersion}
 	root.Properties["kind"] = &schema{Const: kind}
 	for name, shape := range secondPass {
+		description := root.Properties[name].Description
 		root.Properties[name] = schemaOf(shape)
+		root.Properties[name].Description = description
 	}
 	return json.MarshalIndent(root, "", "  ")
 }
@@ -49,8 +52,9 @@ func schemaOf(target reflect.Type) *schema {
 	case target == reflect.TypeFor[Text]():
 	case target.Kind() == reflect.Struct:
 		described = &schema{Type: []string{"object"}, Properties: map[string]*schema{}, Others: json.RawMessage("false")}
-		for name, field := range fieldTypes(target) {
-			described.Properties[name] = schemaOf(field)
+		for name, field := range fieldsOf(target) {
+			described.Properties[name] = schemaOf(field.Type)
+			described.Properties[name].Description = field.Tag.Get("doc")
 		}
 	case target.Kind() == reflect.Slice:
 		described = &schema{Type: []string{"array"}, Items: schemaOf(target.Elem())}

@@ -80,7 +80,7 @@ func checkValues(file string, node *yaml.Node, value reflect.Type, name string) 
 }
 
 func checkFields(file string, node *yaml.Node, target reflect.Type, name string) error {
-	fields := fieldTypes(target)
+	fields := fieldsOf(target)
 	names := slices.Sorted(maps.Keys(fields))
 	if node.Kind != yaml.MappingNode {
 		return Place{file, node.Line}.Errorf("%s must be a mapping, with fields among: %s", name, strings.Join(names, ", "))
@@ -90,18 +90,18 @@ func checkFields(file string, node *yaml.Node, target reflect.Type, name string)
 		if !known {
 			return Place{file, key.Line}.Errorf("%w", suggest.Unknown("field", key.Value, names))
 		}
-		if err := checkShape(file, child, field, key.Value); err != nil {
+		if err := checkShape(file, child, field.Type, key.Value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func fieldTypes(target reflect.Type) map[string]reflect.Type {
-	fields := map[string]reflect.Type{}
+func fieldsOf(target reflect.Type) map[string]reflect.StructField {
+	fields := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(target) {
 		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" {
-			fields[name] = field.Type
+			fields[name] = field
 		}
 	}
 	return fields
