@@ -39,6 +39,7 @@ func TestInput(t *testing.T) {
 	runScripts(t, "testdata/input", func(env *testscript.Env) error {
 		env.Setenv("KUBEREPRO_CACHE", filepath.Join(env.WorkDir, ".cache"))
 		env.Setenv("KUBEREPRO_SOURCES", "conda,gomod")
+		env.Setenv("KUBEREPRO_PROGRESS", "steps")
 		env.Setenv("PATH", filepath.SplitList(env.Getenv("PATH"))[0])
 		return nil
 	})

@@ -40,6 +40,7 @@ func (b *bench) peakWith(ctx context.Context, events int) (megabytes uint64, err
 	out := filepath.Join(b.dir, "memory")
 	defer func() { _ = os.RemoveAll(out) }()
 	command := exec.CommandContext(ctx, b.binary, "run", dir, "--profile=packages", "--out="+out)
+	command.Env = append(os.Environ(), "KUBEREPRO_PROGRESS=steps")
 	progress, other := command.StderrPipe()
 	err = errors.Join(err, other, os.RemoveAll(out))
 	if err == nil {
