@@ -78,7 +78,7 @@ test-race: ## Run the engine's tests that need no cluster under the race detecto
 	CGO_ENABLED=1 go test -vet=off -race -short $$(go list ./internal/... ./clusters/... ./reports | grep -v /testkit/)
 
 compat: ## Hold the API, commands and formats to those of each release
-	go test -vet=off -count 1 -run ^TestReleased ./cmd/kuberepro ./harness ./internal/publish/planfile ./suites/compat
+	go test -vet=off -count 1 -run ^TestReleased ./cmd/kuberepro ./harness ./internal/action/probe ./internal/publish/planfile ./suites/compat
 
 test-kind: override BACKEND = kind
 test-kind: ## Run one scenario on kind, a sample of the parity suite, and the tests that need kind
