@@ -31,8 +31,10 @@ Exit codes: 0, or with --strict 1 if a bug affects the versions; 2 wrong usage o
 			}
 			question.Scenarios = scenarios
 			answer, err := affects.Ask(command.Context(), question)
-			if err == nil {
-				err = printAnswer(answer, format)
+			if err == nil && format == "json" {
+				err = printJSON(answer)
+			} else if err == nil {
+				fmt.Print(answer.Text())
 			}
 			if err == nil && strict && answer.Hit() {
 				return exitError{reports.ExitFailed, nil}
@@ -51,13 +53,9 @@ Exit codes: 0, or with --strict 1 if a bug affects the versions; 2 wrong usage o
 	return command
 }
 
-func printAnswer(answer affects.Answer, format string) error {
-	if format == "text" {
-		_, err := fmt.Print(answer.Text())
-		return err
-	}
+func printJSON(value any) error {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(answer)
+	return encoder.Encode(value)
 }

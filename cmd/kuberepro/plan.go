@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -31,15 +32,8 @@ func planCommand() *cobra.Command {
   kuberepro plan --profile nightly --format github --shards 3
   kuberepro plan --format job --shards 3 --image registry.example/kuberepro:1 | kubectl create -f -`,
 		RunE: func(command *cobra.Command, scenarios []string) error {
-			write, known := map[string]func(*plan.Plan) error{
-				"table":  printTable,
-				"json":   func(p *plan.Plan) error { return planfile.Write(os.Stdout, p.Listing()) },
-				"github": func(*plan.Plan) error { return work.GitHubMatrix(os.Stdout) },
-				"args":   func(*plan.Plan) error { return work.CommandLine(os.Stdout) },
-				"job":    func(*plan.Plan) error { return work.IndexedJob(os.Stdout) },
-			}[format]
-			if !known {
-				return suggest.Unknown("format", format, []string{"table", "json", "github", "job", "args"})
+			if formats := []string{"table", "json", "github", "job", "args"}; !slices.Contains(formats, format) {
+				return suggest.Unknown("format", format, formats)
 			}
 			if selection.Shard != "" && (format == "github" || format == "job") {
 				return fmt.Errorf("--format %s describes every shard; give --shards N in place of --shard", format)
@@ -50,7 +44,18 @@ func planCommand() *cobra.Command {
 			}
 			noteCoverage(command, p)
 			work.Backend, work.Arguments = p.BackendFlag(), runArguments(command, p, scenarios)
-			return write(p)
+			switch format {
+			case "json":
+				return planfile.Write(os.Stdout, p.Listing())
+			case "github":
+				return work.GitHubMatrix(os.Stdout)
+			case "job":
+				return work.IndexedJob(os.Stdout)
+			case "args":
+				_, err := fmt.Println(shellescape.QuoteCommand(work.Arguments))
+				return err
+			}
+			return printTable(p)
 		},
 	}
 	addSelectionFlags(command, &selection)
@@ -60,7 +65,7 @@ func planCommand() *cobra.Command {
 	return command
 }
 
-// noteCoverage keeps a selection that names no scenario from being taken for all of them.
+// noteCoverage says how many of the built-in scenarios a selection covers, if it names none and does not get them all.
 func noteCoverage(command *cobra.Command, p *plan.Plan) {
 	covered := map[string]bool{}
 	for _, cell := range p.Cells {

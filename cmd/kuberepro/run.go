@@ -61,7 +61,7 @@ func addRunFlags(command *cobra.Command, options *run.Options) {
 	addYesFlag(command)
 }
 
-// runPlan lets conclude have the last word, and give the exit code.
+// runPlan runs a plan and prints its results. It then calls conclude, which gives the exit code.
 func runPlan(command *cobra.Command, p *plan.Plan, options run.Options, conclude func(reports.Results) int) error {
 	if err := consent(command, p.Footprint()); err != nil {
 		return err

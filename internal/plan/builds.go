@@ -23,51 +23,39 @@ type build struct {
 	*checkout.Checkout
 }
 
-// builds are those of a selection, and what was worked out for them.
-type builds struct {
-	all []build
-	// workedOut holds the definitions that a scenario has asked for.
-	workedOut [][]byte
-}
-
-func openBuilds(ctx context.Context, values []string) (*builds, error) {
-	opened := &builds{}
-	for _, value := range values {
+// openBuilds opens the checkouts of --build. The loader that it returns derives a definition from them for a program that has none.
+func (p *planner) openBuilds(ctx context.Context) (library.Loader, error) {
+	loader := library.Loader{WorkOut: map[string]func() ([]byte, error){}}
+	for _, value := range p.Selection.Build {
 		axis, path, hasPath := strings.Cut(value, "=")
 		if !hasPath || axis == "" {
-			return nil, fmt.Errorf("--build %s: write AXIS=PATH, such as my-operator=.", value) //nolint:revive,staticcheck // The dot is a folder.
+			return loader, fmt.Errorf("--build %s: write AXIS=PATH, such as my-operator=.", value) //nolint:revive,staticcheck // The dot is a folder.
 		}
 		if definition := program.BuiltIn()[axis]; definition != nil && (definition.Role == program.Cluster || axis == program.Kubectl || !definition.IsAxis()) {
-			return nil, fmt.Errorf("--build %s: %s needs its own build scripts; run those, and use `kuberepro artifacts import`", value, axis)
+			return loader, fmt.Errorf("--build %s: %s needs its own build scripts; run those, and use `kuberepro artifacts import`", value, axis)
 		}
 		from, err := checkout.Open(ctx, path)
 		if err != nil {
-			return nil, fmt.Errorf("--build %s: %w", value, err)
+			return loader, fmt.Errorf("--build %s: %w", value, err)
 		}
-		if slices.ContainsFunc(opened.all, func(other build) bool { return other.axis == axis && other.Version == from.Version }) {
-			return nil, fmt.Errorf("--build %s: another build of %s is also %s, and results could not tell them apart; commit one of them", value, axis, from.Version)
+		if slices.ContainsFunc(p.builds, func(other build) bool { return other.axis == axis && other.Version == from.Version }) {
+			return loader, fmt.Errorf("--build %s: another build of %s is also %s, and results could not tell them apart; commit one of them", value, axis, from.Version)
 		}
-		opened.all = append(opened.all, build{axis, value, from})
+		p.builds = append(p.builds, build{axis, value, from})
+		loader.WorkOut[axis] = sync.OnceValues(func() ([]byte, error) { return p.deriveDefinition(ctx, axis) })
 	}
-	return opened, nil
+	return loader, nil
 }
 
 // LayoutError says why no definition could be worked out from a checkout.
 type LayoutError struct{ error }
 
-func (b *builds) loader(ctx context.Context) library.Loader {
-	loader := library.Loader{WorkOut: map[string]func() ([]byte, error){}}
-	for _, one := range b.all {
-		loader.WorkOut[one.axis] = sync.OnceValues(func() ([]byte, error) { return b.workOut(ctx, one.axis) })
-	}
-	return loader
-}
-
 var defaultLine = regexp.MustCompile(`(?m)^default: .*$`)
 
-// workOut refuses checkouts of one axis that differ in their layout, since one definition would build or install the wrong thing for one of them.
-func (b *builds) workOut(ctx context.Context, axis string) (definition []byte, _ error) {
-	for _, one := range b.all {
+// deriveDefinition makes the definition of a program from the layout of its checkouts.
+// They must all give the same, since one definition builds and installs them all.
+func (p *planner) deriveDefinition(ctx context.Context, axis string) (definition []byte, _ error) {
+	for _, one := range p.builds {
 		if one.axis != axis {
 			continue
 		}
@@ -80,17 +68,17 @@ func (b *builds) workOut(ctx context.Context, axis string) (definition []byte, _
 		}
 		definition = next
 	}
-	b.workedOut = append(b.workedOut, definition)
+	p.WorkedOut = append(p.WorkedOut, definition)
 	return definition, nil
 }
 
-// addBuilds refuses one that would not run, since its user would take the verdicts for that build's.
-func (p *planner) addBuilds(named axes, selected []*scenario.Scenario) error {
+// addBuilds adds each build to the named versions. It refuses one that no scenario uses, since its user would take the verdicts for that build's.
+func (p *planner) addBuilds(named axes) error {
 	var used []string
-	for _, s := range selected {
+	for _, s := range p.scenarios {
 		used = append(used, s.Fillers()...)
 	}
-	for _, one := range p.builds.all {
+	for _, one := range p.builds {
 		if !slices.Contains(used, one.axis) {
 			return fmt.Errorf("--build %s: no selected scenario uses %s; they use %s. Name one of those, or add %[2]s to a scenario's needs",
 				one.written, one.axis, strings.Join(slices.Compact(slices.Sorted(slices.Values(used))), ", "))
@@ -100,7 +88,7 @@ func (p *planner) addBuilds(named axes, selected []*scenario.Scenario) error {
 	return nil
 }
 
-// knownVersions are those by which the known behaviour is looked up. A build that has left its release behind is none of them.
+// knownVersions returns the versions by which known behaviour is looked up. A build with commits after its release matches no release.
 func knownVersions(choices []choice) scenario.Versions {
 	versions := versionsOf(choices)
 	for _, c := range choices {

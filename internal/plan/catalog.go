@@ -32,23 +32,22 @@ func catalogOf(selected []*scenario.Scenario) (program.Catalog, error) {
 
 func (p *Plan) storeFor(name string) *artifacts.Store { return p.StoreFor(p.catalog[name]) }
 
-// checkAxis also accepts the axes of built-in scenarios that are not selected, as a profile may serve many runs.
+// checkAxis refuses an unknown axis. It accepts those of every built-in scenario, selected or not, as a profile may serve many runs.
 func (p *Plan) checkAxis(name string) error {
 	known := p.catalog.Axes()
-	if slices.Contains(known, name) {
-		return nil
+	if !slices.Contains(known, name) {
+		builtIn, _ := library.Loader{KnownOnly: true}.Load(nil) // A test loads them all.
+		for _, s := range builtIn {
+			known = append(known, s.Axes()...)
+		}
 	}
-	builtIn, _ := library.Loader{KnownOnly: true}.Load(nil) // A test loads them all.
-	for _, s := range builtIn {
-		known = append(known, s.Axes()...)
+	if !slices.Contains(known, name) {
+		return suggest.Unknown("axis", name, known)
 	}
-	if slices.Contains(known, name) {
-		return nil
-	}
-	return suggest.Unknown("axis", name, known)
+	return nil
 }
 
-// override replaces whole axes. Naming one of the programs that fill a place replaces them all.
+// override replaces whole axes. Naming one of several alternatives, such as terraform and opentofu, replaces them all.
 func (p *planner) override(chosen, with axes) {
 	for axis := range with {
 		for _, alternative := range p.catalog.Alternatives(axis) {
@@ -58,22 +57,10 @@ func (p *planner) override(chosen, with axes) {
 	maps.Copy(chosen, with)
 }
 
-// choicesFor lists what can fill an axis of a scenario.
+// choicesFor lists the versions for an axis of a scenario, with those of its alternatives.
 func (a axes) choicesFor(s *scenario.Scenario, axis string) (choices []choice) {
 	for _, alternative := range s.Programs.Alternatives(axis) {
 		choices = append(choices, a[alternative]...)
 	}
 	return choices
-}
-
-// checkFilled keeps a scenario from dropping out because it does not define the one program that was named for a place.
-func (a axes) checkFilled(selected []*scenario.Scenario) error {
-	for _, s := range selected {
-		for _, axis := range s.Axes() {
-			if len(a.choicesFor(s, axis)) == 0 {
-				return fmt.Errorf("%s does not define what was named in place of %s; add that under its programs, or also give --with %[2]s=VERSION", s.Name, axis)
-			}
-		}
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan/pairwise"
@@ -13,13 +14,16 @@ import (
 
 const maxCells = 100_000
 
-// checkSize needs only the lengths of the axes, so it answers at once.
-func (p *planner) checkSize(selected []*scenario.Scenario, chosen axes) error {
+// checkSize refuses a selection of over maxCells, or one that leaves an axis of a scenario with no version.
+func (p *planner) checkSize(chosen axes) error {
 	total := 0.0
-	for _, s := range selected {
+	for _, s := range p.scenarios {
 		var lengths []int
 		for _, axis := range s.Axes() {
 			lengths = append(lengths, len(chosen.choicesFor(s, axis)))
+			if slices.Contains(lengths, 0) {
+				return fmt.Errorf("%s does not define what was named in place of %s; add that under its programs, or also give --with %[2]s=VERSION", s.Name, axis)
+			}
 		}
 		slices.Sort(lengths)
 		if p.Selection.Pairwise {
@@ -37,7 +41,7 @@ func (p *planner) checkSize(selected []*scenario.Scenario, chosen axes) error {
 	return nil
 }
 
-// versionsOf takes a build for the release that it descends from.
+// versionsOf returns the release of each choice that has one. For a build that is the release that it descends from.
 func versionsOf(choices []choice) scenario.Versions {
 	versions := scenario.Versions{}
 	for _, c := range choices {
@@ -69,8 +73,8 @@ func (p *planner) combinations(s *scenario.Scenario, chosen axes) [][]choice {
 		choices := pick(row)
 		versions := versionsOf(choices)
 		unavailable := slices.ContainsFunc(choices, func(c choice) bool { return c.unresolved != nil })
-		runs := func(variant string) bool { return p.lists(s, variant) && p.inapplicable(s, variant, versions) == "" }
-		if p.excludes(s.Name, versions) {
+		runs := func(variant string) bool { return p.lists(s, variant) && p.skipReason(s, variant, versions) == "" }
+		if slices.ContainsFunc(p.exclusions, func(e profile.Exclusion) bool { return e.Matches(s.Name, versions) }) {
 			return pairwise.Excluded
 		} else if p.Selection.Pairwise && (unavailable || !slices.ContainsFunc(s.Variants(), runs)) {
 			return pairwise.Idle
@@ -88,32 +92,23 @@ func (p *planner) combinations(s *scenario.Scenario, chosen axes) [][]choice {
 	return combinations
 }
 
-func (p *planner) excludes(name string, versions scenario.Versions) bool {
-	for _, exclusion := range p.exclusions {
-		if exclusion.Matches(name, versions) {
-			return true
-		}
-	}
-	return false
+// skipReason says why a variant cannot run on the plan's backend with these versions, or returns "".
+func (p *planner) skipReason(s *scenario.Scenario, variant string, versions scenario.Versions) string {
+	return cmp.Or(s.Inapplicable(variant, p.Backend.Info().Name, versions), p.lacksNamespaces(s), p.unsupported(versions))
 }
 
-func (p *planner) inapplicable(s *scenario.Scenario, variant string, versions scenario.Versions) string {
-	if why := cmp.Or(s.Inapplicable(variant, p.Backend.Info().Name, versions), p.lacksNamespaces(s)); why != "" || p.Selection.Unsupported || p.Existing() {
-		return why
-	}
-	if why := p.catalog.Unsupported(versions); why != "" {
+// unsupported names a program that does not support its Kubernetes, unless the user wants it to run anyway.
+func (p *planner) unsupported(versions scenario.Versions) string {
+	if why := p.catalog.Unsupported(versions); why != "" && !p.Selection.Unsupported && !p.Existing() {
 		return why + "; --unsupported runs it anyway"
 	}
 	return ""
 }
 
-// lacksNamespaces spares the compilation of an operator that could not run here.
+// lacksNamespaces names an operator that must run as a pod where user namespaces are forbidden. Skipping it now spares its compilation.
 func (p *planner) lacksNamespaces(s *scenario.Scenario) string {
-	if p.Backend.Info().RunsContainers || p.Existing() {
-		return ""
-	}
 	for _, axis := range s.Programs.Among(s.Axes(), program.Operator) {
-		if why := operator.NeedsPods(s.Programs[axis]); why != "" {
+		if why := operator.NeedsPods(s.Programs[axis]); why != "" && p.Simulated() {
 			if err := operator.CannotRunPods(why); err != nil {
 				return axis + ": " + err.Error()
 			}

@@ -13,19 +13,19 @@ import (
 // conformanceProfile is the name under a scenario's "only" that lists it in a run of Selection.Conform.
 const conformanceProfile = "conformance"
 
-// chooseGroups narrows the scenarios to those that state requirements.
-func (p *planner) chooseGroups(selected []*scenario.Scenario) ([]*scenario.Scenario, error) {
-	all, err := library.Load(nil)
+// selectRequirements lists the requirements of every group, and keeps the scenarios of the groups that were asked for.
+func (p *planner) selectRequirements() error {
+	others, err := library.Load(nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	all = slices.DeleteFunc(all, func(s *scenario.Scenario) bool {
-		return s.Group == "" || slices.ContainsFunc(selected, func(own *scenario.Scenario) bool { return own.Name == s.Name })
+	others = slices.DeleteFunc(others, func(s *scenario.Scenario) bool {
+		return s.Group == "" || slices.ContainsFunc(p.scenarios, func(own *scenario.Scenario) bool { return own.Name == s.Name })
 	})
-	selected = slices.DeleteFunc(selected, func(s *scenario.Scenario) bool { return s.Group == "" && len(p.Selection.Scenarios) == 0 })
+	p.scenarios = slices.DeleteFunc(p.scenarios, func(s *scenario.Scenario) bool { return s.Group == "" && len(p.Selection.Scenarios) == 0 })
 	groupOf := func(s *scenario.Scenario) string { return cmp.Or(s.Group, s.Name) }
 	var groups []string
-	for _, s := range slices.Concat(selected, all) {
+	for _, s := range slices.Concat(p.scenarios, others) {
 		groups = append(groups, groupOf(s))
 		for _, variant := range s.Variants() {
 			if s.IsRequirement(variant) && (s.Listed(variant, p.Backend.Info().Name, conformanceProfile) || slices.Contains(p.Selection.Variants, variant)) {
@@ -35,12 +35,13 @@ func (p *planner) chooseGroups(selected []*scenario.Scenario) ([]*scenario.Scena
 	}
 	for _, name := range p.Selection.Groups {
 		if !slices.Contains(groups, name) {
-			return nil, suggest.Unknown("group", name, groups)
+			return suggest.Unknown("group", name, groups)
 		}
 	}
-	return slices.DeleteFunc(selected, func(s *scenario.Scenario) bool {
+	p.scenarios = slices.DeleteFunc(p.scenarios, func(s *scenario.Scenario) bool {
 		return len(p.Selection.Groups) > 0 && !slices.Contains(p.Selection.Groups, groupOf(s))
-	}), nil
+	})
+	return nil
 }
 
 // lists reports whether a variant is part of the plan.

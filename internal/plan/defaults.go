@@ -12,15 +12,14 @@ import (
 	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
-// replaced is a release of the default profile that does not run.
+// replaced describes a release of the default profile in whose place another runs.
 type replaced struct {
 	release version.Version
 	why     string
-	// answers is what the sources said of one that is gone.
+	// answers is what the sources said, if the release is gone.
 	answers error
 }
 
@@ -31,66 +30,50 @@ func (c choice) standIn() string {
 // takesDefault reports whether the versions are kuberepro's choice, and so may be replaced. A named profile's never are.
 func (p *planner) takesDefault() bool { return p.Selection.Profile == "" && !p.Existing() }
 
-// defaultProfile is the reported one when all of it, or a neighbour of each release that is gone, can be had without compiling.
-// It also returns that profile's versions, with those neighbours.
-func (p *planner) defaultProfile(ctx context.Context, named axes, selected []*scenario.Scenario) (name string, versions axes, err error) {
-	versions, lacking, err := p.obtainable(ctx, profile.Reported, named, false)
-	if ctx.Err() != nil {
-		return "", nil, context.Cause(ctx)
-	}
-	if err != nil {
-		return "", nil, err
-	}
+// defaultProfile chooses the profile reported if it can be had without compiling, and otherwise packages.
+// It also returns that profile's versions, with each release that is gone replaced by the nearest.
+func (p *planner) defaultProfile(ctx context.Context, named axes) (string, axes, error) {
+	versions, lacking := p.obtainable(ctx, profile.Reported, named, false)
 	if len(lacking) == 0 {
-		p.Notes = append(p.Notes, "Profile reported: the default, because all of it is cached or can be downloaded.")
-		return profile.Reported, versions, nil
+		p.note("Profile reported: the default, because all of it is cached or can be downloaded.")
+		return profile.Reported, versions, context.Cause(ctx)
 	}
-	p.Notes = append(p.Notes, whyPackages(lacking, selected))
+	note := "Profile packages: the default on this machine."
+	if used := slices.DeleteFunc(slices.Sorted(maps.Keys(lacking)), func(axis string) bool { return !p.uses(axis) }); len(used) > 0 {
+		note = fmt.Sprintf("Profile packages: the default, because in the profile reported %v.", lacking[used[0]])
+	}
+	p.note(note)
 	// What cannot be had here shows in the matrix, as unavailable.
-	versions, _, _ = p.obtainable(ctx, profile.Packages, named, true)
+	versions, _ = p.obtainable(ctx, profile.Packages, named, true)
 	return profile.Packages, versions, context.Cause(ctx)
 }
 
-// whyPackages says nothing of a program that the run does not use.
-func whyPackages(lacking map[string]error, selected []*scenario.Scenario) string {
-	for _, axis := range slices.Sorted(maps.Keys(lacking)) {
-		if slices.ContainsFunc(selected, func(s *scenario.Scenario) bool { return s.Uses(axis) }) {
-			return fmt.Sprintf("Profile packages: the default, because in the profile reported %v.", lacking[axis])
-		}
-	}
-	return "Profile packages: the default on this machine."
-}
-
-// obtainable returns a built-in profile's versions with each that is gone replaced, and for each axis the first that cannot be had at all.
-func (p *planner) obtainable(ctx context.Context, name string, named axes, mayCompile bool) (axes, map[string]error, error) {
-	loaded, err := profile.Load(name, p.checkAxis)
-	if err != nil {
-		return nil, nil, err
-	}
-	versions := axesOf(loaded)
+// obtainable returns a built-in profile's versions with each that is gone replaced, and an error for each axis that cannot be had.
+func (p *planner) obtainable(ctx context.Context, name string, named axes, mayCompile bool) (axes, map[string]error) {
+	loaded, _ := profile.Load(name, p.checkAxis) // A test loads the built-in profiles.
+	versions, lacking := axesOf(loaded), map[string]error{}
 	kubernetes := versions[program.Kubernetes][0].Version
-	names := slices.Sorted(maps.Keys(versions))
-	failures := make([]error, len(names))
 	_, takesImages := p.Backend.(clusters.ImageBackend)
 	var asking sync.WaitGroup
-	for i, axis := range names {
+	var mu sync.Mutex
+	for axis, choices := range versions {
 		// A node image may be in the engine alone.
 		if axis == program.Kubernetes && (takesImages || named[axis] != nil) {
 			continue
 		}
-		asking.Go(func() { failures[i] = p.replaceGone(ctx, versions[axis], kubernetes, mayCompile) })
+		asking.Go(func() {
+			if err := p.replaceGone(ctx, choices, kubernetes, mayCompile); err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				lacking[axis] = err
+			}
+		})
 	}
 	asking.Wait()
-	lacking := map[string]error{}
-	for i, failure := range failures {
-		if failure != nil {
-			lacking[names[i]] = failure
-		}
-	}
-	return versions, lacking, nil
+	return versions, lacking
 }
 
-// replaceGone works on the choices of one axis, and stops at the first that can be neither had nor replaced.
+// replaceGone replaces each release of one axis that no source offers any more. It stops at the first that it cannot replace.
 func (p *planner) replaceGone(ctx context.Context, choices []choice, kubernetes version.Version, mayCompile bool) error {
 	for i, c := range choices {
 		store := p.storeFor(c.program)
@@ -145,7 +128,7 @@ func (p *planner) fitKubernetes(ctx context.Context, chosen axes) {
 	}
 }
 
-// noteReplacements gives each one line.
+// noteReplacements tells the user of each release that runs in place of the profile's.
 func (p *planner) noteReplacements(chosen axes) {
 	for _, axis := range slices.Sorted(maps.Keys(chosen)) {
 		for _, c := range chosen[axis] {
@@ -156,7 +139,7 @@ func (p *planner) noteReplacements(chosen axes) {
 			if c.replaces.answers != nil {
 				note += " (" + c.replaces.answers.Error() + ")"
 			}
-			p.Notes = append(p.Notes, note+".")
+			p.note(note + ".")
 		}
 	}
 }

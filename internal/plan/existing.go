@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,28 +10,22 @@ import (
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
 // defaultStandInImage does nothing, and most nodes hold it already.
 const defaultStandInImage = "registry.k8s.io/pause:3.10"
 
-// operatorFinder is a backend that can tell which of some operators its cluster runs.
-type operatorFinder interface{ LookFor(program.Catalog) }
-
-// takeInstalled replaces the axes that are up to the cluster with what it runs.
-func (p *planner) takeInstalled(ctx context.Context, chosen, named axes) error {
+// takeInstalled sets the version of Kubernetes and of each operator to what the user's own cluster runs.
+func (p *planner) takeInstalled(ctx context.Context, chosen, named axes) (err error) {
 	backend, is := p.Backend.(clusters.InstalledBackend)
 	if !is {
 		return nil
 	}
-	if finder, is := backend.(operatorFinder); is {
+	if finder, is := backend.(interface{ LookFor(program.Catalog) }); is {
 		finder.LookFor(p.catalog)
 	}
-	var err error
-	p.inventory, err = backend.Inventory(ctx)
-	if err != nil {
+	if p.inventory, err = backend.Inventory(ctx); err != nil {
 		return err
 	}
 	var found []string
@@ -50,19 +42,6 @@ func (p *planner) takeInstalled(ctx context.Context, chosen, named axes) error {
 		chosen[axis] = []choice{{program: axis, Choice: profile.Choice{Version: release}}}
 		found = append(found, axis+" "+installed.Version)
 	}
-	p.Notes = append(p.Notes, fmt.Sprintf("Found in %s: %s.", p.inventory.Name, strings.Join(found, ", ")))
-	return nil
-}
-
-// confine gives a cell a namespace of its own, and an image that the cluster can pull.
-func (p *planner) confine(cell *Cell, build func(namespace string) (*scenario.Script, error)) (err error) {
-	cell.Script, err = build("kuberepro-" + strings.ToLower(rand.Text()[:8]))
-	if err != nil {
-		return err
-	}
-	image := cmp.Or(p.Selection.StandInImage, defaultStandInImage)
-	for _, placeholder := range cell.Script.ReplacePlaceholders(image) {
-		cell.StandIns = append(cell.StandIns, image+" in place of "+placeholder)
-	}
+	p.note(fmt.Sprintf("Found in %s: %s.", p.inventory.Name, strings.Join(found, ", ")))
 	return nil
 }

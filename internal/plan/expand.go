@@ -2,18 +2,20 @@ package plan
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
 // expand returns groups of cells that must run together: a control and the variants that share it.
-func (p *planner) expand(selected []*scenario.Scenario, chosen axes) ([][]*Cell, error) {
+func (p *planner) expand(chosen axes) ([][]*Cell, error) {
 	var all [][]*Cell
-	for _, s := range selected {
+	for _, s := range p.scenarios {
 		for _, combination := range p.combinations(s, chosen) {
 			for attempt := 1; attempt <= max(1, p.Selection.Repeat); attempt++ {
 				groups, err := p.groups(s, combination, attempt)
@@ -24,15 +26,18 @@ func (p *planner) expand(selected []*scenario.Scenario, chosen axes) ([][]*Cell,
 			}
 		}
 	}
+	if len(all) == 0 && len(p.exclusions) > 0 {
+		return nil, fmt.Errorf("the profile %s excludes every cell of the selection; choose other versions, or change its exclusions", p.Profile)
+	}
 	return all, nil
 }
 
+// groups makes the cells of one scenario on one choice of versions.
 func (p *planner) groups(s *scenario.Scenario, choices []choice, attempt int) ([][]*Cell, error) {
 	versions, missing := versionsOf(choices), ""
 	for _, c := range choices {
 		missing = cmp.Or(missing, c.missing)
 	}
-	backend := p.Backend.Info()
 	var groups [][]*Cell
 	controls := map[string]*Cell{}
 	for i, variant := range s.Variants() {
@@ -47,12 +52,12 @@ func (p *planner) groups(s *scenario.Scenario, choices []choice, attempt int) ([
 		if cell.Required {
 			cell.Expected = reports.Absent
 		}
-		cell.Skip = cmp.Or(backend.Unsupported, missing, p.inapplicable(s, variant, versions))
+		cell.Skip = cmp.Or(p.Backend.Info().Unsupported, missing, p.skipReason(s, variant, versions))
 		if why := p.onlyKind(s, variant, versions); why != "" && missing == "" {
 			cell.Skip, cell.RealNode, cell.OnlyKind = "", why, true
 		}
 		if cell.Skip == "" {
-			if err := p.write(s, cell, versions, controls); err != nil {
+			if err := p.addScript(cell, versions, controls); err != nil {
 				return nil, err
 			}
 			p.checkRealNode(cell)
@@ -64,64 +69,64 @@ func (p *planner) groups(s *scenario.Scenario, choices []choice, attempt int) ([
 	return groups, nil
 }
 
-// write gives a cell its script and its control, or the reason why the backend cannot run it.
-func (p *planner) write(s *scenario.Scenario, cell *Cell, versions scenario.Versions, controls map[string]*Cell) error {
-	err := p.setScript(cell, func(namespace string) (*scenario.Script, error) { return s.Script(cell.Variant, versions, namespace) })
-	if err != nil {
-		return err
-	}
-	cell.Skip = cell.Script.OutOfReach(cell.Backend)
-	if why := cell.Script.NeedsOwnCluster(); why != "" && p.Existing() {
-		cell.Skip = why + ", and the existing backend installs nothing and reads no logs"
-	}
-	if cell.Skip != "" {
-		cell.Script = nil
-		cell.Needs = nil
-		return nil
-	}
-	// On the user's cluster each cell has a namespace of its own, which is no difference from its control.
-	own, err := s.Script(cell.Variant, versions, scenario.Namespace)
-	if err != nil {
-		return err
-	}
-	if !s.HasControl() {
-		cell.TriggerProblems = s.TriggerProblems(cell.Variant, own, nil)
-		return nil
-	}
-	build := func(namespace string) (*scenario.Script, error) {
+// addScript gives a cell its script and its control, or the reason why the backend cannot run it.
+// Variants share a control from controls if it installs and does exactly the same.
+func (p *planner) addScript(cell *Cell, versions scenario.Versions, controls map[string]*Cell) error {
+	s := cell.Source
+	buildOwn := func(namespace string) (*scenario.Script, error) { return s.Script(cell.Variant, versions, namespace) }
+	buildControl := func(namespace string) (*scenario.Script, error) {
 		return s.ControlScript(cell.Variant, versions, namespace)
 	}
-	script, err := build(scenario.Namespace)
+	own, err := buildOwn(scenario.Namespace)
+	var control *scenario.Script
+	if err == nil && s.HasControl() {
+		control, err = buildControl(scenario.Namespace)
+	}
 	if err != nil {
 		return err
 	}
-	if why := script.OutOfReach(cell.Backend); why != "" {
-		cell.Script = nil
-		cell.Needs = nil
-		cell.Skip = "in its control, " + why
+	if cell.Skip = p.outOfReach(own, control); cell.Skip != "" {
 		return nil
 	}
-	cell.TriggerProblems = s.TriggerProblems(cell.Variant, own, script)
-	// An earlier variant's control is reused only if it installs and does exactly the same.
-	fingerprint := script.Fingerprint()
+	cell.TriggerProblems = s.TriggerProblems(cell.Variant, own, control)
+	if err := p.setScript(cell, own, buildOwn); err != nil || control == nil {
+		return err
+	}
+	fingerprint := control.Fingerprint()
 	if controls[fingerprint] == nil {
 		controls[fingerprint] = p.newCell(s, reports.ControlVariant, "control-of-"+cell.Variant, cell.choices, cell.Attempt)
-		err = p.setScript(controls[fingerprint], build)
+		err = p.setScript(controls[fingerprint], control, buildControl)
 	}
 	cell.ControlCell, cell.Control = controls[fingerprint], controls[fingerprint].ID
 	return err
 }
 
-func (p *planner) setScript(cell *Cell, build func(namespace string) (*scenario.Script, error)) (err error) {
+// outOfReach says why the backend cannot take the steps of a script or of its control, which may be nil.
+func (p *planner) outOfReach(own, control *scenario.Script) string {
+	backend := p.Backend.Info().Name
+	if why := own.NeedsOwnCluster(); why != "" && p.Existing() {
+		return why + ", and the existing backend installs nothing and reads no logs"
+	}
+	if why := own.OutOfReach(backend); why != "" || control == nil || control.OutOfReach(backend) == "" {
+		return why
+	}
+	return "in its control, " + control.OutOfReach(backend)
+}
+
+// setScript gives a cell its script, and lists the programs that it needs.
+// On the user's cluster the script is built again, with a namespace of its own and an image that the cluster can pull.
+func (p *planner) setScript(cell *Cell, script *scenario.Script, build func(namespace string) (*scenario.Script, error)) (err error) {
 	if p.Existing() {
-		err = p.confine(cell, build)
-	} else {
-		cell.Script, err = build(scenario.Namespace)
+		if script, err = build("kuberepro-" + strings.ToLower(rand.Text()[:8])); err != nil {
+			return err
+		}
+		image := cmp.Or(p.Selection.StandInImage, defaultStandInImage)
+		for _, placeholder := range script.ReplacePlaceholders(image) {
+			cell.StandIns = append(cell.StandIns, image+" in key of "+placeholder)
+		}
 	}
-	if err != nil {
-		return err
-	}
-	cell.Script.Cluster = cell.Script.Cluster.Under(p.Selection.cluster())
+	script.Cluster = script.Cluster.Under(p.Selection.cluster())
+	cell.Script = script
 	p.addNeeds(cell)
 	return nil
 }
@@ -156,12 +161,11 @@ func (p *planner) newCell(s *scenario.Scenario, variant, role string, choices []
 		}
 	}
 	// fmt prints a map in the order of its keys.
-	place := fmt.Append(nil, cell.Backend, cell.Versions, variant)
+	key := fmt.Append(nil, cell.Backend, cell.Versions, variant)
 	if cell.Nodes+len(cell.FeatureGates) > 0 || p.Existing() {
-		place = fmt.Append(place, cell.Nodes, cell.FeatureGates, p.inventory.Name)
+		key = fmt.Append(key, cell.Nodes, cell.FeatureGates, p.inventory.Name)
 	}
-	coordinates := sha256.Sum256(place)
-	cell.ID = fmt.Sprintf("%s.%s.%x", s.Name, role, coordinates[:5])
+	cell.ID = fmt.Sprintf("%s.%s.%.5x", s.Name, role, sha256.Sum256(key))
 	if attempt > 1 {
 		cell.ID += fmt.Sprint(".", attempt)
 	}

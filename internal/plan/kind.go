@@ -15,15 +15,15 @@ const kindName = "kind"
 
 // onlyKind says why a variant can run on kind and on no simulated node, or returns "".
 func (p *planner) onlyKind(s *scenario.Scenario, variant string, versions scenario.Versions) string {
-	if p.Kind == nil || s.Inapplicable(variant, kindName, versions) != "" || !p.Selection.Unsupported && p.catalog.Unsupported(versions) != "" {
+	if p.Kind == nil || s.Inapplicable(variant, kindName, versions) != "" || p.unsupported(versions) != "" {
 		return ""
 	}
 	return s.Inapplicable(variant, p.Backend.Info().Name, versions)
 }
 
-// checkRealNode notes the need for a real node that shows in a cell's manifests.
+// checkRealNode marks a cell whose manifests show that it needs a real node.
 func (p *planner) checkRealNode(cell *Cell) {
-	if cell.Script == nil || cell.OnlyKind || p.Backend.Info().RunsContainers || p.Existing() || cell.Script.OutOfReach(kindName) != "" {
+	if cell.Script == nil || cell.OnlyKind || !p.Simulated() || cell.Script.OutOfReach(kindName) != "" {
 		return
 	}
 	var control *scenario.Script
@@ -61,20 +61,20 @@ func (p *Plan) OnKind(cell *Cell, why string) *Cell {
 // KindControl is the ID of a control's copy on kind, where other variants still need the control itself.
 func KindControl(id string) string { return id + ".kind" }
 
-// Move puts a variant on kind, with a control there that has the given ID. It replaces the cells, and changes none.
+// Move puts a variant on kind, with a control there that has the given ID. It replaces cells of the plan with copies.
 func (p *Plan) Move(variant *Cell, why, controlID string) {
-	place := func(id string) int { return slices.IndexFunc(p.Cells, func(cell *Cell) bool { return cell.ID == id }) }
+	index := func(id string) int { return slices.IndexFunc(p.Cells, func(cell *Cell) bool { return cell.ID == id }) }
 	moved := p.OnKind(variant, why)
 	if variant.ControlCell != nil {
 		control := p.OnKind(variant.ControlCell, "it is the control of a variant that needs a real node")
 		control.ID = controlID
-		switch at := place(controlID); {
+		switch at := index(controlID); {
 		case at < 0:
-			p.Cells = slices.Insert(p.Cells, place(variant.Control)+1, control)
+			p.Cells = slices.Insert(p.Cells, index(variant.Control)+1, control)
 		case p.Cells[at].Backend != kindName:
 			p.Cells[at] = control
 		}
-		moved.Control, moved.ControlCell = controlID, p.Cells[place(controlID)]
+		moved.Control, moved.ControlCell = controlID, p.Cells[index(controlID)]
 	}
-	p.Cells[place(variant.ID)] = moved
+	p.Cells[index(variant.ID)] = moved
 }

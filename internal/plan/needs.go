@@ -56,7 +56,7 @@ type releaseBackend interface {
 	ProgramsFor(kubernetes string) map[string][]string
 }
 
-// addNeeds leaves out what the user's own cluster runs already.
+// addNeeds lists the programs that a cell must obtain, which leaves out what the user's own cluster runs.
 func (p *planner) addNeeds(cell *Cell) {
 	_, takesImages := p.Backend.(clusters.ImageBackend)
 	cell.Installed = map[string]clusters.Installed{}
@@ -84,7 +84,7 @@ func (p *planner) addNeeds(cell *Cell) {
 	}
 }
 
-// addNeed also adds the add-ons of the same release, if the cell installs any.
+// addNeed adds a program, and the add-ons of the same release if the cell installs any.
 func (p *planner) addNeed(cell *Cell, need Need) {
 	cell.Needs = append(cell.Needs, need)
 	if need.Unresolved == nil && len(cell.Script.Install[need.Program.Name].AddOns) > 0 {

@@ -48,7 +48,7 @@ type Cell struct {
 	OnlyKind bool
 	// ControlCell is nil if the cell has no control.
 	ControlCell *Cell
-	// TriggerProblems say why the trigger may not be pulled.
+	// TriggerProblems are signs that the steps may never trigger the bug.
 	TriggerProblems []error
 	// Needs are the programs to obtain, and Installed those that an existing cluster runs already.
 	Needs     []Need

@@ -1,110 +1,119 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
+	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/sys/once"
 )
 
 // planner holds what is needed only while a plan is made.
 type planner struct {
 	*Plan
+	scenarios []*scenario.Scenario
 	// pinned holds the commits that a profile names, as choice.String gives them.
 	pinned     map[string]bool
 	exclusions []profile.Exclusion
-	builds     *builds
-	// nodeImages holds the backend's one list of them.
+	builds     []build
+	// nodeImages caches the releases of Kubernetes that have a node image.
 	nodeImages once.Map[[]string]
 }
 
 // New checks all of the input and starts nothing. It asks the sources only to choose the default
 // profile and to resolve a series such as 1.32, and an existing cluster for its versions.
 func New(ctx context.Context, selection Selection) (*Plan, error) {
-	opened, err := openBuilds(ctx, selection.Build)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := opened.loader(ctx).Load(selection.Scenarios)
-	if err != nil {
-		return nil, err
-	}
-	return of(ctx, selection, loaded, opened)
+	return create(ctx, selection, func(loader library.Loader) ([]*scenario.Scenario, error) { return loader.Load(selection.Scenarios) })
 }
 
-// Of is New for the selection's scenarios once they are loaded.
+// Of is New for scenarios that are loaded already.
 func Of(ctx context.Context, selection Selection, loaded []*scenario.Scenario) (*Plan, error) {
-	opened, err := openBuilds(ctx, selection.Build)
-	if err != nil {
-		return nil, err
-	}
-	return of(ctx, selection, loaded, opened)
+	return create(ctx, selection, func(library.Loader) ([]*scenario.Scenario, error) { return loaded, nil })
 }
 
-func of(ctx context.Context, selection Selection, loaded []*scenario.Scenario, opened *builds) (*Plan, error) {
-	if err := selection.check(); err != nil {
-		return nil, err
+// Bare plans clusters with no scenario. They get only the operators that the selection names, or that the files define.
+func Bare(ctx context.Context, selection Selection, name, title string, definitions []string) (*Plan, error) {
+	// The default profile is chosen by whether all of its programs can be had, and none of them is wanted here.
+	selection.Profile = cmp.Or(selection.Profile, profile.Packages)
+	p, err := create(ctx, selection, func(loader library.Loader) ([]*scenario.Scenario, error) {
+		named, err := ParseWith(selection.With)
+		if err != nil {
+			return nil, err
+		}
+		axes := slices.AppendSeq(slices.Collect(maps.Keys(named)), maps.Keys(loader.WorkOut))
+		for _, axis := range axes {
+			if definition := program.BuiltIn()[axis]; definition != nil && definition.Role != program.Operator && definition.Role != program.Cluster {
+				return nil, fmt.Errorf("%s starts Kubernetes and operators, and %s is neither; run your own against the cluster", name, axis)
+			}
+		}
+		bare, err := loader.Bare(name, title, axes, definitions)
+		return []*scenario.Scenario{bare}, err
+	})
+	if err == nil && p.Existing() {
+		return nil, fmt.Errorf("%s makes clusters of its own; use --backend embedded or kind", name)
 	}
-	selected, err := selection.narrow(loaded)
+	return p, err
+}
+
+// create loads the scenarios, chooses the backend and the versions, expands them to cells, and keeps this shard's.
+func create(ctx context.Context, selection Selection, load func(library.Loader) ([]*scenario.Scenario, error)) (*Plan, error) {
+	p := &planner{Plan: &Plan{Selection: selection}, pinned: map[string]bool{}}
+	loader, err := p.openBuilds(ctx)
 	if err != nil {
 		return nil, err
 	}
-	environment, err := OpenEnvironment(selection)
+	selected, err := load(loader)
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{Plan: &Plan{Environment: environment, Selection: selection, WorkedOut: opened.workedOut}, builds: opened, pinned: map[string]bool{}}
-	p.warn(selected)
-	groups, err := p.expandAll(ctx, selected)
+	if p.Environment, err = OpenEnvironment(selection); err != nil {
+		return nil, err
+	}
+	if err := p.selectScenarios(selected); err != nil {
+		return nil, err
+	}
+	chosen, err := p.chooseVersions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := p.expand(chosen)
 	if err != nil {
 		return nil, err
 	}
 	return p.Plan, p.takeShard(groups)
 }
 
-// warn leaves out the built-in scenarios, which a test keeps free of warnings.
-func (p *planner) warn(selected []*scenario.Scenario) {
-	if len(p.Selection.Scenarios) == 0 {
-		return
+// selectScenarios keeps the scenarios that the selection asks for, and gathers their programs.
+func (p *planner) selectScenarios(loaded []*scenario.Scenario) (err error) {
+	if err := p.Selection.check(loaded); err != nil {
+		return err
 	}
-	for _, s := range selected {
-		for _, warning := range lint.Warnings(s) {
-			p.Notes = append(p.Notes, warning+" (warning)")
+	p.scenarios = slices.DeleteFunc(loaded, func(s *scenario.Scenario) bool { return !slices.ContainsFunc(s.Variants(), p.Selection.includes) })
+	// A test keeps the built-in scenarios free of warnings.
+	if len(p.Selection.Scenarios) > 0 {
+		for _, s := range p.scenarios {
+			for _, warning := range lint.Warnings(s) {
+				p.note(warning + " (warning)")
+			}
 		}
 	}
+	if p.Selection.Conform {
+		if err := p.selectRequirements(); err != nil {
+			return err
+		}
+	}
+	p.catalog, err = catalogOf(p.scenarios)
+	return err
 }
 
-func (p *planner) expandAll(ctx context.Context, selected []*scenario.Scenario) (groups [][]*Cell, err error) {
-	if p.Selection.Conform {
-		selected, err = p.chooseGroups(selected)
-		if err != nil {
-			return nil, err
-		}
-	}
-	p.catalog, err = catalogOf(selected)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := p.chooseVersions(ctx, selected)
-	if err != nil {
-		return nil, err
-	}
-	// It is checked before any source is asked, and again once ranges have become lists.
-	if err := p.checkSize(selected, chosen); err != nil {
-		return nil, err
-	}
-	if err := p.resolve(ctx, chosen); err != nil {
-		return nil, err
-	}
-	if err := p.checkSize(selected, chosen); err != nil {
-		return nil, err
-	}
-	groups, err = p.expand(selected, chosen)
-	if err == nil && len(groups) == 0 && len(p.exclusions) > 0 {
-		err = fmt.Errorf("the profile %s excludes every cell of the selection; choose other versions, or change its exclusions", p.Profile)
-	}
-	return groups, err
+// uses reports whether a selected scenario can run on a program.
+func (p *planner) uses(axis string) bool {
+	return slices.ContainsFunc(p.scenarios, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) })
 }

@@ -8,73 +8,70 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// chooseVersions lays the profile over the packages one, and --with over both.
-func (p *planner) chooseVersions(ctx context.Context, selected []*scenario.Scenario) (axes, error) {
-	named, err := parseWith(p.Selection.With, p.checkAxis)
+// chooseVersions returns the releases of each axis that the scenarios use.
+// Each of these overrides the one before: a program's default, the profile packages, the selected profile, and --with.
+func (p *planner) chooseVersions(ctx context.Context) (axes, error) {
+	named, err := profile.ParseFlag("--with", p.Selection.With, p.checkAxis, func(axis, text string) (choice, error) {
+		parsed, err := profile.ParseChoice(text)
+		return choice{program: axis, Choice: parsed, named: true}, err
+	})
 	if err == nil {
-		err = p.addBuilds(named, selected)
+		err = p.addBuilds(named)
+	}
+	name, replacements := cmp.Or(p.Selection.Profile, profile.Packages), axes{}
+	if err == nil && p.takesDefault() {
+		name, replacements, err = p.defaultProfile(ctx, named)
 	}
 	if err != nil {
 		return nil, err
 	}
-	top := cmp.Or(p.Selection.Profile, profile.Packages)
-	var obtainable axes
-	if p.takesDefault() {
-		top, obtainable, err = p.defaultProfile(ctx, named, selected)
-		if err != nil {
-			return nil, err
-		}
-	}
 	chosen := axes{program.Kubectl: {{program: program.Kubectl, follows: true}}}
-	for name, definition := range p.catalog {
+	for axis, definition := range p.catalog {
 		if definition.Default != (version.Version{}) {
-			chosen[name] = []choice{{program: name, Choice: profile.Choice{Version: definition.Default}}}
+			chosen[axis] = []choice{{program: axis, Choice: profile.Choice{Version: definition.Default}}}
 		}
 	}
-	for _, name := range []string{profile.Packages, top} {
-		loaded, err := profile.Load(name, p.checkAxis)
-		if err != nil {
-			return nil, err
-		}
-		p.Profile = loaded.Name
-		p.exclusions = loaded.Exclusions
-		p.pins = []string{"--profile=" + name}
-		p.override(chosen, p.meantBy(name, loaded))
-		for _, c := range slices.Concat(slices.Collect(maps.Values(chosen))...) {
-			// A module lists its releases, and no commits. Only a profile can vouch for one of those.
-			p.pinned[c.String()] = c.Range == nil && c.Version.Untagged()
-		}
+	if err := cmp.Or(p.applyProfile(chosen, profile.Packages), p.applyProfile(chosen, name)); err != nil {
+		return nil, err
 	}
-	p.noteIdleExclusions(selected)
-	p.override(chosen, obtainable)
+	p.noteUnknownExclusions()
+	p.override(chosen, replacements)
 	p.override(chosen, named)
 	if err := p.takeInstalled(ctx, chosen, named); err != nil {
 		return nil, err
 	}
-	for _, axis := range slices.Sorted(maps.Keys(chosen)) {
-		if !slices.ContainsFunc(selected, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) }) {
-			delete(chosen, axis)
-			if named[axis] != nil {
-				p.Notes = append(p.Notes, "No selected scenario needs "+axis+", so its versions are not used.")
-			}
+	maps.DeleteFunc(chosen, func(axis string, _ []choice) bool { return !p.uses(axis) })
+	for _, axis := range slices.Sorted(maps.Keys(named)) {
+		if !p.uses(axis) {
+			p.note("No selected scenario needs " + axis + ", so its versions are not used.")
 		}
 	}
-	return chosen, chosen.checkFilled(selected)
+	return chosen, p.resolve(ctx, chosen)
 }
 
-// meantBy leaves out what a built-in profile says of a tool, if a scenario has given that name to a program of its own.
-func (p *planner) meantBy(name string, loaded profile.Profile) axes {
-	meant := axesOf(loaded)
-	maps.DeleteFunc(meant, func(axis string, _ []choice) bool {
+// applyProfile overrides the chosen versions with those of a profile, and takes its exclusions.
+func (p *planner) applyProfile(chosen axes, name string) error {
+	loaded, err := profile.Load(name, p.checkAxis)
+	if err != nil {
+		return err
+	}
+	p.Profile, p.exclusions, p.pins = loaded.Name, loaded.Exclusions, []string{"--profile=" + name}
+	versions := axesOf(loaded)
+	// A built-in profile's version of a tool does not apply to a scenario's own program of the same name.
+	maps.DeleteFunc(versions, func(axis string, _ []choice) bool {
 		return slices.Contains(profile.Names(), name) && program.BuiltIn().Plays(axis, program.Tool) && !p.catalog[axis].BuiltIn
 	})
-	return meant
+	p.override(chosen, versions)
+	for _, c := range slices.Concat(slices.Collect(maps.Values(chosen))...) {
+		// A module lists its releases, and no commits. Only a profile can vouch for one of those.
+		p.pinned[c.String()] = c.Range == nil && c.Version.Untagged()
+	}
+	return nil
 }
 
 // followKubernetes gives a kubectl that nobody chose the version of the cell's Kubernetes.
@@ -87,16 +84,16 @@ func followKubernetes(choices []choice) []choice {
 	return choices
 }
 
-// noteIdleExclusions gives no error, since a profile may serve scenarios that this run does not name.
-func (p *planner) noteIdleExclusions(selected []*scenario.Scenario) {
+// noteUnknownExclusions names the excluded scenarios that do not exist. That is no error, since a profile may serve other runs.
+func (p *planner) noteUnknownExclusions() {
 	known := library.Names()
-	for _, s := range selected {
+	for _, s := range p.scenarios {
 		known = append(known, s.Name)
 	}
 	for _, exclusion := range p.exclusions {
 		for _, name := range exclusion.Scenarios {
 			if !slices.Contains(known, name) {
-				p.Notes = append(p.Notes, "The profile excludes an "+suggest.Unknown("scenario", name, known).Error()+".")
+				p.note("The profile excludes an " + suggest.Unknown("scenario", name, known).Error() + ".")
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,26 +52,20 @@ func (s Selection) includes(variant string) bool {
 	return len(s.Variants) == 0 || slices.Contains(s.Variants, variant)
 }
 
-func (s Selection) check() error {
+// check refuses flags that are out of range, and a variant that none of the scenarios has.
+func (s Selection) check(loaded []*scenario.Scenario) error {
 	if s.Repeat < 0 {
 		return fmt.Errorf("--repeat is %d; give 1 or more", s.Repeat)
 	}
-	if _, _, err := ParseShard(s.Shard); err != nil {
-		return err
-	}
-	return s.cluster().Check()
-}
-
-// narrow keeps the scenarios that have a selected variant.
-func (s Selection) narrow(loaded []*scenario.Scenario) ([]*scenario.Scenario, error) {
 	var known []string
 	for _, one := range loaded {
 		known = append(known, one.Variants()...)
 	}
 	for _, name := range s.Variants {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("--variant: %w", suggest.Unknown("variant", name, known))
+			return fmt.Errorf("--variant: %w", suggest.Unknown("variant", name, known))
 		}
 	}
-	return slices.DeleteFunc(loaded, func(one *scenario.Scenario) bool { return !slices.ContainsFunc(one.Variants(), s.includes) }), nil
+	_, _, err := ParseShard(s.Shard)
+	return cmp.Or(err, s.cluster().Check())
 }

@@ -39,7 +39,7 @@ func (p *planner) takeShard(groups [][]*Cell) error {
 		if err != nil {
 			return fmt.Errorf("--durations: %w", err)
 		}
-		assigned = balance(weigh(groups, recorded.Cells), shards)
+		assigned = balance(estimateSeconds(groups, recorded.Cells), shards)
 	}
 	position := 0
 	for i, group := range groups {
@@ -59,8 +59,8 @@ func (p *planner) takeShard(groups [][]*Cell) error {
 	return nil
 }
 
-// weigh takes a cell's own time, or else the mean of its variant, or else the mean of all.
-func weigh(groups [][]*Cell, recorded []reports.Cell) []float64 {
+// estimateSeconds returns how long each group will take. For a cell that is its own recorded time, or else the mean of its variant, or else the mean of all.
+func estimateSeconds(groups [][]*Cell, recorded []reports.Cell) []float64 {
 	sums, counts := map[string]float64{"": 1}, map[string]float64{"": 1}
 	keys := func(cell reports.Cell) []string {
 		return []string{cell.ID, cell.Backend + " " + cell.Scenario + " " + cell.Variant, ""}
@@ -84,7 +84,7 @@ func weigh(groups [][]*Cell, recorded []reports.Cell) []float64 {
 	return weights
 }
 
-// balance gives the heaviest group that is left to the lightest shard.
+// balance returns the shard of each group. It keeps giving the longest group that is left to the shard with the least work.
 func balance(weights []float64, shards int) []int {
 	order := make([]int, len(weights))
 	for i := range order {

@@ -1,9 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +12,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
+	"github.com/kuberepro/kuberepro/internal/model/version"
+	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
 // choice is one version of one program.
@@ -39,29 +41,6 @@ func (c choice) String() string { return c.program + " " + c.Label() }
 // axes maps each axis to the versions that a run covers.
 type axes map[string][]choice
 
-// parseWith reads values such as "kubernetes=1.32,1.33".
-func parseWith(values []string, checkAxis func(string) error) (axes, error) {
-	named := axes{}
-	for _, value := range values {
-		axis, list, hasVersions := strings.Cut(value, "=")
-		axis = strings.TrimSpace(axis)
-		if !hasVersions {
-			return nil, fmt.Errorf("--with %s: write AXIS=VERSION, such as kubernetes=1.33; the axes are %s", value, strings.Join(program.BuiltIn().Axes(), ", "))
-		}
-		if err := checkAxis(axis); err != nil {
-			return nil, fmt.Errorf("--with %s: %w", value, err)
-		}
-		for text := range strings.SplitSeq(list, ",") {
-			parsed, err := profile.ParseChoice(text)
-			if err != nil {
-				return nil, fmt.Errorf("--with %s: %w", value, err)
-			}
-			named[axis] = append(named[axis], choice{program: axis, Choice: parsed, named: true})
-		}
-	}
-	return named, nil
-}
-
 func axesOf(p profile.Profile) axes {
 	converted := axes{}
 	for axis, choices := range p.Versions {
@@ -74,6 +53,10 @@ func axesOf(p profile.Profile) axes {
 
 // resolve turns each series and range into releases, and drops versions that then repeat.
 func (p *planner) resolve(ctx context.Context, chosen axes) error {
+	// The size is checked before any source is asked, and again once ranges have become lists.
+	if err := p.checkSize(chosen); err != nil {
+		return err
+	}
 	for _, axis := range slices.Sorted(maps.Keys(chosen)) {
 		var resolved []choice
 		for _, c := range chosen[axis] {
@@ -97,13 +80,13 @@ func (p *planner) resolve(ctx context.Context, chosen axes) error {
 	}
 	p.noteReplacements(chosen)
 	p.pin(chosen)
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), p.checkSize(chosen))
 }
 
 // pin records each axis that the profile's name alone would not choose again.
 func (p *planner) pin(chosen axes) {
 	for _, axis := range slices.Sorted(maps.Keys(chosen)) {
-		// Naming one of the programs that fill a place replaces them all.
+		// Naming one alternative replaces the others, so all of them are pinned.
 		pin := slices.ContainsFunc(p.catalog.Alternatives(axis)[1:], func(other string) bool { return chosen[other] != nil })
 		var labels []string
 		for _, c := range chosen[axis] {
@@ -119,7 +102,7 @@ func (p *planner) pin(chosen axes) {
 	}
 }
 
-// lookUp returns at least one choice, which is the unresolved one if there is an error.
+// lookUp asks the sources for the releases in a series or a range. After an error it returns the choice itself, marked unresolved.
 func (p *planner) lookUp(ctx context.Context, c choice) (found []choice, err error) {
 	if c.follows || c.missing != "" || c.Range == nil && c.Version.Exact() {
 		return []choice{c}, nil
@@ -142,12 +125,38 @@ func (p *planner) lookUp(ctx context.Context, c choice) (found []choice, err err
 
 // ParseWith reads the values of --with, for any axis, and returns the versions of each.
 func ParseWith(values []string) (map[string][]string, error) {
-	named, err := parseWith(values, func(string) error { return nil })
-	versions := map[string][]string{}
-	for axis, choices := range named {
-		for _, c := range choices {
-			versions[axis] = append(versions[axis], c.Label())
-		}
+	return profile.ParseFlag("--with", values, func(string) error { return nil }, func(_, text string) (string, error) {
+		parsed, err := profile.ParseChoice(text)
+		return parsed.Label(), err
+	})
+}
+
+// Releases lists the releases of an axis that the sources offer or the cache holds, oldest first.
+// Notes then names any source that failed to give its list.
+func (p *Plan) Releases(ctx context.Context, axis string) ([]string, error) {
+	if !slices.Contains(p.catalog.Axes(), axis) {
+		return nil, suggest.Unknown("axis", axis, p.catalog.Axes())
 	}
-	return versions, err
+	releases, err := p.choose(ctx, axis, version.Version{}, "*", slices.Clone)
+	names := make([]string, len(releases))
+	for i, release := range releases {
+		names[i] = release.String()
+	}
+	return names, err
+}
+
+// choose picks among the releases on offer, and notes each source that gave no list.
+func (p *Plan) choose(ctx context.Context, axis string, series version.Version, label string, pick func([]version.Version) []version.Version) ([]version.Version, error) {
+	chosen, err := p.storeFor(axis).Choose(ctx, axis, series, label, pick)
+	for _, failure := range chosen.Unheard {
+		p.note("Releases of " + axis + " may be missing, because a source did not list them all: " + failure + ".")
+	}
+	return chosen.Releases, err
+}
+
+// note adds a sentence to the Notes, once.
+func (p *Plan) note(sentence string) {
+	if !slices.Contains(p.Notes, sentence) {
+		p.Notes = append(p.Notes, sentence)
+	}
 }

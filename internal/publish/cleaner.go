@@ -26,7 +26,8 @@ type Cleaner struct {
 	mu *sync.Mutex
 }
 
-// NewCleaner takes each cell's own list of secrets, and searches the cells that have none. With thorough it searches them all.
+// NewCleaner learns the secrets of a run from the list that each cell has saved, and by searching the cells that have none.
+// With thorough it searches them all.
 func (r Run) NewCleaner(redaction Redaction, thorough bool) (Cleaner, error) {
 	redactor, err := redact.New(redaction.Patterns...)
 	if err != nil || redaction.Off {
@@ -104,12 +105,12 @@ func (c Cleaner) Log(dir, name, text string) string {
 
 // Results hides the secrets in every text of the results, apart from the names and versions, which a replay needs.
 func (c Cleaner) Results(results reports.Results) reports.Results {
-	c.everyText(reflect.ValueOf(&results).Elem())
+	c.redactValue(reflect.ValueOf(&results).Elem())
 	return results
 }
 
-// names lists the fields that are left alone. Any other is redacted, so a new field is safe from the start.
-var names = map[reflect.Type][]string{
+// unredacted lists the fields that are left alone. Any other is redacted, so a new field is safe from the start.
+var unredacted = map[reflect.Type][]string{
 	reflect.TypeFor[reports.Results](): {"Profile", "Shard", "Pending", "Kuberepro"},
 	reflect.TypeFor[reports.Cell](): {
 		"ID", "Scenario", "Variant", "Backend", "Versions", "Shard", "Control", "Outcome", "Symptom", "Expected", "Status", "Reported", "ScenarioDigest", "Kuberepro",
@@ -118,22 +119,22 @@ var names = map[reflect.Type][]string{
 	reflect.TypeFor[reports.Artifact]():    {"Name", "Version", "Source", "Digest"},
 }
 
-// everyText redacts a value in place. It first copies whatever the value shares with others.
-func (c Cleaner) everyText(value reflect.Value) {
+// redactValue redacts a value in place. It first copies whatever the value shares with others.
+func (c Cleaner) redactValue(value reflect.Value) {
 	switch kind := value.Kind(); {
 	case value.IsZero():
 	case kind == reflect.String:
 		value.SetString(c.Text(value.String()))
 	case kind == reflect.Struct:
 		for field, inner := range value.Fields() {
-			if field.IsExported() && !slices.Contains(names[value.Type()], field.Name) {
-				c.everyText(inner)
+			if field.IsExported() && !slices.Contains(unredacted[value.Type()], field.Name) {
+				c.redactValue(inner)
 			}
 		}
 	case kind == reflect.Slice:
 		value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
 		for i := range value.Len() {
-			c.everyText(value.Index(i))
+			c.redactValue(value.Index(i))
 		}
 	case kind == reflect.Pointer:
 		value.Set(c.cleanCopy(value.Elem()).Addr())
@@ -149,11 +150,11 @@ func (c Cleaner) everyText(value reflect.Value) {
 func (c Cleaner) cleanCopy(value reflect.Value) reflect.Value {
 	copied := reflect.New(value.Type()).Elem()
 	copied.Set(value)
-	c.everyText(copied)
+	c.redactValue(copied)
 	return copied
 }
 
-// Detail cleans each text by itself, so that no secret can break the JSON around it.
+// Detail reads and redacts the detail.json of the cell in a folder. Each text is redacted by itself, so that the JSON stays valid.
 func (c Cleaner) Detail(dir string) (*detail.Detail, error) {
 	if dir == "" {
 		return nil, nil
@@ -168,5 +169,5 @@ func (c Cleaner) Detail(dir string) (*detail.Detail, error) {
 	return found, nil
 }
 
-// AlreadyClean is the cleaner for what has been through another.
+// AlreadyClean returns a cleaner that changes nothing, for results that have been redacted before.
 func AlreadyClean() Cleaner { return Cleaner{off: true} }

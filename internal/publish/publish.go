@@ -59,15 +59,12 @@ func (r Run) WritePage(dir string, cleaner Cleaner) error {
 	return page.Page{Results: results, Past: r.Past, Trimmed: r.Trimmed, CellDir: r.CellDir, Cleaner: cleaner}.Write(dir)
 }
 
-// MarkerFile tells a folder of reports, which can be made again, from that of a run, which cannot.
-const MarkerFile = outdir.MarkerFile
-
 // WriteReports fills an empty folder with every report, redacted, and enough of each cell for a page to be made again from there.
 func (r Run) WriteReports(dir string, cleaner Cleaner) error {
 	if _, err := r.WriteResults(dir, cleaner); err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(filepath.Join(dir, MarkerFile), nil, 0o644), r.WritePage(dir, cleaner))
+	return errors.Join(os.WriteFile(filepath.Join(dir, outdir.MarkerFile), nil, 0o644), r.WritePage(dir, cleaner))
 }
 
 // WriteResults writes the redacted results and details with no page, and returns that copy.

@@ -15,81 +15,74 @@ import (
 // downloadTime stands for any download, when cells are ordered by how long their programs take.
 const downloadTime = 20 * time.Second
 
-// lack is a program that is not here yet.
-type lack struct {
+// waitingCell is a cell, and the needs of it and its control that were not cached at the start.
+type waitingCell struct {
+	*plan.Cell
+	downloads []*download
+}
+
+// download is a program to obtain. Cells that need the same one share it.
+type download struct {
 	plan.Need
-	// takes is a guess, which is zero once the program has been obtained or has failed.
+	// takes is an estimate, which is zero once the program has been obtained or has failed.
 	takes time.Duration
 }
 
-// queued is a cell whose programs may still be lacking.
-type queued struct {
-	*plan.Cell
-	lacks []*lack
-}
-
-func (q queued) wait() (total time.Duration) {
-	for _, l := range q.lacks {
-		total += l.takes
+func (w waitingCell) wait() (total time.Duration) {
+	for _, d := range w.downloads {
+		total += d.takes
 	}
 	return total
 }
 
-// deliver passes on cells as their programs arrive, and always obtains next what the quickest cell lacks.
-// No variant arrives before its control.
-func (s *supplier) deliver(ctx context.Context, wanted []*plan.Cell, arrivals chan<- []*task) {
+// deliver sends each cell once its programs are there, and no variant before its control.
+// It always obtains next the programs of the cell with the shortest wait.
+func (s *supplier) deliver(ctx context.Context, cells []*plan.Cell, arrivals chan<- []*task) {
 	defer close(arrivals)
-	queue, lacks := s.enqueue(wanted)
-	queue = s.passReady(ctx, queue, arrivals)
-	s.announceBuilds(ctx, lacks)
+	queue, downloads := s.findDownloads(cells)
+	queue = s.sendReady(ctx, queue, arrivals)
+	s.announceBuilds(ctx, downloads)
 	for len(queue) > 0 && ctx.Err() == nil {
-		quickest := slices.MinFunc(queue, func(a, b queued) int { return cmp.Compare(a.wait(), b.wait()) })
 		var needs []plan.Need
-		for _, l := range quickest.lacks {
-			needs = append(needs, l.Need)
-			l.takes = 0
+		for _, d := range slices.MinFunc(queue, func(a, b waitingCell) int { return cmp.Compare(a.wait(), b.wait()) }).downloads {
+			needs = append(needs, d.Need)
+			d.takes = 0
 		}
 		s.obtainAll(ctx, needs)
-		queue = s.passReady(ctx, queue, arrivals)
+		queue = s.sendReady(ctx, queue, arrivals)
 	}
 }
 
-// enqueue also returns what any of the cells lacks, each once.
-func (s *supplier) enqueue(cells []*plan.Cell) (queue []queued, lacks []*lack) {
-	known := map[string]*lack{}
+// findDownloads returns the cells with what each must wait for, and all of those downloads by their keys.
+func (s *supplier) findDownloads(cells []*plan.Cell) (queue []waitingCell, all map[string]*download) {
+	all = map[string]*download{}
 	for _, planned := range cells {
-		needs := planned.Needs
-		if planned.ControlCell != nil {
-			needs = slices.Concat(needs, planned.ControlCell.Needs)
-		}
-		next := queued{Cell: planned}
-		for _, n := range needs {
-			l := known[n.Key()]
-			if l == nil {
-				l = &lack{Need: n}
-				known[n.Key()] = l
+		next := waitingCell{Cell: planned}
+		for _, n := range slices.Concat(planned.Needs, cmp.Or(planned.ControlCell, planned).Needs) {
+			key := n.Key()
+			if all[key] == nil {
+				all[key] = &download{Need: n}
 				if n.AsImage || n.Checkout != nil || n.Unresolved == nil && len(s.cached(n)) == 0 {
-					l.takes = downloadTime
-					lacks = append(lacks, l)
+					all[key].takes = downloadTime
 				}
 			}
-			if !slices.Contains(next.lacks, l) {
-				next.lacks = append(next.lacks, l)
+			if !slices.Contains(next.downloads, all[key]) {
+				next.downloads = append(next.downloads, all[key])
 			}
 		}
 		queue = append(queue, next)
 	}
-	return queue, lacks
+	return queue, all
 }
 
-// passReady sends the cells that wait for nothing, and returns the others.
-func (s *supplier) passReady(ctx context.Context, queue []queued, arrivals chan<- []*task) (rest []queued) {
+// sendReady sends the cells that wait for nothing, and returns the others.
+func (s *supplier) sendReady(ctx context.Context, queue []waitingCell, arrivals chan<- []*task) (rest []waitingCell) {
 	var ready []*task
-	for _, q := range queue {
-		if q.wait() > 0 {
-			rest = append(rest, q)
+	for _, w := range queue {
+		if w.wait() > 0 {
+			rest = append(rest, w)
 		} else if ctx.Err() == nil {
-			ready = append(ready, &task{planned: q.Cell, supplies: s.supply(ctx, q.Cell)})
+			ready = append(ready, &task{planned: w.Cell, supplies: s.supply(ctx, w.Cell)})
 		}
 	}
 	if ctx.Err() == nil {
@@ -98,29 +91,29 @@ func (s *supplier) passReady(ctx context.Context, queue []queued, arrivals chan<
 	return rest
 }
 
-// announceBuilds finds out which programs will be compiled, and says so.
-func (s *supplier) announceBuilds(ctx context.Context, lacks []*lack) {
-	compiled := map[string]time.Duration{}
+// announceBuilds adds the time to compile to each download that needs it, and tells the user.
+func (s *supplier) announceBuilds(ctx context.Context, downloads map[string]*download) {
+	var compiled []*download
 	var total time.Duration
-	for _, l := range lacks {
-		if l.AsImage || l.Checkout != nil {
+	for _, key := range slices.Sorted(maps.Keys(downloads)) {
+		d := downloads[key]
+		if d.takes == 0 || d.AsImage || d.Checkout != nil {
 			continue
 		}
-		if takes := s.StoreFor(l.Program).CompileTime(ctx, request(l.Need, l.Acceptable[0])); takes > 0 {
-			l.takes += takes
-			compiled[l.String()] = takes
+		if takes := s.StoreFor(d.Program).CompileTime(ctx, request(d.Need, d.Acceptable[0])); takes > 0 {
+			d.takes += takes
 			total += takes
+			compiled = append(compiled, d)
 		}
 	}
-	if len(compiled) == 0 {
-		return
+	var names []string
+	for _, d := range slices.SortedStableFunc(slices.Values(compiled), func(a, b *download) int { return cmp.Compare(a.takes, b.takes) }) {
+		names = append(names, fmt.Sprintf("%s (%s)", d, roughly(d.takes-downloadTime)))
 	}
-	names := slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(compiled))), func(a, b string) int { return cmp.Compare(compiled[a], compiled[b]) })
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%s (%s)", name, roughly(compiled[name]))
+	if names != nil {
+		status := fmt.Sprintf("%s. That is about %s in all, and less if Go has cached their packages", strings.Join(names, ", "), roughly(total))
+		s.tell(Event{Task: "To compile, once", Status: status, Done: true})
 	}
-	status := fmt.Sprintf("%s. That is about %s in all, and less if Go has cached their packages", strings.Join(names, ", "), roughly(total))
-	s.tell(Event{Task: "To compile, once", Status: status, Done: true})
 }
 
 func roughly(takes time.Duration) string {

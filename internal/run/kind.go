@@ -13,7 +13,7 @@ import (
 
 // This file moves the cells that need a real node to kind, as --backend auto does.
 
-// notOnKind begins the end of a reason, which says why the cell has stayed.
+// notOnKind joins the reason of a cell that needs a real node to the reason why it got none.
 const notOnKind = ". It did not run on kind, since "
 
 // onKind reports whether a cell of the plan has been moved.
@@ -28,7 +28,8 @@ func (r *Runner) supplierOf(planned *plan.Cell) *supplier {
 	return r.supplier
 }
 
-// needsKind returns the result, or before there is one the plan, of a variant that needs a real node and is not on one.
+// needsKind reports whether a variant needs a real node and is not on one. It also returns the record that shows the need:
+// its own result, that of its control, or its plan.
 func (r *Runner) needsKind(planned *plan.Cell) (reports.Cell, bool) {
 	seen, ended := r.finished[planned.ID]
 	if control := r.finished[planned.Control]; !ended && control.RealNode != "" {
@@ -39,7 +40,7 @@ func (r *Runner) needsKind(planned *plan.Cell) (reports.Cell, bool) {
 	return seen, seen.RealNode != "" && !planned.IsControl() && planned.Skip == "" && !r.onKind(planned)
 }
 
-// moveToKind moves each of some variants that needs a real node and can have one. It returns why the others that need one stay.
+// moveToKind moves the variants that need a real node to kind. For each that cannot move it returns the reason, by ID.
 func (r *Runner) moveToKind(ctx context.Context, cells []*plan.Cell) (obstacles map[string]string, err error) {
 	obstacles = map[string]string{}
 	moving := map[*plan.Cell]string{}
@@ -120,7 +121,7 @@ func (r *Runner) skipOnlyKind(obstacles map[string]string) {
 	}
 }
 
-// announceStaying ends the variants that need a real node and have none, with the reason for that.
+// announceStaying reports the variants that need a real node and could not move, with the reason added to their results.
 func (r *Runner) announceStaying(obstacles map[string]string) {
 	for _, planned := range r.plan.Cells {
 		if c, ended := r.finished[planned.ID]; ended && obstacles[planned.ID] != "" {

@@ -3,29 +3,27 @@ package run
 import (
 	"sync"
 
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// redaction is what every text of a run passes through before anyone sees it: the terminal, the reports and the Go API all get what it returns.
+// redaction hides secrets in every text of a run before the terminal, the reports or the Go API get it.
 type redaction struct {
 	// dir is the folder of results.
 	dir string
 	// requirements are those of the plan, redacted.
 	requirements []reports.Requirement
-	scenarios    map[string]*scenario.Scenario
-
-	mu sync.Mutex
-	// cleaners holds one for each scenario that has needed it.
-	cleaners map[string]publish.Cleaner
+	// cleaners makes the cleaner of each scenario when it is first needed.
+	cleaners map[string]func() publish.Cleaner
 }
 
 func newRedaction(p *plan.Plan, dir string) *redaction {
-	r := &redaction{dir: dir, scenarios: map[string]*scenario.Scenario{}, cleaners: map[string]publish.Cleaner{}}
+	r := &redaction{dir: dir, cleaners: map[string]func() publish.Cleaner{}}
 	for _, planned := range p.Cells {
-		r.scenarios[planned.Scenario] = planned.Source
+		if r.cleaners[planned.Scenario] == nil {
+			r.cleaners[planned.Scenario] = sync.OnceValue(func() publish.Cleaner { return publish.ScenarioCleaner(planned.Source.Files()) })
+		}
 	}
 	for _, requirement := range p.Requirements {
 		requirement.Sentence = r.text(requirement.Scenario, requirement.Sentence)
@@ -50,23 +48,9 @@ func (r *redaction) cell(c reports.Cell) reports.Cell {
 	return r.cleanerOf(c.Scenario).Results(alone).Cells[0]
 }
 
-// cells is for the cells of an earlier run, which an older kuberepro may have left as they were.
-func (r *redaction) cells(earlier []reports.Cell) (cleaned []reports.Cell) {
-	for _, c := range earlier {
-		cleaned = append(cleaned, r.cell(c))
+func (r *redaction) cleanerOf(scenario string) publish.Cleaner {
+	if cleaner := r.cleaners[scenario]; cleaner != nil {
+		return cleaner()
 	}
-	return cleaned
-}
-
-func (r *redaction) cleanerOf(name string) publish.Cleaner {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if _, made := r.cleaners[name]; !made {
-		var files map[string][]byte
-		if source := r.scenarios[name]; source != nil {
-			files = source.Files()
-		}
-		r.cleaners[name] = publish.ScenarioCleaner(files)
-	}
-	return r.cleaners[name]
+	return publish.ScenarioCleaner(nil)
 }

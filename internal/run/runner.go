@@ -14,8 +14,10 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run/schedule"
+	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
 	"github.com/kuberepro/kuberepro/internal/sys/machine"
 	"github.com/kuberepro/kuberepro/internal/sys/stamp"
 	"github.com/kuberepro/kuberepro/reports"
@@ -44,7 +46,7 @@ type Options struct {
 	Shuffle bool
 	// Progress, if set, receives events one at a time.
 	Progress func(Event)
-	// Guest, if set, makes what uses each cluster in place of its scenario.
+	// Guest, if set, returns what runs on a cell's cluster in place of the scenario's steps, as for exec and up.
 	Guest func(reports.Cell) *cell.Guest
 }
 
@@ -63,7 +65,7 @@ type Event struct {
 type Runner struct {
 	plan      *plan.Plan
 	options   Options
-	out       *output
+	out       *outdir.Folder
 	redaction *redaction
 	supplier  *supplier
 	// kindSupplier serves the cells that have moved to kind.
@@ -75,8 +77,10 @@ type Runner struct {
 	finished    map[string]reports.Cell
 	interrupted bool
 	// releases stop the clusters that were kept, by the IDs of their cells.
-	releases   map[string]func() error
-	progressMu sync.Mutex
+	releases map[string]func() error
+	// releaseSignals lets a signal end the process, which until then waits for the run to clean up.
+	releaseSignals func()
+	progressMu     sync.Mutex
 	// OnJudged, if set, is shown each cell when it has been judged.
 	OnJudged func(reports.Cell, cell.Judged) error
 	// Standbys, if set, gives cells their clusters where it has one that fits.
@@ -99,34 +103,23 @@ func NewRunner(p *plan.Plan, options Options) (*Runner, error) {
 	p = new(*p)
 	p.Cells = slices.Clone(p.Cells)
 	r := &Runner{plan: p, options: options, started: time.Now(), finished: map[string]reports.Cell{}, releases: map[string]func() error{}}
-	out, earlier, err := openOutput(cmp.Or(options.Out, "out"), reports.Results{Requirements: p.Requirements}, r.progress)
-	if err != nil {
-		return nil, err
-	}
-	r.out, r.redaction = out, newRedaction(p, out.Dir)
 	r.supplier = &supplier{Environment: p.Environment, progress: r.progress}
 	r.kindSupplier = &supplier{Environment: plan.Environment{Backend: p.Kind, Store: p.Store}, progress: r.progress}
 	r.crds = operator.NewCRDCache(p.Store.Derived())
-	switch {
-	case earlier == nil:
-	case options.Resume:
-		r.restoreMoves(earlier)
-		r.finished, err = resumable(r.redaction.cells(earlier.Cells), p)
-		r.repeatUnusableControls()
-	case len(earlier.Cells) > 0:
-		err = out.SetAside()
-	default:
-		err = out.Clear()
+	r.releaseSignals = interrupt.Hold()
+	var err error
+	if r.out, err = outdir.Open(cmp.Or(options.Out, "out")); err != nil {
+		r.releaseSignals()
+		return nil, err
 	}
-	if err == nil {
-		err = r.Results().Write(out.Dir)
-	}
-	if err != nil {
+	r.redaction = newRedaction(p, r.out.Dir)
+	if err := r.prepareFolder(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
 }
 
+// defaultParallel is how many cells the machine can run at once.
 func defaultParallel(p plan.Environment) int {
 	if p.Existing() {
 		return 1
@@ -155,31 +148,32 @@ func (r *Runner) Run(ctx context.Context, ids ...string) error {
 	if r.Standbys != nil {
 		r.Standbys.beginRun(r.options.Parallel)
 	}
-	err = r.runOnEither(running, wanted, ids)
+	err = r.runCells(running, wanted, ids)
 	r.interrupted = ctx.Err() != nil
 	results := r.Results()
 	saveErr := results.Write(r.out.Dir)
-	publishErr := r.out.publish(results)
-	return blameDisk(r.out.Dir, machine.Full(r.out.Dir), err, saveErr, publishErr)
+	publishErr := r.publish(results)
+	return explainFullDisk(r.out.Dir, machine.Full(r.out.Dir), err, saveErr, publishErr)
 }
 
-// runOnEither runs cells on the plan's backend, and then on kind those that need a real node.
-func (r *Runner) runOnEither(ctx context.Context, wanted []*plan.Cell, ids []string) error {
-	obstacles, foreseen := r.moveToKind(ctx, wanted)
+// runCells runs cells on the plan's backend, and then on kind those that need a real node.
+func (r *Runner) runCells(ctx context.Context, wanted []*plan.Cell, ids []string) error {
+	obstacles, movedBefore := r.moveToKind(ctx, wanted)
 	r.skipOnlyKind(obstacles)
 	wanted, _ = r.plan.WithControls(ids) // A move keeps every ID.
 	first := r.schedule(ctx, r.supplier, slices.DeleteFunc(slices.Clone(wanted), r.onKind))
 
 	// A control that needs a real node takes all of its variants along.
-	obstacles, observed := r.moveToKind(ctx, slices.DeleteFunc(slices.Clone(r.plan.Cells), func(planned *plan.Cell) bool {
+	obstacles, movedAfter := r.moveToKind(ctx, slices.DeleteFunc(slices.Clone(r.plan.Cells), func(planned *plan.Cell) bool {
 		return len(ids) > 0 && !slices.Contains(ids, planned.ID) && r.finished[planned.Control].RealNode == ""
 	}))
 	r.announceStaying(obstacles)
 	wanted, _ = r.plan.WithControls(ids)
 	moved := slices.DeleteFunc(slices.Clone(wanted), func(planned *plan.Cell) bool { return !r.onKind(planned) })
-	return cmp.Or(foreseen, first, observed, r.schedule(ctx, r.kindSupplier, moved))
+	return cmp.Or(movedBefore, first, movedAfter, r.schedule(ctx, r.kindSupplier, moved))
 }
 
+// schedule runs each cell as soon as the supplier has obtained its programs.
 func (r *Runner) schedule(ctx context.Context, from *supplier, cells []*plan.Cell) error {
 	if len(cells) == 0 {
 		return nil
@@ -194,8 +188,8 @@ func (r *Runner) schedule(ctx context.Context, from *supplier, cells []*plan.Cel
 	return scheduler.Run(ctx, arrivals)
 }
 
-// blameDisk returns the first failure. On a full disk that is mostly about some file that was cut short, which is no help.
-func blameDisk(dir string, full bool, failures ...error) error {
+// explainFullDisk returns the first failure, or says that the disk is full. The failure then mostly names a file that was cut short, which is no help.
+func explainFullDisk(dir string, full bool, failures ...error) error {
 	first := cmp.Or(failures...)
 	if first == nil || !full && !errors.Is(errors.Join(failures...), syscall.ENOSPC) {
 		return first
@@ -223,12 +217,13 @@ func (r *Runner) Results() reports.Results {
 
 // Close stops the clusters that were kept, and releases the folder.
 func (r *Runner) Close() error {
+	defer r.releaseSignals()
 	var failures []error
 	for _, release := range r.releases {
 		failures = append(failures, release())
 	}
 	clear(r.releases)
-	return errors.Join(append(failures, r.out.close())...)
+	return errors.Join(append(failures, r.out.Close())...)
 }
 
 func (r *Runner) progress(event Event) {

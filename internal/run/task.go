@@ -16,7 +16,7 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// task is a cell that still has to end.
+// task is a planned cell with its programs, as the scheduler runs it.
 type task struct {
 	runner   *Runner
 	planned  *plan.Cell
@@ -28,7 +28,7 @@ type task struct {
 
 func stoppedBy(err error) cell.Result { return cell.Result{Observation: outcome.Observation{Err: err}} }
 
-// admit leaves out a cell that has ended before, unless one of its programs has been replaced since.
+// admit reports whether a task is to run: it has no result yet, or one of its programs has been replaced since.
 func (r *Runner) admit(t *task) bool {
 	t.runner = r
 	earlier, done := r.finished[t.planned.ID]
@@ -64,17 +64,21 @@ func (t *task) Run(ctx context.Context, pace schedule.Pace) {
 	if pace != nil {
 		spec.Control = &cell.Control{Dir: r.out.CellDir(planned.Control), Pace: pace}
 	}
-	standbys := r.Standbys
-	if r.onKind(planned) {
-		standbys = nil
-	}
 	start := time.Now()
-	t.result = r.out.runCell(ctx, planned.ID, spec, standbys)
-	t.took = time.Since(start)
+	defer func() { t.took = time.Since(start) }()
+	if err := r.out.BeginCell(planned.ID); err != nil {
+		t.result = stoppedBy(fmt.Errorf("clearing the cell's folder failed: %w", err))
+		return
+	}
+	if r.Standbys != nil && !r.onKind(planned) {
+		spec.Standby = r.Standbys.take(spec)
+	}
+	t.result = cell.Run(ctx, spec)
+	_ = r.out.RecordCell(planned.ID) // Without a record, files are told by their content, and those in doubt are kept.
 }
 
-// CallOff leaves a cell as if it had never started. If something of it cannot be removed, that becomes its result.
-func (t *task) CallOff(why error) (clean bool) {
+// Cancel leaves a cell as if it had never started. If something of it cannot be removed, that becomes its result.
+func (t *task) Cancel(why error) (clean bool) {
 	failure := t.result.CleanUpErr
 	if t.result.Release != nil {
 		failure = t.result.Release()
@@ -91,7 +95,7 @@ func (t *task) CallOff(why error) (clean bool) {
 	return true
 }
 
-// Finish is the first place where an outcome meets the table of known behaviour.
+// Finish makes the cell's result and reports it. Only here is an outcome compared with the known behaviour.
 func (t *task) Finish() reports.Cell {
 	c, result := t.planned.Cell, t.result
 	if c.IsControl() {

@@ -138,16 +138,21 @@ func Ask(ctx context.Context, question Question) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
+	named := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(with)), maps.Keys(to)))))
 	if question.Kubeconfig != "" {
-		installed, found, err := readCluster(ctx, question, catalog)
+		installed, more, err := readCluster(ctx, question, with, catalog)
 		if err != nil {
 			return Answer{}, err
 		}
-		notes = append(notes, installed.notesBeside(with, found)...)
-		with = installed.under(with, catalog)
+		with, notes = installed.overriddenBy(with, catalog), append(notes, more...)
 	}
-	answer := Answer{FormatVersion: formatVersion, Versions: with.labels(), Notes: append(notes, unused(scenarios, question)...)}
-	after := with.under(to, catalog)
+	for _, axis := range named {
+		if !slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) }) {
+			notes = append(notes, "No scenario here uses "+axis+", so nothing is known of its bugs.")
+		}
+	}
+	answer := Answer{FormatVersion: formatVersion, Versions: with.labels(), Notes: notes}
+	after := with.overriddenBy(to, catalog)
 	for _, s := range scenarios {
 		table := tableOf(s)
 		bug := Bug{Scenario: s.Name, Title: s.Title, Upstream: s.Upstream, RequirementOnly: table.isRequirementOnly(), Finding: table.find(with)}
@@ -172,7 +177,7 @@ func changeOf(before, after State) Change {
 	}[[2]State{before, after}], Unknown)
 }
 
-// load lets a folder take the place of the built-in scenario of its name.
+// load returns the named scenarios, and with only folders named the built-in ones too. A folder replaces the built-in scenario of its name.
 func load(names []string) (all []*scenario.Scenario, notes []string, err error) {
 	loader, builtIn := library.Loader{KnownOnly: true}, library.Names()
 	all, err = loader.Load(names)

@@ -13,15 +13,15 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
-// find says unaffected for the lack of a program only on the user's word, since not finding one does not show that it is not there.
+// find says whether the bug hits a stack. The lack of a program counts only if the user states it, since it may run where it was not found.
 func (t table) find(s stack) Finding {
 	for _, place := range t.Axes() {
-		if s.absent[place] && !slices.ContainsFunc(t.Programs.Alternatives(place), func(axis string) bool { return s.versions[axis] != nil }) {
+		if s[place].none && !slices.ContainsFunc(t.Programs.Alternatives(place), func(axis string) bool { return s[axis].versions != nil }) {
 			return Finding{State: Unaffected, Reason: "you do not run " + place}
 		}
 	}
 	finding := t.worst(s)
-	missing := slices.DeleteFunc(slices.Clone(t.Axes()), func(axis string) bool { return !s.notFound[axis] })
+	missing := slices.DeleteFunc(slices.Clone(t.Axes()), func(axis string) bool { return !s[axis].notFound })
 	if finding.State == Unaffected || len(missing) == 0 {
 		return finding
 	}
@@ -36,10 +36,10 @@ func (t table) worst(s stack) Finding {
 	}
 	worst, worstRank := tooMany(), -1
 	var chosen choice
-	var read reading
+	var found lookup
 	// newest holds the latest release of each axis that has the bug, after which a fix must come.
 	newest := scenario.Versions{}
-	for _, c := range t.choices(s) {
+	for _, c := range combine[choice](t.Scenario, func(axis string) []given { return s[axis].versions }) {
 		finding, first := t.assess(c)
 		for axis, release := range first.sample {
 			if finding.State == Affected && version.Compare(release, newest[axis]) > 0 {
@@ -48,21 +48,22 @@ func (t table) worst(s stack) Finding {
 		}
 		if rank(finding) > worstRank {
 			worst, worstRank = finding, rank(finding)
-			chosen, read = c, first
+			chosen, found = c, first
 		}
 	}
 	if worst.State == Affected {
-		worst.Assumes = t.needs(t.toRun(read.variants), func(axis string) bool { return !t.isGiven(chosen, axis) })
+		worst.Assumes = t.needs(t.variantToRun(found.variants), func(axis string) bool { return !t.isGiven(chosen, axis) })
 		worst.FixedIn = t.fixes(chosen, newest)
 		worst.Workarounds = t.workarounds(chosen)
 	}
-	if chosen != nil && worst.Missing == nil && t.mayRun(chosen) {
-		worst.Confirm = t.command(chosen, read.variants)
+	canRun := slices.ContainsFunc(t.variants, func(variant string) bool { return t.UnmetNeed(variant, chosen.exact()) == "" })
+	if chosen != nil && worst.Missing == nil && canRun {
+		worst.Confirm = t.command(chosen, found.variants)
 	}
 	return worst
 }
 
-// rank puts a measured bug first, and a measured absence last.
+// rank orders findings from a measured absence, the lowest, to a measured bug.
 func rank(finding Finding) int {
 	switch isMeasured := finding.Basis == measured; {
 	case finding.State == Affected && isMeasured:
@@ -78,7 +79,7 @@ func rank(finding Finding) int {
 }
 
 // grounds names the run on these very releases, or else the runs from which the answer is inferred.
-func (t table) grounds(c choice, r reading) Grounds {
+func (t table) grounds(c choice, r lookup) Grounds {
 	if r.state == Undecided {
 		return Grounds{}
 	}
@@ -97,43 +98,35 @@ func (t table) grounds(c choice, r reading) Grounds {
 			}
 		}
 		if len(same) == len(run) {
-			return Grounds{measured, []string{describeRun(same)}}
+			return Grounds{measured, describeRuns(same)}
 		}
 	}
-	return Grounds{inferred, describeRuns(runs)}
+	return Grounds{inferred, describeRuns(runs...)}
 }
 
-// describeRuns joins the runs that name the same single axis.
-func describeRuns(runs []map[string][]version.Version) (texts []string) {
-	single := map[string][]version.Version{}
+// describeRuns words each run. Runs that name the same single axis are joined into one.
+func describeRuns(runs ...map[string][]version.Version) (texts []string) {
+	joined := map[string]map[string][]version.Version{}
 	for _, run := range runs {
-		if len(run) > 1 {
-			texts = append(texts, describeRun(run))
-			continue
+		key := fmt.Sprint(run)
+		if axes := slices.Collect(maps.Keys(run)); len(axes) == 1 {
+			key = axes[0]
+			run = map[string][]version.Version{key: slices.Concat(joined[key][key], run[key])}
 		}
-		for axis, releases := range run {
-			single[axis] = append(single[axis], releases...)
-		}
+		joined[key] = run
 	}
-	for axis, releases := range single {
-		texts = append(texts, describeRun(map[string][]version.Version{axis: releases}))
+	for _, run := range joined {
+		var parts []string
+		for _, axis := range slices.Sorted(maps.Keys(run)) {
+			releases := slices.Compact(slices.SortedFunc(slices.Values(run[axis]), version.Compare))
+			parts = append(parts, axis+" "+version.Join(releases, ", "))
+		}
+		texts = append(texts, strings.Join(parts, " with "))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-func describeRun(run map[string][]version.Version) string {
-	var parts []string
-	for _, axis := range slices.Sorted(maps.Keys(run)) {
-		var releases []string
-		for _, release := range slices.Compact(slices.SortedFunc(slices.Values(run[axis]), version.Compare)) {
-			releases = append(releases, release.String())
-		}
-		parts = append(parts, axis+" "+strings.Join(releases, ", "))
-	}
-	return strings.Join(parts, " with ")
-}
-
-// fixes moves each axis forward while the others stay.
+// fixes returns, for each axis, the first later release that is known not to have the bug while the other axes stay.
 func (t table) fixes(c choice, after scenario.Versions) (fixes []Fix) {
 	for _, axis := range slices.Sorted(maps.Keys(c)) {
 		before := Affected
@@ -153,7 +146,7 @@ func (t table) fixes(c choice, after scenario.Versions) (fixes []Fix) {
 	return fixes
 }
 
-// workarounds has those that work first. Variants with one sentence are one workaround, of which the first that is known speaks.
+// workarounds says what is known of each one, those that work first. Variants with the same text count as one.
 func (t table) workarounds(c choice) (all []Workaround) {
 	for _, variant := range t.Variants() {
 		tried := Workaround{Variant: variant, Text: t.Workaround(variant)}
@@ -171,22 +164,22 @@ func (t table) workarounds(c choice) (all []Workaround) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Workaround) int {
-		return slices.Index(effects(), a.effect()) - slices.Index(effects(), b.effect())
+		return slices.Index(effects, a.effect()) - slices.Index(effects, b.effect())
 	})
 	return all
 }
 
 // effects words what a workaround does, best first.
-func effects() []string { return []string{"works", "not known on these versions", "does not help"} }
+var effects = []string{"works", "not known on these versions", "does not help"}
 
 func (w Workaround) effect() string {
 	switch {
 	case w.Works == nil:
-		return effects()[1]
+		return effects[1]
 	case *w.Works:
-		return effects()[0]
+		return effects[0]
 	}
-	return effects()[2]
+	return effects[2]
 }
 
 func (c choice) exact() scenario.Versions {
@@ -199,26 +192,22 @@ func (c choice) exact() scenario.Versions {
 	return versions
 }
 
-func (t table) mayRun(c choice) bool {
-	return slices.ContainsFunc(t.variants, func(variant string) bool { return t.UnmetNeed(variant, c.exact()) == "" })
-}
-
-// toRun prefers a variant that is part of an ordinary run, and tries no workaround.
-func (t table) toRun(variants []string) string {
+// variantToRun picks the variant that confirms a finding, if possible one that is part of an ordinary run and tries no workaround.
+func (t table) variantToRun(variants []string) string {
 	at := slices.IndexFunc(variants, func(variant string) bool {
 		return t.Listed(variant, "embedded", profile.Packages) && t.Workaround(variant) == ""
 	})
 	return variants[max(at, 0)]
 }
 
-// command runs one of some variants, or with none the whole scenario.
+// command returns the command line that runs one of some variants, or with none the whole scenario.
 func (t table) command(c choice, variants []string) string {
 	words, variant := []string{"kuberepro", "run", t.Folder()}, t.variants[0]
 	if strings.HasPrefix(t.Folder(), "-") {
 		words[2] = "./" + t.Folder()
 	}
 	if variants != nil && len(t.Variants()) > 1 {
-		variant = t.toRun(variants)
+		variant = t.variantToRun(variants)
 		words = append(words, "--variant", variant)
 	}
 	for _, axis := range slices.Sorted(maps.Keys(c)) {

@@ -7,12 +7,11 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/clusters/existing"
+	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
@@ -24,25 +23,26 @@ type given struct {
 	exact version.Version
 }
 
-func parseGiven(text string) (parsed given, err error) {
-	if strings.TrimSpace(text) == "latest" {
+// parseGiven reads 1.33.4-eks-1, 1.33.4+k3s1 or 1.26.0-asm.3 as that release, and not as one before it.
+func parseGiven(text string) (given, error) {
+	if !ownSuffix.MatchString(text) {
+		text = vendorSuffix.ReplaceAllString(text, "$1")
+	}
+	choice, err := profile.ParseChoice(text)
+	if err != nil {
+		return given{}, err
+	}
+	var parsed given
+	if choice.Version.Exact() {
+		parsed.exact = choice.Version
+	}
+	if parsed.set, err = version.ParseSet(choice.Label()); err != nil {
 		return parsed, errors.New("affects asks no source which release is the latest; name a release or a series")
 	}
-	if !strings.ContainsAny(text, "<>=*|") {
-		named, err := version.Parse(text)
-		if err != nil {
-			return parsed, err
-		}
-		text = named.String()
-		if named.Exact() {
-			parsed.exact = named
-		}
+	if len(parsed.samples(nil)) == 0 {
+		return parsed, fmt.Errorf("%q holds no release; correct its bounds, or name a pre-release exactly", text)
 	}
-	parsed.set, err = version.ParseSet(text)
-	if err == nil && len(parsed.samples(nil)) == 0 {
-		err = fmt.Errorf("%q holds no release; correct its bounds, or name a pre-release exactly", text)
-	}
-	return parsed, err
+	return parsed, nil
 }
 
 var (
@@ -51,15 +51,7 @@ var (
 	ownSuffix = regexp.MustCompile(`-(alpha|beta|rc|dev|pre)([^a-z]|$)|[-.]\d{14}-`)
 )
 
-// withoutVendor reads 1.33.4-eks-1, 1.33.4+k3s1 or 1.26.0-asm.3 as that release, and not as one before it.
-func withoutVendor(text string) string {
-	if ownSuffix.MatchString(text) {
-		return text
-	}
-	return vendorSuffix.ReplaceAllString(text, "$1")
-}
-
-// samples returns a release for each stretch of the given ones that some sets tell apart.
+// samples returns one of the given releases from each interval between the bounds of some sets.
 func (g given) samples(sets []version.Set) []version.Version {
 	if g.exact.Exact() {
 		return []version.Version{g.exact}
@@ -67,128 +59,95 @@ func (g given) samples(sets []version.Set) []version.Version {
 	return slices.DeleteFunc(version.StableSamples(append(slices.Clip(sets), g.set)...), func(release version.Version) bool { return !g.set.Contains(release) })
 }
 
-// stack is what someone runs.
-type stack struct {
-	versions map[string][]given
-	// absent holds the programs that the user says they do not run.
-	absent map[string]bool
-	// notFound holds the operators for which a cluster has no Deployment. They may still run outside it, as a managed Istio does.
-	notFound map[string]bool
+// stack is what someone runs, by axis.
+type stack map[string]usage
+
+// usage is how a program is used: in some versions, or for one of two reasons in none.
+type usage struct {
+	versions []given
+	// none is set if the user says that they do not run the program.
+	none bool
+	// notFound is set for an operator with no Deployment in the cluster. It may still run outside it, as a managed Istio does.
+	notFound bool
 }
 
 // none is the version of a program that is not in use.
 const none = "none"
 
-func newStack() stack { return stack{map[string][]given{}, map[string]bool{}, map[string]bool{}} }
-
 func parseStack(flag string, values []string, catalog program.Catalog) (stack, error) {
-	parsed := newStack()
-	for _, value := range values {
-		axis, list, hasVersions := strings.Cut(value, "=")
-		axis = strings.TrimSpace(axis)
-		if !hasVersions {
-			return parsed, fmt.Errorf("%s %s: write AXIS=VERSION, such as kubernetes=1.33.4; the axes are %s", flag, value, strings.Join(catalog.Axes(), ", "))
+	named, err := profile.ParseFlag(flag, values, checkAxis(catalog), func(axis, text string) (*given, error) {
+		if text == none && axis != program.Kubernetes {
+			return nil, nil
 		}
-		if !slices.Contains(catalog.Axes(), axis) {
-			return parsed, fmt.Errorf("%s %s: %w", flag, value, suggest.Unknown("axis", axis, catalog.Axes()))
+		one, err := parseGiven(text)
+		return &one, err
+	})
+	parsed := stack{}
+	for axis, all := range named {
+		used := usage{none: slices.Contains(all, nil)}
+		for _, one := range slices.DeleteFunc(all, func(one *given) bool { return one == nil }) {
+			used.versions = append(used.versions, *one)
 		}
-		if list == none && axis != program.Kubernetes {
-			parsed.absent[axis] = true
-			continue
-		}
-		for text := range strings.SplitSeq(list, ",") {
-			one, err := parseGiven(withoutVendor(text))
-			if err != nil {
-				return parsed, fmt.Errorf("%s %s: %w", flag, value, err)
-			}
-			parsed.versions[axis] = append(parsed.versions[axis], one)
+		if parsed[axis] = used; used.none && used.versions != nil {
+			return nil, fmt.Errorf("%s gives %s both a version and %s; drop one", flag, axis, none)
 		}
 	}
-	for axis := range parsed.absent {
-		if parsed.versions[axis] != nil {
-			return parsed, fmt.Errorf("%s gives %s both a version and %s; drop one", flag, axis, none)
-		}
-	}
-	return parsed, nil
+	return parsed, err
 }
 
-// under lays another stack over this one. Naming one of the programs that fill a place replaces them all.
-func (s stack) under(top stack, catalog program.Catalog) stack {
-	joined := stack{maps.Clone(s.versions), maps.Clone(s.absent), maps.Clone(s.notFound)}
-	for axis := range top.versions {
-		for _, alternative := range catalog.Alternatives(axis) {
-			delete(joined.versions, alternative)
-			delete(joined.absent, alternative)
-			delete(joined.notFound, alternative)
+func checkAxis(catalog program.Catalog) func(string) error {
+	return func(axis string) error {
+		if !slices.Contains(catalog.Axes(), axis) {
+			return suggest.Unknown("axis", axis, catalog.Axes())
+		}
+		return nil
+	}
+}
+
+// overriddenBy returns the stack with the programs of another in place of its own, and of their alternatives.
+func (s stack) overriddenBy(top stack, catalog program.Catalog) stack {
+	joined := maps.Clone(s)
+	for axis, used := range top {
+		if !used.none {
+			maps.DeleteFunc(joined, func(other string, _ usage) bool { return catalog.Place(other) == catalog.Place(axis) })
 		}
 	}
-	for axis := range top.absent {
-		delete(joined.versions, axis)
-		delete(joined.notFound, axis)
-		joined.absent[axis] = true
-	}
-	maps.Copy(joined.versions, top.versions)
+	maps.Copy(joined, top)
 	return joined
 }
 
 func (s stack) labels() map[string][]string {
 	labels := map[string][]string{}
-	for axis := range s.absent {
-		labels[axis] = []string{none}
-	}
-	for axis, all := range s.versions {
-		for _, one := range all {
+	for axis, used := range s {
+		if used.none {
+			labels[axis] = []string{none}
+		}
+		for _, one := range used.versions {
 			labels[axis] = append(labels[axis], one.set.String())
 		}
 	}
 	return labels
 }
 
-// inventoried is a backend that can tell which of some operators its cluster runs.
-type inventoried interface {
-	clusters.InstalledBackend
-	LookFor(program.Catalog)
-}
-
-func readCluster(ctx context.Context, question Question, catalog program.Catalog) (stack, clusters.Inventory, error) {
-	backend := existing.New(question.Kubeconfig, question.Context).(inventoried)
-	backend.LookFor(catalog)
-	inventory, err := backend.Inventory(ctx)
-	found := newStack()
-	for axis, installed := range inventory.Programs {
-		if one, unreadable := parseGiven(withoutVendor(installed.Version)); unreadable == nil {
-			found.versions[axis] = []given{one}
-		} else if installed.NotRunning {
-			found.notFound[axis] = true
-		}
-	}
-	return found, inventory, err
-}
-
-// notesBeside says what a cluster's stack leaves open, or has differently from the versions that the user named.
-func (s stack) notesBeside(named stack, inventory clusters.Inventory) []string {
-	notes := []string{"Versions were read from " + inventory.Name + "."}
+// readCluster returns what a cluster runs, and notes on what it leaves open or has differently from the named versions.
+func readCluster(ctx context.Context, question Question, named stack, catalog program.Catalog) (stack, []string, error) {
+	backend := existing.New(question.Kubeconfig, question.Context)
+	backend.(interface{ LookFor(program.Catalog) }).LookFor(catalog)
+	inventory, err := backend.(clusters.InstalledBackend).Inventory(ctx)
+	found, notes := stack{}, []string{"Versions were read from " + inventory.Name + "."}
 	for _, axis := range slices.Sorted(maps.Keys(inventory.Programs)) {
-		switch installed, isNamed := inventory.Programs[axis], named.versions[axis] != nil || named.absent[axis]; {
-		case isNamed && s.versions[axis] != nil:
+		installed := inventory.Programs[axis]
+		_, isNamed := named[axis]
+		switch one, unreadable := parseGiven(installed.Version); {
+		case unreadable == nil && isNamed:
 			notes = append(notes, fmt.Sprintf("The cluster runs %s %s, and --with takes its place.", axis, installed.Version))
-		case isNamed, s.versions[axis] != nil, s.notFound[axis]:
-		default:
+		case unreadable == nil:
+			found[axis] = usage{versions: []given{one}}
+		case installed.NotRunning:
+			found[axis] = usage{notFound: true}
+		case !isNamed:
 			notes = append(notes, fmt.Sprintf("Give --with %s=VERSION: %s.", axis, installed.Evidence))
 		}
 	}
-	return notes
-}
-
-// unused keeps silence about a program from being read as its health.
-func unused(scenarios []*scenario.Scenario, question Question) (notes []string) {
-	for _, value := range slices.Concat(question.With, question.To) {
-		axis, _, _ := strings.Cut(value, "=")
-		axis = strings.TrimSpace(axis)
-		note := "No scenario here uses " + axis + ", so nothing is known of its bugs."
-		if !slices.Contains(notes, note) && !slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) }) {
-			notes = append(notes, note)
-		}
-	}
-	return notes
+	return found, notes, err
 }

@@ -27,15 +27,14 @@ func tableOf(s *scenario.Scenario) table {
 	return table{s, slices.DeleteFunc(s.Variants(), func(variant string) bool { return !s.IsRequirement(variant) })}
 }
 
-func (t table) knownAs(outcome reports.Outcome) bool {
-	return slices.ContainsFunc(t.variants, func(variant string) bool { return t.KnownAs(variant, outcome) })
-}
-
 func (t table) isRequirementOnly() bool {
-	return t.knownAs(reports.Absent) && !t.knownAs(reports.Reproduced)
+	knownAs := func(outcome reports.Outcome) bool {
+		return slices.ContainsFunc(t.variants, func(variant string) bool { return t.KnownAs(variant, outcome) })
+	}
+	return knownAs(reports.Absent) && !knownAs(reports.Reproduced)
 }
 
-// sets returns those that the lines name for an axis, and if asked those of the needs.
+// sets returns the version sets that the lines of known behaviour name for an axis, and if asked those under needs.
 func (t table) sets(axis string, withNeeds bool) (sets []version.Set) {
 	for _, variant := range t.variants {
 		sets = append(sets, t.KnownSets(variant)[axis]...)
@@ -49,17 +48,18 @@ func (t table) sets(axis string, withNeeds bool) (sets []version.Set) {
 // choice has one given version for each axis of a scenario that was given.
 type choice map[string]given
 
-// choices lists every combination of what was given. It returns nil if there are too many.
-func (t table) choices(s stack) []choice {
-	all := []choice{{}}
-	for _, place := range t.Axes() {
-		var longer []choice
-		for _, axis := range t.Programs.Alternatives(place) {
-			for _, one := range s.versions[axis] {
-				longer = append(longer, extend(all, axis, one)...)
-				if len(longer) > maxSamples {
+// combine lists every way to give each axis of the scenario, or one of its alternatives, one of its values.
+// An axis with no values is left out. It returns nil if there are too many ways.
+func combine[M ~map[string]V, V any](s *scenario.Scenario, valuesOf func(axis string) []V) []M {
+	all := []M{{}}
+	for _, place := range s.Axes() {
+		var longer []M
+		for _, axis := range s.Programs.Alternatives(place) {
+			for _, value := range valuesOf(axis) {
+				if len(longer)+len(all) > maxSamples {
 					return nil
 				}
+				longer = append(longer, extend(all, axis, value)...)
 			}
 		}
 		if longer != nil {
@@ -67,6 +67,18 @@ func (t table) choices(s stack) []choice {
 		}
 	}
 	return all
+}
+
+// samples lists exact releases that stand for all that a choice leaves open.
+func (t table) samples(c choice) []scenario.Versions {
+	return combine[scenario.Versions](t.Scenario, func(axis string) []version.Version {
+		if one, is := c[axis]; is {
+			return one.samples(t.sets(axis, true))
+		} else if sets := t.sets(axis, false); sets != nil && !t.isGiven(c, t.Programs.Place(axis)) {
+			return version.StableSamples(sets...)
+		}
+		return nil
+	})
 }
 
 // extend returns copies of some maps that also hold an axis.
@@ -79,41 +91,13 @@ func extend[M ~map[string]V, V any](all []M, axis string, value V) []M {
 	return longer
 }
 
+// isGiven reports whether a choice has a version for an axis, or for one of its alternatives.
 func (t table) isGiven(c choice, place string) bool {
-	return slices.ContainsFunc(t.Programs.Alternatives(place), func(axis string) bool {
-		_, is := c[axis]
-		return is
-	})
+	return slices.ContainsFunc(slices.Collect(maps.Keys(c)), func(axis string) bool { return t.Programs.Place(axis) == place })
 }
 
-// samples lists exact releases that stand for all that a choice leaves open. It returns nil if there are too many.
-func (t table) samples(c choice) []scenario.Versions {
-	all := []scenario.Versions{{}}
-	for _, place := range t.Axes() {
-		var longer []scenario.Versions
-		for _, axis := range t.Programs.Alternatives(place) {
-			var releases []version.Version
-			if one, is := c[axis]; is {
-				releases = one.samples(t.sets(axis, true))
-			} else if sets := t.sets(axis, false); sets != nil && !t.isGiven(c, place) {
-				releases = version.StableSamples(sets...)
-			}
-			if len(longer)+len(all)*len(releases) > maxSamples {
-				return nil
-			}
-			for _, release := range releases {
-				longer = append(longer, extend(all, axis, release)...)
-			}
-		}
-		if longer != nil {
-			all = longer
-		}
-	}
-	return all
-}
-
-// reading is what the table says of one sample.
-type reading struct {
+// lookup is what the table says of one sample.
+type lookup struct {
 	state  State
 	reason string
 	// variants are those that have the bug, or if none has it those that are known not to.
@@ -121,8 +105,8 @@ type reading struct {
 	sample   scenario.Versions
 }
 
-// read takes the needs on an axis that was not given as met.
-func (t table) read(c choice, sample scenario.Versions) reading {
+// lookUp reads the known behaviour on one sample. It takes the scenario's needs on an axis that was not given as met.
+func (t table) lookUp(c choice, sample scenario.Versions) lookup {
 	named := maps.Clone(sample)
 	maps.DeleteFunc(named, func(axis string, _ version.Version) bool {
 		_, is := c[axis]
@@ -135,33 +119,25 @@ func (t table) read(c choice, sample scenario.Versions) reading {
 		outcome := t.Expected(variant, sample)
 		if t.UnmetNeed(variant, named) != "" {
 			droppedOut = droppedOut || outcome == reports.Reproduced
-			unmet = cmp.Or(unmet, strings.Join(t.needs(variant, func(axis string) bool { return t.UnmetNeed(variant, only(named, axis)) != "" }), " and "))
+			unmet = cmp.Or(unmet, strings.Join(t.needs(variant, func(axis string) bool {
+				return named[axis].Exact() && t.UnmetNeed(variant, scenario.Versions{axis: named[axis]}) != ""
+			}), " and "))
 		} else if outcome != "" || t.Workaround(variant) == "" {
 			by[outcome] = append(by[outcome], variant)
 		}
 	}
+	// Healthy workarounds alone do not show that the bug is gone, unless there are no other variants.
+	isPlain := func(variant string) bool { return t.Workaround(variant) == "" }
+	showsAbsence := slices.ContainsFunc(by[reports.Absent], isPlain) || by[reports.Absent] != nil && !slices.ContainsFunc(t.variants, isPlain)
 	switch {
 	case by[reports.Reproduced] != nil:
-		return reading{state: Affected, variants: by[reports.Reproduced], sample: sample}
-	case by[""] == nil && !droppedOut && t.showAbsence(by[reports.Absent]):
-		return reading{state: Unaffected, variants: by[reports.Absent], sample: sample}
+		return lookup{state: Affected, variants: by[reports.Reproduced], sample: sample}
+	case by[""] == nil && !droppedOut && showsAbsence:
+		return lookup{state: Unaffected, variants: by[reports.Absent], sample: sample}
 	case by[""] == nil && unmet != "":
-		return reading{state: Undecided, reason: "the scenario needs " + unmet + ", and says nothing of other versions", sample: sample}
+		return lookup{state: Undecided, reason: "the scenario needs " + unmet + ", and says nothing of other versions", sample: sample}
 	}
-	return reading{state: Undecided, reason: "nothing is known of " + t.describe(c), sample: sample}
-}
-
-// showAbsence is false of healthy workarounds alone, where the table has other variants.
-func (t table) showAbsence(healthy []string) bool {
-	isPlain := func(variant string) bool { return t.Workaround(variant) == "" }
-	return slices.ContainsFunc(healthy, isPlain) || healthy != nil && !slices.ContainsFunc(t.variants, isPlain)
-}
-
-func only(versions scenario.Versions, axis string) scenario.Versions {
-	if release, has := versions[axis]; has {
-		return scenario.Versions{axis: release}
-	}
-	return nil
+	return lookup{state: Undecided, reason: "nothing is known of " + t.describe(c), sample: sample}
 }
 
 // needs words what a variant needs of some axes.
@@ -195,24 +171,24 @@ func (t table) describe(c choice) string {
 	return cmp.Or(strings.Join(parts, " with "), "these versions")
 }
 
-// assess gives a state only if every sample has it. It also returns the first sample's reading.
-func (t table) assess(c choice) (Finding, reading) {
-	var readings []reading
+// assess gives a state only if every sample has it. It also returns the first sample's lookup.
+func (t table) assess(c choice) (Finding, lookup) {
+	var lookups []lookup
 	for _, sample := range t.samples(c) {
-		readings = append(readings, t.read(c, sample))
+		lookups = append(lookups, t.lookUp(c, sample))
 	}
-	if readings == nil {
-		return tooMany(), reading{}
+	if lookups == nil {
+		return tooMany(), lookup{}
 	}
-	first := readings[0]
-	if !slices.ContainsFunc(readings, func(r reading) bool { return r.state != first.state }) {
+	first := lookups[0]
+	if !slices.ContainsFunc(lookups, func(r lookup) bool { return r.state != first.state }) {
 		return Finding{State: first.state, Reason: first.reason, Grounds: t.grounds(c, first)}, first
 	}
 	finding := Finding{State: Undecided}
 	var reasons []string
 	for _, place := range t.Axes() {
 		switch {
-		case !t.dependsOn(place, readings):
+		case !t.dependsOn(place, lookups):
 		case !t.isGiven(c, place):
 			finding.Missing = append(finding.Missing, place)
 			reasons = append(reasons, "the version of "+place+", which was not given")
@@ -221,7 +197,7 @@ func (t table) assess(c choice) (Finding, reading) {
 		}
 	}
 	finding.Reason = "it depends on " + strings.Join(reasons, ", and on ")
-	return finding, reading{}
+	return finding, lookup{}
 }
 
 func tooMany() Finding {
@@ -229,9 +205,9 @@ func tooMany() Finding {
 }
 
 // dependsOn reports whether two samples that differ only in one place have different states.
-func (t table) dependsOn(place string, readings []reading) bool {
+func (t table) dependsOn(place string, lookups []lookup) bool {
 	states, fillers := map[string]State{}, t.Programs.Alternatives(place)
-	for _, r := range readings {
+	for _, r := range lookups {
 		others := maps.Clone(r.sample)
 		maps.DeleteFunc(others, func(axis string, _ version.Version) bool { return slices.Contains(fillers, axis) })
 		// fmt prints a map in the order of its keys.

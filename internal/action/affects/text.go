@@ -10,11 +10,16 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 )
 
-// page gathers lines. Titles and workarounds are their authors' text, so each line is made printable.
+// page is the text of an answer. Each line is made printable, since titles and workarounds are their authors' text.
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, values ...any) {
 	p.WriteString(strings.ReplaceAll(printable.Text(fmt.Sprintf(format, values...)), "\n", " ") + "\n")
+}
+
+func (p *page) heading(format string, values ...any) {
+	p.WriteString("\n")
+	p.line(format, values...)
 }
 
 // Text is the answer for a terminal.
@@ -27,33 +32,16 @@ func (a Answer) Text() string {
 	for _, note := range a.Notes {
 		p.line("%s", note)
 	}
-	bugs := a.where(func(bug Bug) bool { return !bug.RequirementOnly })
+	bugs := slices.DeleteFunc(slices.Clone(a.Bugs), func(bug Bug) bool { return bug.RequirementOnly })
 	if a.To == nil {
 		p.states(bugs)
 	} else {
 		p.changes(bugs)
 	}
-	if others := a.where(func(bug Bug) bool { return bug.RequirementOnly }).Bugs; others != nil {
-		p.line("")
-		p.line("Requirements that are not known to fail on any version, and so are no bugs: %d", len(others))
+	if others := len(a.Bugs) - len(bugs); others > 0 {
+		p.heading("Requirements that are not known to fail on any version, and so are no bugs: %d", others)
 	}
 	return p.String()
-}
-
-func (a Answer) where(wanted func(Bug) bool) (kept Answer) {
-	for _, bug := range a.Bugs {
-		if wanted(bug) {
-			kept.Bugs = append(kept.Bugs, bug)
-		}
-	}
-	return kept
-}
-
-func names(bugs []Bug) (names []string) {
-	for _, bug := range bugs {
-		names = append(names, bug.Scenario)
-	}
-	return names
 }
 
 func describeVersions(versions map[string][]string) string {
@@ -64,38 +52,43 @@ func describeVersions(versions map[string][]string) string {
 	return strings.Join(parts, ", ")
 }
 
-func now(bug Bug) Finding   { return bug.Finding }
-func after(bug Bug) Finding { return *bug.To }
-
-func (p *page) states(a Answer) {
-	in := func(state State) []Bug { return a.where(func(bug Bug) bool { return bug.State == state }).Bugs }
-	if in(Affected) == nil {
-		p.line("")
-		p.line("No bug is known to affect these versions.")
+func groupBy[K comparable](bugs []Bug, key func(Bug) K) map[K][]Bug {
+	groups := map[K][]Bug{}
+	for _, bug := range bugs {
+		groups[key(bug)] = append(groups[key(bug)], bug)
 	}
-	p.inFull("Affected", in(Affected), now)
-	p.byReason("Undecided", in(Undecided), func(bug Bug) string { return bug.Reason })
-	p.tally("Not affected", in(Unaffected), func(bug Bug) string { return cmp.Or(bug.Reason, bug.Basis) })
+	return groups
 }
 
-func (p *page) changes(a Answer) {
-	in := func(change Change) []Bug { return a.where(func(bug Bug) bool { return bug.Change == change }).Bugs }
-	if in(Fixes) == nil && in(Brings) == nil {
-		p.line("")
-		p.line("The upgrade is not known to fix or to bring any bug.")
+// states lists the bugs by whether they affect the versions.
+func (p *page) states(bugs []Bug) {
+	by := groupBy(bugs, func(bug Bug) State { return bug.State })
+	if by[Affected] == nil {
+		p.heading("No bug is known to affect these versions.")
 	}
-	p.inFull("The upgrade fixes", in(Fixes), after)
-	p.inFull("The upgrade brings", in(Brings), after)
-	p.inFull("Affected before and after", in(Keeps), after)
-	open := a.where(func(bug Bug) bool { return bug.Change == Unknown })
-	p.inFull("Affected after the upgrade, and undecided before", open.where(func(bug Bug) bool { return bug.To.State == Affected }).Bugs, after)
-	p.byReason("Undecided", open.where(func(bug Bug) bool { return bug.To.State != Affected }).Bugs, func(bug Bug) string {
+	p.details("Affected", by[Affected])
+	p.undecided(by[Undecided], func(bug Bug) string { return bug.Reason })
+	p.count("Not affected", by[Unaffected], func(bug Bug) string { return cmp.Or(bug.Reason, bug.Basis) })
+}
+
+// changes lists the bugs by what the upgrade does about them.
+func (p *page) changes(bugs []Bug) {
+	by := groupBy(bugs, func(bug Bug) Change { return bug.Change })
+	if by[Fixes] == nil && by[Brings] == nil {
+		p.heading("The upgrade is not known to fix or to bring any bug.")
+	}
+	p.details("The upgrade fixes", by[Fixes])
+	p.details("The upgrade brings", by[Brings])
+	p.details("Affected before and after", by[Keeps])
+	affectedAfter := groupBy(by[Unknown], func(bug Bug) bool { return bug.To.State == Affected })
+	p.details("Affected after the upgrade, and undecided before", affectedAfter[true])
+	p.undecided(affectedAfter[false], func(bug Bug) string {
 		if bug.Reason == bug.To.Reason {
 			return bug.Reason
 		}
 		return "before, " + cmp.Or(bug.Reason, string(bug.State)) + "; after, " + cmp.Or(bug.To.Reason, string(bug.To.State))
 	})
-	p.tally("Not affected before or after", in(None), func(bug Bug) string {
+	p.count("Not affected before or after", by[None], func(bug Bug) string {
 		if bug.Basis == inferred {
 			return inferred
 		}
@@ -103,63 +96,58 @@ func (p *page) changes(a Answer) {
 	})
 }
 
-func (p *page) inFull(heading string, bugs []Bug, of func(Bug) Finding) {
-	if bugs == nil {
-		return
-	}
-	p.line("")
-	p.line("%s (%d)", heading, len(bugs))
-	row := func(label string, values ...string) {
-		for _, value := range values {
-			p.line("    %-12s%s", label, value)
-			label = ""
-		}
+// details gives all that is known of each bug, on the versions after the upgrade if there is one.
+func (p *page) details(heading string, bugs []Bug) {
+	if bugs != nil {
+		p.heading("%s (%d)", heading, len(bugs))
 	}
 	for _, bug := range bugs {
-		finding := of(bug)
-		p.line("")
-		p.line("  %s: %s", bug.Scenario, bug.Title)
-		row("report", bug.Upstream...)
-		row("basis", finding.text())
+		finding := cmp.Or(bug.To, &bug.Finding)
+		p.heading("  %s: %s", bug.Scenario, bug.Title)
+		p.rows("report", bug.Upstream...)
+		p.rows("basis", finding.text())
 		if finding.Assumes != nil {
-			row("if you run", strings.Join(finding.Assumes, " and "))
+			p.rows("if you run", strings.Join(finding.Assumes, " and "))
 		}
 		if finding.State == Affected {
-			row("fixed in", finding.fixTexts()...)
-			row("workaround", finding.workaroundTexts()...)
+			p.rows("fixed in", textsOr(finding.FixedIn, "no release that is known")...)
+			p.rows("workaround", textsOr(finding.Workarounds, "the scenario tries none")...)
 		}
-		row("confirm", finding.Confirm)
+		p.rows("confirm", finding.Confirm)
 	}
 }
 
-func (p *page) byReason(heading string, bugs []Bug, reason func(Bug) string) {
-	if bugs == nil {
-		return
-	}
-	p.line("")
-	p.line("%s (%d)", heading, len(bugs))
-	grouped := map[string][]Bug{}
-	for _, bug := range bugs {
-		grouped[reason(bug)] = append(grouped[reason(bug)], bug)
-	}
-	for _, why := range slices.Sorted(maps.Keys(grouped)) {
-		p.line("  %s: %s", why, strings.Join(names(grouped[why]), ", "))
+// rows writes each value on a line of its own, and the label before the first.
+func (p *page) rows(label string, values ...string) {
+	for _, value := range values {
+		p.line("    %-12s%s", label, value)
+		label = ""
 	}
 }
 
-// tally names no bug, so that every name on the page is one to read about.
-func (p *page) tally(heading string, bugs []Bug, reason func(Bug) string) {
-	if bugs == nil {
-		return
+// undecided names the bugs after each reason.
+func (p *page) undecided(bugs []Bug, reason func(Bug) string) {
+	if bugs != nil {
+		p.heading("Undecided (%d)", len(bugs))
 	}
-	counts := map[string]int{}
-	for _, bug := range bugs {
-		counts[reason(bug)]++
+	groups := groupBy(bugs, reason)
+	for _, why := range slices.Sorted(maps.Keys(groups)) {
+		var names []string
+		for _, bug := range groups[why] {
+			names = append(names, bug.Scenario)
+		}
+		p.line("  %s: %s", why, strings.Join(names, ", "))
 	}
-	p.line("")
-	p.line("%s (%d; --format json names them)", heading, len(bugs))
-	for _, why := range slices.Sorted(maps.Keys(counts)) {
-		p.line("  %s: %d", why, counts[why])
+}
+
+// count gives the number of bugs for each reason. It names none, so that every name on the page is one to read about.
+func (p *page) count(heading string, bugs []Bug, reason func(Bug) string) {
+	if bugs != nil {
+		p.heading("%s (%d; --format json names them)", heading, len(bugs))
+	}
+	groups := groupBy(bugs, reason)
+	for _, why := range slices.Sorted(maps.Keys(groups)) {
+		p.line("  %s: %d", why, len(groups[why]))
 	}
 }
 
@@ -173,30 +161,26 @@ func (g Grounds) text() string {
 	return "inferred; the scenario records no run"
 }
 
-func (f Finding) fixTexts() (texts []string) {
-	for _, fix := range f.FixedIn {
-		text := fix.Axis + " " + fix.Version
-		if fix.OrEarlier {
-			text += " or earlier"
-		}
-		texts = append(texts, text+" ("+fix.Basis+")")
+func textsOr[T interface{ text() string }](items []T, otherwise string) (texts []string) {
+	for _, item := range items {
+		texts = append(texts, item.text())
 	}
 	if texts == nil {
-		return []string{"no release that is known"}
+		return []string{otherwise}
 	}
 	return texts
 }
 
-func (f Finding) workaroundTexts() (texts []string) {
-	for _, workaround := range f.Workarounds {
-		effect := workaround.effect()
-		if workaround.Basis != "" {
-			effect += " (" + workaround.Basis + ")"
-		}
-		texts = append(texts, effect+": "+workaround.Text)
+func (f Fix) text() string {
+	if f.OrEarlier {
+		f.Version += " or earlier"
 	}
-	if texts == nil {
-		return []string{"the scenario tries none"}
+	return fmt.Sprintf("%s %s (%s)", f.Axis, f.Version, f.Basis)
+}
+
+func (w Workaround) text() string {
+	if w.Basis == "" {
+		return w.effect() + ": " + w.Text
 	}
-	return texts
+	return fmt.Sprintf("%s (%s): %s", w.effect(), w.Basis, w.Text)
 }

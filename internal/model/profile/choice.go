@@ -1,9 +1,12 @@
 package profile
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
@@ -57,23 +60,34 @@ func (c Choice) Pick(releases []version.Version) []version.Version {
 	return c.Version.Pick(releases)
 }
 
-// Pick chooses from sorted releases.
+// Pick chooses from sorted releases: the newest of each minor version, or of all for "latest".
 func (r Range) Pick(releases []version.Version) (picked []version.Version) {
-	group := func(release version.Version) string {
-		parts := strings.Split(release.String(), ".")
-		if r.Text == latest {
-			return latest
-		} else if r.EveryPatch {
-			return release.String()
-		}
-		return strings.Join(parts[:2], ".")
-	}
-	for _, release := range releases {
-		if r.set.Contains(release) && !strings.Contains(release.String(), "-") {
-			picked = append(slices.DeleteFunc(picked, func(older version.Version) bool { return group(older) == group(release) }), release)
-		}
+	for _, release := range slices.DeleteFunc(version.Stable(releases), func(release version.Version) bool { return !r.set.Contains(release) }) {
+		picked = append(slices.DeleteFunc(picked, func(older version.Version) bool {
+			return r.Text == latest || !r.EveryPatch && older.Series() == release.Series()
+		}), release)
 	}
 	return picked
+}
+
+// ParseFlag reads the values of a flag such as --with, each written AXIS=V1,V2, and returns the versions of each axis.
+func ParseFlag[V any](flag string, values []string, checkAxis func(string) error, parse func(axis, text string) (V, error)) (map[string][]V, error) {
+	named := map[string][]V{}
+	for _, value := range values {
+		axis, list, hasVersions := strings.Cut(value, "=")
+		axis = strings.TrimSpace(axis)
+		if !hasVersions {
+			return nil, fmt.Errorf("%s %s: write AXIS=VERSION, such as kubernetes=1.33; the axes are %s", flag, value, strings.Join(program.BuiltIn().Axes(), ", "))
+		}
+		for text := range strings.SplitSeq(list, ",") {
+			parsed, err := parse(axis, text)
+			if err := cmp.Or(checkAxis(axis), err); err != nil {
+				return nil, fmt.Errorf("%s %s: %w", flag, value, err)
+			}
+			named[axis] = append(named[axis], parsed)
+		}
+	}
+	return named, nil
 }
 
 // Exclusion matches the cells that meet all of it.

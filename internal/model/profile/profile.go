@@ -67,11 +67,7 @@ func Names() []string {
 
 // Load reads a built-in profile by its name, or a file by its path.
 func Load(name string, checkAxis func(string) error) (Profile, error) {
-	if slices.Contains(Names(), name) {
-		content, err := fs.ReadFile(profiles.Files(), name+".yaml")
-		if err != nil {
-			return Profile{}, err
-		}
+	if content, err := fs.ReadFile(profiles.Files(), name+".yaml"); err == nil {
 		return parse(name+".yaml", content, checkAxis)
 	}
 	if info, err := os.Stat(name); err == nil && info.Size() > maxFileBytes {

@@ -99,7 +99,7 @@ func (b bound) holds(release Version) bool {
 	}
 }
 
-// Samples returns releases such that any stretch of versions between the bounds of sets holds one of theirs.
+// Samples returns the releases at and just after each bound. Between two samples, membership of the set does not change.
 func (s Set) Samples() []Version {
 	texts := []string{"0.0.0-0", "0.0.0-00000000000000-0", "0.0.0-99999999999999-0"}
 	for _, b := range slices.Concat(s.ranges...) {
@@ -130,4 +130,25 @@ func (c Constraint) Matches(versions map[string]Version) bool {
 		}
 	}
 	return true
+}
+
+// Named returns the releases that the set names one by one, as "0.9.4 || >=1.1" names 0.9.4.
+func (s Set) Named() (releases []Version) {
+	for _, bounds := range s.ranges {
+		if len(bounds) == 1 && bounds[0].version.Exact() && (bounds[0].operator == "" || bounds[0].operator == "=") {
+			releases = append(releases, bounds[0].version)
+		}
+	}
+	return releases
+}
+
+// StableSamples returns the samples of several sets in order, with each pre-release replaced by its release.
+func StableSamples(sets ...Set) []Version {
+	texts := []string{"0.0.0"}
+	for _, set := range sets {
+		for _, sample := range set.Samples() {
+			texts = append(texts, fmt.Sprintf("%d.%d.%d", sample.Major(), sample.Minor(), sample.Patch()))
+		}
+	}
+	return ParseReleases(slices.Compact(texts))
 }

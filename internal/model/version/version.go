@@ -77,6 +77,9 @@ func (v Version) Minor() uint64 { return v.first.Minor() }
 // Patch is the third number.
 func (v Version) Patch() uint64 { return v.first.Patch() }
 
+// Series is the minor version that v belongs to, such as 1.32.
+func (v Version) Series() Version { return MustParse(fmt.Sprint(v.Major(), ".", v.Minor())) }
+
 // Untagged reports whether v is a commit whose place among the releases is unknown.
 func (v Version) Untagged() bool { return untagged.MatchString(v.text) }
 
@@ -91,24 +94,23 @@ func (v Version) Covers(release Version) bool {
 	return v.first.Major() == release.first.Major() && (v.parts == 1 || v.first.Minor() == release.first.Minor())
 }
 
-// Newest picks the newest release that v covers, and a pre-release only when there is nothing else.
-func (v Version) Newest(releases []Version) (Version, bool) {
+// Pick returns the newest release that v covers, or an empty list. It takes a pre-release only when there is nothing else.
+func (v Version) Pick(releases []Version) []Version {
 	covered := slices.DeleteFunc(slices.Clone(releases), func(r Version) bool { return !v.Covers(r) })
 	if stable := Stable(covered); len(stable) > 0 {
 		covered = stable
 	}
-	if len(covered) == 0 {
-		return Version{}, false
-	}
-	return slices.MaxFunc(covered, Compare), true
+	slices.SortFunc(covered, Compare)
+	return covered[max(0, len(covered)-1):]
 }
 
-// Pick is Newest as a list, which may be empty.
-func (v Version) Pick(releases []Version) []Version {
-	if newest, found := v.Newest(releases); found {
-		return []Version{newest}
+// Join writes versions with a separator between them.
+func Join(versions []Version, separator string) string {
+	texts := make([]string, len(versions))
+	for i, v := range versions {
+		texts[i] = v.text
 	}
-	return nil
+	return strings.Join(texts, separator)
 }
 
 // Stable leaves out the pre-releases.

@@ -25,7 +25,7 @@ func TestParse(t *testing.T) {
 func TestNewest(t *testing.T) {
 	releases := ParseReleases(strings.Fields("1.3.9 1.30.3 1.32.10 1.32.9 1.32.11-rc.1 1.33.0-rc.1 junk 1.32"))
 	for series, want := range map[string]string{"1.32": "1.32.10", "1.3": "1.3.9", "1": "1.32.10", "1.33": "1.33.0-rc.1", "1.31": ""} {
-		if got, _ := MustParse(series).Newest(releases); got.String() != want {
+		if got := Join(MustParse(series).Pick(releases), " "); got != want {
 			t.Errorf("newest of %s is %q; want %q", series, got, want)
 		}
 	}

@@ -22,15 +22,15 @@ func Names() []string { return scenarioFolders(scenarios.Files()) }
 // Load takes names of built-in scenarios, or folders. With none it loads every built-in one.
 func Load(names []string) ([]*scenario.Scenario, error) { return Loader{}.Load(names) }
 
-// Loader loads scenarios for a run with operators that are built from checkouts.
+// Loader holds the options for loading scenarios.
 type Loader struct {
-	// WorkOut is as in scenario.Source.
+	// WorkOut derives the definition of a program from its checkout.
 	WorkOut map[string]func() ([]byte, error)
-	// KnownOnly is as in scenario.Source.
+	// KnownOnly loads just enough to look up known behaviour, which is much quicker.
 	KnownOnly bool
 }
 
-// Load is as the function of that name.
+// Load takes names of built-in scenarios, or folders. With none it loads every built-in one.
 func (l Loader) Load(names []string) ([]*scenario.Scenario, error) {
 	builtIn := Names()
 	if len(names) == 0 {
@@ -62,17 +62,16 @@ func scenarioFolders(parent fs.FS) []string {
 	return folders
 }
 
-func (l Loader) loadNamed(name string, builtIn []string) ([]*scenario.Scenario, error) {
+// loadNamed loads a built-in scenario, a folder, or each scenario in the subfolders of a folder.
+func (l Loader) loadNamed(name string, builtIn []string) (found []*scenario.Scenario, _ error) {
 	if slices.Contains(builtIn, name) {
 		s, err := l.builtIn(name)
 		return []*scenario.Scenario{s}, err
 	}
 	folders, err := findFolders(name, builtIn)
-	var found []*scenario.Scenario
 	for _, folder := range folders {
 		s, failure := l.loadFolder(folder)
-		err = errors.Join(err, failure)
-		if failure == nil {
+		if err = errors.Join(err, failure); failure == nil {
 			found = append(found, s)
 		}
 	}

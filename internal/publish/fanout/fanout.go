@@ -33,12 +33,6 @@ func (w Work) check() error {
 	return nil
 }
 
-// CommandLine writes the arguments, quoted for a shell.
-func (w Work) CommandLine(to io.Writer) error {
-	_, err := fmt.Fprintln(to, shellescape.QuoteCommand(w.Arguments))
-	return err
-}
-
 // GitHubMatrix writes one line of JSON, for fromJSON.
 func (w Work) GitHubMatrix(to io.Writer) error {
 	type job struct {

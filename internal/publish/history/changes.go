@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// memory is how many earlier verdicts are searched for a flip.
-const memory = 10
+// flipWindow is how many earlier verdicts are searched for a flip.
+const flipWindow = 10
 
 // The kinds of change, in the order in which they are listed.
 const (
@@ -53,10 +53,10 @@ func Compare(runs []Run, now Run) (c Comparison) {
 	past, replaced := ByCell(runs), replacedCells(runs, now)
 	for _, is := range now.Cells {
 		earlier := past[is.Key()]
-		// When "latest" moves on, a cell is new, and its forerunner is the one that it pushed out.
+		// When "latest" moves on, a cell is new, and is compared with the one that it replaced.
 		for i := range is.On {
-			if forerunners := replaced[is.keyWithout(i)]; earlier == nil && len(forerunners) == 1 {
-				earlier = forerunners
+			if candidates := replaced[is.keyWithout(i)]; earlier == nil && len(candidates) == 1 {
+				earlier = candidates
 			}
 		}
 		if is.Undecided > 0 && !is.decided() {
@@ -71,14 +71,16 @@ func Compare(runs []Run, now Run) (c Comparison) {
 	return c
 }
 
+// keyWithout is the key with the value of one setting left out.
 func (t Tally) keyWithout(i int) string {
 	t.On = slices.Clone(t.On)
-	if i > 0 { // Another backend is no forerunner.
+	if i > 0 { // A cell on another backend is never the same one.
 		t.On[i], _, _ = strings.Cut(t.On[i], " ")
 	}
 	return t.Key()
 }
 
+// replacedCells indexes the cells that the last run had and this one lacks, by each of their keys with one setting left out.
 func replacedCells(runs []Run, now Run) map[string][]Tally {
 	replaced, current := map[string][]Tally{}, ByCell([]Run{now})
 	for _, run := range runs[max(0, len(runs)-1):] {
@@ -93,7 +95,8 @@ func replacedCells(runs []Run, now Run) map[string][]Tally {
 	return replaced
 }
 
-// classify passes over the runs that had no verdict, so that a broken night neither hides a change nor makes one.
+// classify names the change from earlier tallies to a new one, or returns "". It ignores runs with no verdict,
+// so that a broken night neither hides a change nor makes one.
 func classify(earlier []Tally, is Tally) (kind string, was Tally) {
 	if !is.decided() {
 		earlier = slices.DeleteFunc(slices.Clone(earlier), func(t Tally) bool { return !t.decided() && t.Unavailable == 0 })
@@ -106,7 +109,7 @@ func classify(earlier []Tally, is Tally) (kind string, was Tally) {
 	if len(verdicts) > 0 {
 		was = verdicts[len(verdicts)-1]
 	}
-	flips := flipsWith(verdicts[max(0, len(verdicts)-memory):], is.Inputs)
+	flips := flipsWith(verdicts[max(0, len(verdicts)-flipWindow):], is.Inputs)
 	switch {
 	case is.mixed() && flips < 2:
 		return NewlyFlaky, was

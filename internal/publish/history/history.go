@@ -22,7 +22,7 @@ import (
 
 const formatVersion = 1
 
-// Every line starts like this, by which a line that was cut off is told from a file of another kind.
+// lineStart begins every line. It tells a line that was cut off from a file of another kind.
 var lineStart = []byte(`{"formatVersion":`)
 
 // Run is one line of the file.
@@ -57,7 +57,7 @@ type Tally struct {
 // Key is the same for a cell in every run.
 func (t Tally) Key() string { return t.Scenario + "/" + t.Variant + " on " + strings.Join(t.On, ", ") }
 
-// Place returns the empty tally of a cell.
+// Place returns a tally that only identifies a cell: its scenario, variant and settings.
 func Place(cell reports.Cell) Tally {
 	t := Tally{Scenario: cell.Scenario, Variant: cell.Variant, On: []string{"backend " + cell.PlannedBackend()}}
 	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
@@ -142,7 +142,7 @@ func (t *Tally) add(cell reports.Cell) {
 	}
 }
 
-// supersedes is true of a night that was merged again after a missing shard had come in.
+// supersedes reports whether r is the same run as an earlier one, perhaps merged again after a missing shard came in.
 func (r Run) supersedes(earlier Run) bool {
 	return r.ID == earlier.ID || earlier.Incomplete && slices.ContainsFunc(earlier.Shards, func(shard int64) bool { return slices.Contains(r.Shards, shard) })
 }

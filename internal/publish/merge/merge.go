@@ -61,7 +61,7 @@ func Merge(parts []Part, plan []reports.Cell) (merged reports.Results, from map[
 	return merged, from, checkSameScenarios(parts)
 }
 
-// checkSameScenarios keeps an edit between two shards from passing for a flake.
+// checkSameScenarios refuses parts that ran different versions of a scenario, since the difference would pass for a flake.
 func checkSameScenarios(parts []Part) error {
 	type source struct{ digest, part string }
 	seen := map[string]source{}
@@ -79,8 +79,8 @@ func checkSameScenarios(parts []Part) error {
 	return nil
 }
 
+// missing returns a result for each cell that the plan or a part expects, and that is not present.
 func missing(parts []Part, plan []reports.Cell, present map[string]int) (cells []reports.Cell) {
-	plan = slices.Clone(plan)
 	for _, part := range parts {
 		for _, pending := range part.Results.Pending {
 			if _, ran := present[pending.ID]; !ran {

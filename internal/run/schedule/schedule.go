@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -25,8 +26,8 @@ type Task interface {
 	Obstacle() error
 	// Run gets a nil pace if the cell has no control.
 	Run(ctx context.Context, pace Pace)
-	// CallOff takes back whatever Run has done, and makes why the result. It reports whether nothing is left.
-	CallOff(why error) (clean bool)
+	// Cancel undoes whatever Run has done, and makes why the result. It reports whether nothing is left.
+	Cancel(why error) (clean bool)
 	Finish() reports.Cell
 }
 
@@ -42,20 +43,20 @@ type Scheduler[T Task] struct {
 	Save func() error
 
 	waiting []T
-	running map[string]*ending
+	running map[string]*result
 	done    chan done[T]
 }
 
 type done[T Task] struct {
 	task T
-	// calledOff is set when it ran for nothing, since its control was not healthy.
-	calledOff bool
+	// cancelled is set when it ran for nothing, since its control was not healthy.
+	cancelled bool
 }
 
-// Run starts each task once it has arrived and a place is free. It returns when no more will arrive and all have ended,
+// Run starts each task once it has arrived and a slot is free. It returns when no more will arrive and all have ended,
 // with the error of the last save.
 func (s *Scheduler[T]) Run(ctx context.Context, arrivals <-chan []T) (saveErr error) {
-	s.running = map[string]*ending{}
+	s.running = map[string]*result{}
 	s.done = make(chan done[T])
 	for arrivals != nil || len(s.running) > 0 {
 		select {
@@ -67,19 +68,20 @@ func (s *Scheduler[T]) Run(ctx context.Context, arrivals <-chan []T) (saveErr er
 		case ended := <-s.done:
 			id, _ := ended.task.IDs()
 			// A variant that an interruption caught ahead of its control stays pending, like those that had not started.
-			if !ended.calledOff || ctx.Err() == nil {
+			if !ended.cancelled || ctx.Err() == nil {
 				s.Ended[id] = ended.task.Finish()
 			}
-			s.running[id].set(s.Ended[id])
+			s.running[id].cell = s.Ended[id]
+			close(s.running[id].ended)
 			delete(s.running, id)
 		}
-		s.fillPlaces(ctx)
+		s.startTasks(ctx)
 		saveErr = s.Save()
 	}
 	return saveErr
 }
 
-// enqueue puts controls first: each holds up its variants, and a late one would leave the machine idle at the end.
+// enqueue adds tasks to those waiting, controls first: each holds up its variants, and a late one would leave the machine idle at the end.
 func (s *Scheduler[T]) enqueue(arrived []T) {
 	tasks := slices.DeleteFunc(arrived, func(task T) bool { return !s.Admit(task) })
 	for _, task := range tasks {
@@ -100,41 +102,81 @@ func controlOf(task Task) string {
 	return control
 }
 
-// fillPlaces starts tasks, and ends at once those that cannot run.
-func (s *Scheduler[T]) fillPlaces(ctx context.Context) {
+// startTasks starts tasks while slots are free, and ends at once those that cannot run.
+func (s *Scheduler[T]) startTasks(ctx context.Context) {
 	for ctx.Err() == nil && len(s.running) < s.Parallel {
-		at, control := s.next()
+		// A task that waits for nothing comes first. Failing that, a variant runs beside its control.
+		at := slices.IndexFunc(s.waiting, func(task T) bool { return controlOf(task) == "" || s.Ended[controlOf(task)].ID != "" })
+		if at < 0 {
+			at = slices.IndexFunc(s.waiting, func(task T) bool { return s.running[controlOf(task)] != nil })
+		}
 		if at < 0 {
 			return
 		}
 		task := s.waiting[at]
 		s.waiting = slices.Delete(s.waiting, at, at+1)
-		id, _ := task.IDs()
+		id, controlID := task.IDs()
+		control := s.running[controlID]
+		if cell, ended := s.Ended[controlID]; ended {
+			control = &result{cell, make(chan struct{})}
+			close(control.ended)
+		}
 		if why := cmp.Or(task.Obstacle(), control.obstacle()); why != nil {
-			task.CallOff(why)
+			task.Cancel(why)
 			s.Ended[id] = task.Finish()
 			continue
 		}
-		s.running[id] = newEnding()
-		go func() { s.done <- done[T]{task, runBeside(ctx, task, control)} }()
+		s.running[id] = &result{ended: make(chan struct{})}
+		go func() { s.done <- done[T]{task, runTask(ctx, task, control)} }()
 	}
 }
 
-// next prefers a task that can run to its end. Failing that, a variant runs beside its control.
-func (s *Scheduler[T]) next() (at int, control *ending) {
-	for at, task := range s.waiting {
-		if controlOf(task) == "" {
-			return at, nil
-		}
-		if ended, found := s.Ended[controlOf(task)]; found {
-			control = newEnding()
-			control.set(ended)
-			return at, control
-		}
+// runTask runs a task and waits for its control, which may be nil. It cancels the task if the control is not healthy.
+func runTask(ctx context.Context, task Task, control *result) (cancelled bool) {
+	if control == nil {
+		task.Run(ctx, nil)
+		return false
 	}
-	at = slices.IndexFunc(s.waiting, func(task T) bool { return s.running[controlOf(task)] != nil })
-	if at < 0 {
-		return at, nil
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		<-control.ended
+		if why := control.obstacle(); why != nil {
+			stop(why)
+		}
+	}()
+	task.Run(ctx, control.pace)
+	<-control.ended
+	why := control.obstacle()
+	return why != nil && task.Cancel(why)
+}
+
+// result is that of a cell which may still be running. Its cell may be read once ended is closed.
+type result struct {
+	cell  reports.Cell
+	ended chan struct{}
+}
+
+func (r *result) hasEnded() bool {
+	select {
+	case <-r.ended:
+		return true
+	default:
+		return false
 	}
-	return at, s.running[controlOf(s.waiting[at])]
+}
+
+// obstacle is why the variants of a control cannot be judged. It is nil for no control, a running one and a healthy one.
+func (r *result) obstacle() error {
+	if r == nil || !r.hasEnded() {
+		return nil
+	}
+	return outcome.ControlObstacle(r.cell)
+}
+
+func (r *result) pace() (time.Duration, bool) {
+	if !r.hasEnded() || r.obstacle() != nil {
+		return 0, false
+	}
+	return time.Duration(r.cell.PaceSeconds * float64(time.Second)), true
 }

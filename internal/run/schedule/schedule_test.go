@@ -47,7 +47,7 @@ func (s *script) Run(ctx context.Context, pace Pace) {
 	}
 }
 
-func (s *script) CallOff(why error) bool {
+func (s *script) Cancel(why error) bool {
 	s.calledOff = why
 	return true
 }
