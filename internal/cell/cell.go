@@ -72,7 +72,7 @@ type Spec struct {
 	// Guest, if set, gets the cluster in place of the script's steps and judge.
 	Guest *Guest
 	// Standby, if set, was started for a spec with the same SetUp. The cell uses it or closes it.
-	Standby *Standby
+	Standby *Cluster
 }
 
 // Result is what a cell observed.
@@ -94,7 +94,7 @@ type Result struct {
 	CleanUpErr error
 }
 
-// run is one cell on its way. Each part is nil until the set-up has reached it.
+// run is the state of one cell. Each part is nil until the set-up has reached it.
 type run struct {
 	Spec
 	result Result
@@ -107,7 +107,7 @@ type run struct {
 	standInsMu sync.Mutex
 	standIns   []string
 
-	// earlyLogs is set if the cell was set up before it had a folder of evidence.
+	// earlyLogs holds the logs of a Cluster, which has no folder of evidence.
 	earlyLogs *scratch.Folder
 	logs      string
 
@@ -140,7 +140,8 @@ func (r *run) setUp(ctx context.Context) error {
 	)
 }
 
-// begin gives a run with the rest of its set-up. A kept cluster outlives the caller's context, so it has one of its own.
+// begin returns a run and what is left of its set-up. It takes over the spec's standby if that works.
+// A kept cluster outlives the caller's context, so the run has a context of its own.
 func begin(caller context.Context, spec Spec) (r *run, ctx context.Context, setUp func(context.Context) error) {
 	if standby := spec.Standby; standby != nil && standby.claim(caller) {
 		standby.run.Spec = spec
@@ -185,7 +186,7 @@ func Run(caller context.Context, spec Spec) Result {
 	return r.result
 }
 
-// inOrder stops at the first failure. A panic is one, so that the cell still cleans up and the run goes on.
+// inOrder runs actions until one fails. A panic counts as a failure, so that the cell still cleans up and the run goes on.
 func inOrder(ctx context.Context, actions ...func(context.Context) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -200,7 +201,7 @@ func inOrder(ctx context.Context, actions ...func(context.Context) error) (err e
 	return nil
 }
 
-// confirm lets what was found stand only if everything that produced it is still working.
+// confirm returns the error with which the cell ends. A verdict stands only if the cluster and its programs still work.
 func (r *run) confirm(ctx context.Context, err error) error {
 	// A cell that was stopped may have no cluster yet.
 	if cause := context.Cause(ctx); cause != nil {

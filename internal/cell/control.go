@@ -8,19 +8,17 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
 	"github.com/kuberepro/kuberepro/internal/model/assume"
 	"github.com/kuberepro/kuberepro/internal/model/lint"
 )
 
-const (
-	traceFile    = "control.json"
-	traceVersion = 1
-)
+const summaryVersion = 1
 
-// trace is what a healthy control leaves for its variants.
-type trace struct {
+// summary is control.json: what a healthy control saw, for its variants to be compared with.
+type summary struct {
 	FormatVersion int `json:"formatVersion"`
-	// Steps are the places in the scenario's file of those that it took, from 0.
+	// Steps holds the index of each step that it took.
 	Steps []int `json:"steps"`
 	// Symptoms are those that were true at some sample.
 	Symptoms []string      `json:"symptoms"`
@@ -34,8 +32,8 @@ type trace struct {
 	Unpulled bool `json:"unpulled,omitempty"`
 }
 
-func (r *run) saveTrace(ctx context.Context, objects []lint.Object) error {
-	left := trace{FormatVersion: traceVersion, Objects: objects, Timers: timersOf(r.Script), FalseRewrites: lint.FalseRewrites(r.Script, r.evaluate(ctx))}
+func (r *run) saveSummary(ctx context.Context, objects []lint.Object) error {
+	left := summary{FormatVersion: summaryVersion, Objects: objects, Timers: timersOf(r.Script), FalseRewrites: lint.FalseRewrites(r.Script, r.evaluate(ctx))}
 	for _, step := range r.Script.Steps {
 		left.Steps = append(left.Steps, step.Index)
 	}
@@ -51,26 +49,26 @@ func (r *run) saveTrace(ctx context.Context, objects []lint.Object) error {
 		left.Unpulled = image != ""
 	}
 	encoded, _ := json.Marshal(left) // It holds only texts and numbers.
-	return os.WriteFile(filepath.Join(r.EvidenceDir, traceFile), encoded, 0o644)
+	return os.WriteFile(filepath.Join(r.EvidenceDir, outdir.ControlFile), encoded, 0o644)
 }
 
-// trace gives the zero value for no control, and for one of a search, which has no folder.
-func (c *Control) trace() (trace, error) {
+// summary reads control.json. It gives the zero value for no control, and for that of a trial, which has no folder.
+func (c *Control) summary() (summary, error) {
 	if c == nil || c.Dir == "" {
-		return trace{}, nil
+		return summary{}, nil
 	}
-	var left trace
-	path := filepath.Join(c.Dir, traceFile)
+	var left summary
+	path := filepath.Join(c.Dir, outdir.ControlFile)
 	encoded, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(encoded, &left) != nil || left.FormatVersion != traceVersion {
-		return trace{}, fmt.Errorf("%s is missing or damaged; run again with --resume, which repeats the control", path)
+	if err != nil || json.Unmarshal(encoded, &left) != nil || left.FormatVersion != summaryVersion {
+		return summary{}, fmt.Errorf("%s is missing or damaged; run again with --resume, which repeats the control", path)
 	}
 	return left, nil
 }
 
 // Usable reports whether a control that has ended left what its variants are judged against.
 func (c *Control) Usable() bool {
-	_, err := c.trace()
+	_, err := c.summary()
 	return err == nil
 }
 

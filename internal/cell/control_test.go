@@ -14,7 +14,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-func TestAVariantReadsTheTraceThatItsControlLeft(t *testing.T) {
+func TestAVariantReadsTheSummaryThatItsControlLeft(t *testing.T) {
 	job := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"activeDeadlineSeconds": int64(5), timeToLive: int64(600)}}}
 	control := runOn(t, nil)
 	control.Script = &scenario.Script{
@@ -23,17 +23,17 @@ func TestAVariantReadsTheTraceThatItsControlLeft(t *testing.T) {
 	}
 	control.evaluation.matches = []judge.Match{{Symptom: "gone"}}
 	objects := []lint.Object{{Resource: "pods", Namespace: "default", Name: "web", Labels: map[string]string{"app": "web"}, Made: true}}
-	if err := control.saveTrace(t.Context(), objects); err != nil {
+	if err := control.saveSummary(t.Context(), objects); err != nil {
 		t.Fatal(err)
 	}
 	// The time to live outlasts the judge, so it is left out.
-	want := trace{FormatVersion: 1, Steps: []int{0, 2}, Symptoms: []string{"gone"}, Objects: objects, Timers: []timer{{"activeDeadlineSeconds", 5}}}
-	if got, err := (&Control{Dir: control.EvidenceDir}).trace(); err != nil || !reflect.DeepEqual(got, want) {
+	want := summary{FormatVersion: 1, Steps: []int{0, 2}, Symptoms: []string{"gone"}, Objects: objects, Timers: []timer{{"activeDeadlineSeconds", 5}}}
+	if got, err := (&Control{Dir: control.EvidenceDir}).summary(); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }
 
-func TestATraceThatCannotBeReadWholeIsAnError(t *testing.T) {
+func TestASummaryThatCannotBeReadWholeIsAnError(t *testing.T) {
 	controls := map[string]*Control{"no file": {Dir: t.TempDir()}}
 	for name, content := range map[string]string{
 		"cut short":      `{"formatVersion": 1, "steps": [0`,
@@ -46,7 +46,7 @@ func TestATraceThatCannotBeReadWholeIsAnError(t *testing.T) {
 		}
 	}
 	for name, control := range controls {
-		if _, err := control.trace(); err == nil || control.Usable() {
+		if _, err := control.summary(); err == nil || control.Usable() {
 			t.Errorf("%s: it was read", name)
 		}
 	}

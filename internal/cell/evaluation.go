@@ -23,7 +23,7 @@ type evaluation struct {
 	observer *observe.Observer
 	began    time.Time
 	// control and pace are set once the control has ended.
-	control trace
+	control summary
 	pace    time.Duration
 	// falseBefore names the symptoms that were false just before the last step.
 	falseBefore  []string
@@ -32,7 +32,6 @@ type evaluation struct {
 	early bool
 	// statements holds the sentence of each condition from when it was last true.
 	statements map[conditionKey]statement
-	explainer  *condition.Explainer
 	// backlog holds the samples from while the control ran that next has yet to give.
 	backlog []sample
 	// sampled is the time of the last sample that next gave.
@@ -59,7 +58,7 @@ func (e *evaluation) noteFalseSymptoms(ctx context.Context) error {
 		return err
 	}
 	for _, cond := range e.script.Judge.Symptoms {
-		if !e.observer.Holds(ctx, cond.CEL) {
+		if holds, _ := e.observer.Evaluator.Bool(ctx, cond.CEL); !holds {
 			e.falseBefore = append(e.falseBefore, cond.Name)
 		}
 	}
@@ -77,7 +76,6 @@ func (r *run) judge(ctx context.Context) error {
 	e.began = time.Now()
 	e.readsCluster = lint.ReadsCluster(e.script)
 	e.early = len(e.falseBefore) > 0
-	e.explainer = condition.NewExplainer(e.observer.Evaluator)
 	e.statements = map[conditionKey]statement{}
 	if err := e.sampleUntilControlEnds(ctx, r.Control); err != nil {
 		return err
@@ -143,7 +141,7 @@ func (e *evaluation) sampleUntilControlEnds(ctx context.Context, control *Contro
 		pace, known = control.pace()
 	}
 	e.pace = pace
-	e.control, err = control.trace()
+	e.control, err = control.summary()
 	return err
 }
 

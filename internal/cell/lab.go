@@ -17,11 +17,26 @@ type Lab struct {
 	Close    func() error
 }
 
-// OpenLab starts the cluster of a spec, and takes none of its steps.
+// OpenLab is Open.
 func OpenLab(ctx context.Context, spec Spec) (*Lab, error) {
-	u, err := Reuse(ctx, spec)
+	c, err := Open(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
-	return &Lab{Stack: u.stack, Recorder: u.observer.Recorder, Context: u.ctx, StandIns: u.namedStandIns, Close: u.Close}, nil
+	return &Lab{Stack: c.Stack(), Recorder: c.Recorder(), Context: c.ctx, StandIns: c.StandIns, Close: c.Close}, nil
+}
+
+// Reused is Cluster.
+type Reused struct {
+	*Cluster
+	Last bool
+}
+
+// Reuse is Open.
+func Reuse(ctx context.Context, spec Spec) (*Reused, error) {
+	c, err := Open(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return &Reused{Cluster: c}, nil
 }

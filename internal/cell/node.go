@@ -73,7 +73,7 @@ func (r *run) containersOfControl(ctx context.Context) ([]assume.Container, erro
 		case <-time.After(observe.PollTime):
 		}
 	}
-	left, err := r.Control.trace()
+	left, err := r.Control.summary()
 	return left.Containers, err
 }
 

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/clusters"
-	"github.com/kuberepro/kuberepro/internal/model/override"
 )
 
 // nodeRequests matches the API server's counters of the requests that it passes on to a kubelet or a container.
@@ -27,7 +25,7 @@ func (r *run) metSimulatedNode(ctx context.Context) string {
 	if asked := r.askedOfNode(ctx); len(asked) > 0 {
 		met = append(met, "it asked for "+english.WordSeries(asked, "and")+", which only a real node serves")
 	}
-	if pods := r.simulatedPods(); len(pods) > 0 {
+	if pods := r.simulatedPods(ctx); len(pods) > 0 {
 		met = append(met, fmt.Sprintf("%s ran no container (%s)", english.Plural(len(pods), "pod", ""), strings.Join(pods[:min(len(pods), 3)], ", ")))
 	}
 	if met == nil {
@@ -36,7 +34,7 @@ func (r *run) metSimulatedNode(ctx context.Context) string {
 	return "\nThe command met the simulated node: " + strings.Join(met, ", and ") + ". If the failure rests on that, run it with --backend kind."
 }
 
-// askedOfNode reads the counters, since the audit log holds no reads.
+// askedOfNode lists the requests that only a real node serves. It reads the API server's metrics, since the audit log holds no reads.
 func (r *run) askedOfNode(ctx context.Context) (asked []string) {
 	metrics, _ := r.client.Typed.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
 	for _, match := range nodeRequests.FindAllSubmatch(metrics, -1) {
@@ -45,17 +43,12 @@ func (r *run) askedOfNode(ctx context.Context) (asked []string) {
 	return slices.Compact(slices.Sorted(slices.Values(asked)))
 }
 
-// simulatedPods names the pods that were made from the first step on, apart from those of operators, which really run.
-func (r *run) simulatedPods() (names []string) {
+// simulatedPods names the pods of the steps.
+func (r *run) simulatedPods(ctx context.Context) (names []string) {
 	_ = r.observer.CatchUp()
-	for _, event := range r.observer.Events() {
-		if event.Resource != "pods" || !event.Creation() || event.Time.Before(r.observer.FirstStep) {
-			continue
-		}
-		pod, _ := plainJSON(r.observer.History(event.Key).Creations[0]).(map[string]any)
-		if (&unstructured.Unstructured{Object: pod}).GetLabels()[override.PodLabel] == "" {
-			names = append(names, event.Namespace+"/"+event.Name)
-		}
+	pods, _ := r.podsOfSteps(ctx)
+	for _, pod := range pods {
+		names = append(names, pod.Namespace+"/"+pod.Name)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -20,9 +20,9 @@ func (e *evaluation) describe(ctx context.Context, cond scenario.Condition) stat
 	switch {
 	case cond.Say != "":
 	case keyOf(cond) == keyOf(e.script.Judge.Healthy):
-		return statement{"the healthy behaviour was seen", e.explainer.Why(ctx, cond.CEL)}
+		return statement{"the healthy behaviour was seen", e.observer.Evaluator.Why(ctx, cond.CEL)}
 	default:
-		return statement{"the symptom " + cond.Name + " was seen", e.explainer.Why(ctx, cond.CEL)}
+		return statement{"the symptom " + cond.Name + " was seen", e.observer.Evaluator.Why(ctx, cond.CEL)}
 	}
 	sentence, err := e.observer.Evaluator.Text(ctx, cond.Say)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/lint"
+	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -29,10 +30,11 @@ func (r *run) judgeAndValidate(ctx context.Context) error {
 	if r.result.Is(reports.Reproduced) && r.Control != nil && r.OnJudged == nil {
 		return r.checkDraft()
 	}
-	seen := &seenEvidence{run: r, ctx: ctx, withSchemas: !r.IsControl || r.OnJudged != nil}
-	report, failure := lint.Find(r.Script, seen, r.evaluation.control.Objects)
+	seen := &lintEvidence{run: r, ctx: ctx, withSchemas: !r.IsControl || r.OnJudged != nil, kinds: map[string]*inspect.Kind{}}
+	state := r.observer.Environment(ctx)
+	report, failure := lint.Find(r.Script, seen, state, r.evaluation.control.Objects)
 	if failure == nil && r.OnJudged != nil {
-		failure = r.OnJudged(Judged{Environment: r.observer.Environment(ctx), Evidence: seen, Script: r.Script})
+		failure = r.OnJudged(Judged{Environment: state, Evidence: seen, Script: r.Script})
 	}
 	switch {
 	case failure != nil:
@@ -41,7 +43,7 @@ func (r *run) judgeAndValidate(ctx context.Context) error {
 		// The mistake is the likely cause.
 		return outcome.Undecided(errors.New(strings.Join(append([]string{err.Error()}, messages(r.TriggerProblems, report.Findings)...), "; ")))
 	case r.IsControl:
-		return r.saveTrace(ctx, seen.Objects())
+		return r.saveSummary(ctx, seen.Objects())
 	case r.result.Is(reports.Reproduced):
 		return r.validateReproduced(report)
 	}
@@ -109,6 +111,7 @@ func (r *run) evaluate(ctx context.Context) lint.Evaluate {
 	return func(source string) (bool, error) { return r.observer.Evaluator.Bool(ctx, source) }
 }
 
+// checkDraft withholds a verdict that a draft's author has yet to confirm.
 func (r *run) checkDraft() error {
 	if r.Script.Draft == nil || r.IsControl {
 		return nil

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -11,7 +12,7 @@ import (
 // Standbys keeps clean clusters ready from one run to the next. The zero value has none. It is safe for concurrent use.
 type Standbys struct {
 	mu      sync.Mutex
-	waiting []*cell.Standby
+	waiting []*cell.Cluster
 	// first are the cells with which the last run began.
 	first []cell.Spec
 	limit int
@@ -24,8 +25,8 @@ func (s *Standbys) beginRun(parallel int) {
 	s.limit = parallel
 }
 
-// take returns nil if none fits.
-func (s *Standbys) take(spec cell.Spec) *cell.Standby {
+// take returns a waiting cluster that fits a spec, or nil.
+func (s *Standbys) take(spec cell.Spec) *cell.Cluster {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.first) < s.limit {
@@ -34,8 +35,8 @@ func (s *Standbys) take(spec cell.Spec) *cell.Standby {
 	return s.remove(spec.SetUp())
 }
 
-func (s *Standbys) remove(setUp string) *cell.Standby {
-	at := slices.IndexFunc(s.waiting, func(standby *cell.Standby) bool { return standby.SetUp == setUp })
+func (s *Standbys) remove(setUp string) *cell.Cluster {
+	at := slices.IndexFunc(s.waiting, func(standby *cell.Cluster) bool { return standby.SetUp == setUp })
 	if at < 0 {
 		return nil
 	}
@@ -44,23 +45,24 @@ func (s *Standbys) remove(setUp string) *cell.Standby {
 	return found
 }
 
-// Refill starts one for each cell with which the last run began, and stops any other.
+// Refill starts a cluster for each cell with which the last run began, and stops any other.
 // Its result waits for them, and counts those that work.
 func (s *Standbys) Refill() (await func() int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var wanted []*cell.Standby
+	var wanted []*cell.Cluster
 	for _, spec := range s.first {
 		standby := s.remove(spec.SetUp())
 		if standby == nil {
-			standby = cell.StandBy(spec)
+			spec.Report = func(string) {}
+			standby = cell.Start(context.Background(), spec)
 		}
 		wanted = append(wanted, standby)
 	}
 	err = s.closeAll()
 	s.waiting = slices.Clone(wanted)
 	return func() int {
-		return len(slices.DeleteFunc(wanted, func(standby *cell.Standby) bool { return !standby.Await() }))
+		return len(slices.DeleteFunc(wanted, func(standby *cell.Cluster) bool { return standby.Await() != nil }))
 	}, err
 }
 

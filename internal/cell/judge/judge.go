@@ -22,7 +22,7 @@ const (
 	AnswerTime = 10 * time.Second
 	// passingTime is how much longer than the control a variant may take to pass through the same state.
 	passingTime = 10 * time.Second
-	// askAgain is how often it is asked whether it has.
+	// askAgain is how often a cluster is checked while it has yet to react to the last step.
 	askAgain = 100 * time.Millisecond
 )
 
@@ -39,11 +39,17 @@ type Reading struct {
 	Early bool
 }
 
-// Judge follows every condition over time.
-type Judge struct {
+// Sample holds the value of each condition at one moment.
+type Sample struct {
+	Time time.Time
+	// Readings has healthy behaviour first, and then the symptoms in their order.
+	Readings []Reading
 	// Awaited, if set, says what the cluster has yet to do about the last step, or "". Healthy behaviour waits for that.
 	Awaited func() string
+}
 
+// Judge follows every condition over time.
+type Judge struct {
 	// conditions[0] is the healthy one.
 	conditions []track
 	// paced is when the control would have been healthy, but no earlier than the start of judging.
@@ -55,6 +61,7 @@ type Judge struct {
 	sampled  time.Time
 }
 
+// track is the state of one condition.
 type track struct {
 	scenario.Condition
 	last Reading
@@ -104,13 +111,14 @@ func New(rules scenario.Judge, pace time.Duration, started, now time.Time) *Judg
 	return j
 }
 
-// Observe reads every condition, and returns a decision as soon as there is one.
+// Decide takes the next sample, and returns a decision as soon as there is one.
 // While healthy behaviour and a symptom are both seen, neither settles.
-func (j *Judge) Observe(now time.Time, read func(scenario.Condition) Reading) (Decision, bool) {
+func (j *Judge) Decide(sample Sample) (Decision, bool) {
+	now := sample.Time
 	j.sampled, j.awaited = now, ""
-	for i := range j.conditions {
-		j.conditions[i].last = read(j.conditions[i].Condition)
-		j.conditions[i].record(now, j.conditions[i].last)
+	for i, reading := range sample.Readings {
+		j.conditions[i].last = reading
+		j.conditions[i].record(now, reading)
 	}
 	unreadable := slices.ContainsFunc(j.conditions, func(t track) bool { return t.last.Unreadable })
 	healthy := j.conditions[0].advance(now, unreadable || j.contradiction())
@@ -122,8 +130,8 @@ func (j *Judge) Observe(now time.Time, read func(scenario.Condition) Reading) (D
 	if passed, did := j.passed(); did && !unreadable && (healthy || j.Expired(now)) {
 		return passed, true
 	}
-	if healthy && j.Awaited != nil {
-		j.awaited = j.Awaited()
+	if healthy && sample.Awaited != nil {
+		j.awaited = sample.Awaited()
 	}
 	if j.awaited != "" {
 		j.deadline = latest(j.deadline, j.answerBy)
@@ -135,6 +143,7 @@ func (j *Judge) contradiction() bool {
 	return j.conditions[0].last.True && slices.ContainsFunc(j.conditions[1:], func(t track) bool { return t.last.True })
 }
 
+// advance reports whether the condition has now been true for its hold, with no opposite condition true.
 func (t *track) advance(now time.Time, opposed bool) (settled bool) {
 	if !t.last.True || opposed {
 		t.since, t.countAfterHold = time.Time{}, nil

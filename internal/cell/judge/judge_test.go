@@ -22,10 +22,9 @@ func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, cou
 		judging.AllowForControl("bug")
 	}
 	for second := 0; ; second++ {
-		judging.Awaited = func() string { return map[bool]string{true: "the pod is starting"}[second < awaitedUntil] }
+		awaited := func() string { return map[bool]string{true: "the pod is starting"}[second < awaitedUntil] }
 		now := start.Add(time.Duration(second) * time.Second)
-		decision, decided := judging.Observe(now, func(cond scenario.Condition) Reading {
-			series := map[string]string{"healthy": healthy, "bug": symptom}[cond.Name]
+		read := func(series string) Reading {
 			switch mark := series[min(second, len(series)-1)]; mark {
 			case '.':
 				return Reading{}
@@ -36,7 +35,8 @@ func play(rules scenario.Judge, pace time.Duration, healthy, symptom string, cou
 			default:
 				return Reading{True: true, Count: int64(mark)}
 			}
-		})
+		}
+		decision, decided := judging.Decide(Sample{Time: now, Readings: []Reading{read(healthy), read(symptom)}, Awaited: awaited})
 		if seen := judging.Matches(); decided && len(seen) > 0 {
 			return fmt.Sprintf("%s at %d after %v", decision.Condition.Name, second, seen)
 		} else if decided {

@@ -88,7 +88,7 @@ func (c *Client) Ref(kind, name string) (Ref, error) {
 	return c.place(mapping, namespace, bare), nil
 }
 
-// kindFor tries short names last, since listing them is slow and they never hide a whole name.
+// kindFor resolves the name of a kind. It tries short names last, since listing them is slow and they never hide a whole name.
 func (c *Client) kindFor(kind string) (found schema.GroupVersionKind, err error) {
 	versioned, unversioned := schema.ParseResourceArg(strings.ToLower(kind))
 	readings := []schema.GroupVersionResource{unversioned.WithVersion("")}
@@ -121,7 +121,7 @@ func (c *Client) RefOf(object *unstructured.Unstructured) (Ref, error) {
 // Rediscover forgets the kinds, whose versions an upgrade may have changed.
 func (c *Client) Rediscover() { c.mapper.Reset() }
 
-// lookUp asks again after a miss, because CRDs arrive while a cell runs.
+// lookUp calls find, and again with fresh discovery after a miss, because CRDs arrive while a cell runs.
 func (c *Client) lookUp(kind string, find func() (*meta.RESTMapping, error)) (*meta.RESTMapping, error) {
 	mapping, err := find()
 	if meta.IsNoMatchError(err) {

@@ -9,12 +9,12 @@ import (
 
 type listenerKey struct{}
 
-// WithWarnings has the API server's warnings to a Client's writes go to hear.
-func WithWarnings(ctx context.Context, hear func(text string)) context.Context {
-	return context.WithValue(ctx, listenerKey{}, hear)
+// WithWarnings returns a context in which a Client passes the API server's warnings about its writes to a function.
+func WithWarnings(ctx context.Context, warn func(text string)) context.Context {
+	return context.WithValue(ctx, listenerKey{}, warn)
 }
 
-// WarningsOf lists those of a response.
+// WarningsOf lists the warnings in a response.
 func WarningsOf(response *http.Response) (texts []string) {
 	warnings, _ := utilnet.ParseWarningHeaders(response.Header["Warning"]) // kubectl passes over a malformed one too.
 	for _, warning := range warnings {
@@ -23,14 +23,14 @@ func WarningsOf(response *http.Response) (texts []string) {
 	return texts
 }
 
-// warned is a Client's transport.
+// warned is the transport that serves WithWarnings.
 type warned struct{ next http.RoundTripper }
 
 func (w warned) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := w.next.RoundTrip(request)
-	if hear, listens := request.Context().Value(listenerKey{}).(func(string)); listens && err == nil && request.Method != http.MethodGet {
+	if warn, listens := request.Context().Value(listenerKey{}).(func(string)); listens && err == nil && request.Method != http.MethodGet {
 		for _, text := range WarningsOf(response) {
-			hear(text)
+			warn(text)
 		}
 	}
 	return response, err

@@ -6,7 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +20,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-// environment is one look at the cell. It reads each thing once, so that all conditions see the same.
+// environment is the cell at one moment. It reads each thing once, so that all conditions see the same.
 type environment struct {
 	*Observer
 	ctx       context.Context
@@ -28,6 +30,7 @@ type environment struct {
 	logs      map[string][]byte
 }
 
+// ref resolves a name, and starts to watch its kind.
 func (e *environment) ref(kind, name string) (kube.Ref, error) {
 	ref, err := e.client.Ref(kind, name)
 	if err == nil && ref.Namespace == condition.AllNamespaces && ref.Name == "" {
@@ -44,7 +47,7 @@ func (e *environment) ref(kind, name string) (kube.Ref, error) {
 	return ref, nil
 }
 
-// checkNamespace refuses one that never existed, where everything would be absent and nothing ever deleted.
+// checkNamespace refuses a namespace that never existed, where everything would be absent and nothing ever deleted.
 func (e *environment) checkNamespace(name string) error {
 	if name == "" || name == e.client.Namespace || len(e.Timeline.History(timeline.Key{Resource: "namespaces", Name: name}).Creations) > 0 {
 		return nil
@@ -134,18 +137,16 @@ func (e *environment) Rejected(kind string, where condition.Where) ([]timeline.R
 	if err != nil {
 		return nil, err
 	}
-	resource := ref.Resource.GroupResource().String()
+	found := e.Rejections(ref.Key().Resource)
 	if where.Namespace != condition.AllNamespaces {
-		return e.Rejections(resource, ref.Namespace), nil
+		return found[ref.Namespace], nil
 	}
 	var all []timeline.Rejection
-	for _, namespace := range e.RefusedIn(resource) {
-		all = append(all, e.Rejections(resource, namespace)...)
+	for _, namespace := range slices.Sorted(maps.Keys(found)) {
+		all = append(all, found[namespace]...)
 	}
 	return all, nil
 }
-
-func (e *environment) Churn() (timeline.Churn, error) { return e.Timeline.Churn(), nil }
 
 func (e *environment) LogLines(program, pattern string) ([]string, error) {
 	e.polling = true

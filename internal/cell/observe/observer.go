@@ -20,8 +20,8 @@ import (
 const (
 	// LookSpacing keeps a burst of writes from becoming a burst of reads.
 	LookSpacing = 50 * time.Millisecond
-	// lookAnyway retries a read that failed while nothing was changing.
-	lookAnyway = 2 * time.Second
+	// retryTime retries a read that failed while nothing was changing.
+	retryTime = 2 * time.Second
 	// PollTime is how often something is looked for that sends no event, such as a line of a log.
 	PollTime = 200 * time.Millisecond
 	// ReadLimit bounds one request.
@@ -122,7 +122,7 @@ func (o *Observer) Environment(ctx context.Context) condition.Environment {
 // AwaitChange returns when another sample is worth while, and at the latest at a time.
 func (o *Observer) AwaitChange(ctx context.Context, until time.Time) error {
 	spacing := time.After(min(LookSpacing, time.Until(until)))
-	anyway := lookAnyway
+	anyway := retryTime
 	if o.polling {
 		anyway = PollTime
 	}

@@ -195,5 +195,5 @@ func (r *Recorder) Stop() error {
 
 // isProbe is true of the ConfigMap with which the embedded backend tests a new controller manager.
 func isProbe(event timeline.Event) bool {
-	return event.Namespace == metav1.NamespaceSystem && event.Resource == "configmaps" && strings.HasPrefix(event.Name, "kuberepro-orphan-")
+	return event.Namespace == metav1.NamespaceSystem && event.Resource == "configmaps" && strings.HasPrefix(event.Name, timeline.OrphanPrefix)
 }

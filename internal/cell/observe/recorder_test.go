@@ -47,7 +47,7 @@ func TestARefusedEventIsARejectionAndStaysOutOfTheTimeline(t *testing.T) {
 	if err := o.CatchUp(); err != nil {
 		t.Fatal(err)
 	}
-	if got := o.Rejections("events", "default"); len(got) != 1 || got[0].Name != "web.1" || len(o.Events()) > 0 {
+	if got := o.Rejections("events")["default"]; len(got) != 1 || got[0].Name != "web.1" || len(o.Events()) > 0 {
 		t.Errorf("the rejections are %+v, and the timeline has %d events", got, len(o.Events()))
 	}
 }

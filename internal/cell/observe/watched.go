@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,10 +80,7 @@ func (r *Recorder) saw(ref kube.Ref, object *unstructured.Unstructured, gone boo
 // syncWatches proves that no watch has stalled: each must come to agree with a fresh list.
 func (r *Recorder) syncWatches(ctx context.Context) error {
 	r.mu.Lock()
-	var refs []kube.Ref
-	for ref := range r.followed {
-		refs = append(refs, ref)
-	}
+	refs := slices.Collect(maps.Keys(r.followed))
 	r.mu.Unlock()
 	for _, ref := range refs {
 		err := await.Success(ctx, syncLimit, "the watch of "+ref.Resource.Resource, func(ctx context.Context) error {

@@ -3,7 +3,6 @@ package condition
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,7 +60,7 @@ type Evaluator struct {
 // New makes an evaluator whose expressions can look at a cluster, once Observe has given it one.
 func New(scope Scope) (*Evaluator, error) {
 	e := &Evaluator{scope: scope}
-	var options []cel.EnvOption
+	options := []cel.EnvOption{cel.Variable(boundValues, cel.ListType(cel.DynType))}
 	for _, function := range Functions() {
 		options = append(options, function.declare(e))
 	}
@@ -129,7 +128,7 @@ func (e *Evaluator) Tree(source string) (*ast.AST, error) {
 	return checked.NativeRep(), nil
 }
 
-// Observe sets what the next expressions look at.
+// Observe sets what the next expressions read.
 func (e *Evaluator) Observe(environment Environment) { e.environment = environment }
 
 // Check compiles an expression.
@@ -149,8 +148,12 @@ func (e *Evaluator) Check(source string, wanted Type) error {
 	if actual := checked.OutputType(); required != nil && !actual.IsAssignableType(required) {
 		return fmt.Errorf("%q yields %s, and must yield %s", oneLine(source), actual, required)
 	}
-	if err := e.checkCalls(checked); err != nil {
-		return err
+	for _, node := range Nodes(checked.NativeRep().Expr()) {
+		if function := Called(node); function.Name != "" {
+			if err := e.checkCall(function, node.AsCall().Args()); err != nil {
+				return err
+			}
+		}
 	}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		if name, isValue := strings.CutPrefix(reference.Name, "values."); isValue {
@@ -218,11 +221,7 @@ func (e *Evaluator) Value(ctx context.Context, source string) (any, error) {
 	if err != nil || !is {
 		return nil, fmt.Errorf("%q yields %s, which has no JSON form", oneLine(source), result.Type().TypeName())
 	}
-	encoded, err := json.Marshal(value.AsInterface())
-	if err != nil {
-		return nil, err
-	}
-	return Decode(encoded)
+	return Plain(value.AsInterface()), nil
 }
 
 func oneLine(source string) string { return strings.Join(strings.Fields(source), " ") }

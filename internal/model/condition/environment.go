@@ -3,35 +3,22 @@ package condition
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-var errNoObject = errors.New("there is no")
-
-// IsMissing is true of an error that says only that an object, a field or an item is not there, as may be so when all is well.
-func IsMissing(err error) bool {
-	// CEL's errors have no types.
-	return errors.Is(err, errNoObject) || slices.ContainsFunc([]string{"no such key", "out of bounds", "out of range", "optional.none()"}, func(words string) bool {
-		return strings.Contains(err.Error(), words)
-	})
-}
-
-// Environment is the evidence that conditions look at.
+// Environment is what conditions read: a running cell, or what was saved of one.
 type Environment interface {
 	// Object returns nil when the API server says that there is no such object, and an error when it cannot say.
 	Object(kind, name string) (map[string]any, error)
 	Objects(kind string, where Where) ([]map[string]any, error)
 	History(kind, name string) (timeline.History, error)
 	Rejected(kind string, where Where) ([]timeline.Rejection, error)
-	Churn() (timeline.Churn, error)
+	Churn() timeline.Churn
 	LogLines(program, pattern string) ([]string, error)
 	Crashed(operator string) (bool, error)
 	// Audited is false where histories come from watches.
@@ -43,13 +30,46 @@ type Environment interface {
 	ClusterEvents() ([]Event, error)
 }
 
-func text(value ref.Val) string { return fmt.Sprint(value.Value()) }
+// CommandResult is what command() gives.
+type CommandResult struct {
+	OK       bool   `json:"ok"`
+	ExitCode int    `json:"exitCode"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	// Output is Stdout and then Stderr.
+	Output   string   `json:"output"`
+	Warnings []string `json:"warnings"`
+}
 
-func toCEL(value any, err error) ref.Val {
-	if err != nil {
-		return types.WrapErr(err)
-	}
-	return types.DefaultTypeAdapter.NativeToValue(value)
+// Warning is an item of warnings().
+type Warning struct {
+	Text string `json:"text"`
+	// Step is the summary of the step that got it.
+	Step string `json:"step"`
+}
+
+// Event is an item of events(). Kind, Namespace and Name are those of the object that it is about.
+type Event struct {
+	Reason    string `json:"reason"`
+	Message   string `json:"message"`
+	Type      string `json:"type" enum:"Normal Warning"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Count     int    `json:"count"`
+}
+
+// ControlPlane lists the parts of Kubernetes whose logs a condition can read.
+func ControlPlane() []string {
+	return []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+}
+
+// IsMissing reports whether an error says only that an object, a field or an item is not there, as may be so when all is well.
+func IsMissing(err error) bool {
+	// CEL's errors have no types.
+	return errors.Is(err, errNoObject) || slices.ContainsFunc([]string{"no such key", "out of bounds", "out of range", "optional.none()"}, func(words string) bool {
+		return strings.Contains(err.Error(), words)
+	})
 }
 
 // Decode reads JSON so that whole numbers are integers, as they are in live objects.
@@ -58,10 +78,9 @@ func Decode(encoded []byte) (value any, err error) {
 	return value, err
 }
 
-// Plain gives an answer as a condition sees it.
-func Plain[T CommandResult | Warning | Event](answer T) any {
-	// Neither can fail on texts and numbers.
-	encoded, _ := json.Marshal(answer)
+// Plain converts a value that has a JSON form to the maps and lists that a condition sees.
+func Plain(value any) any {
+	encoded, _ := json.Marshal(value)
 	decoded, _ := Decode(encoded)
 	return decoded
 }

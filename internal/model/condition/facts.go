@@ -41,12 +41,12 @@ func (f Fact) same(other Fact) bool {
 	return f.value != nil && other.value != nil && f.value.Equal(other.value) == types.True
 }
 
-// Sentence words the facts. Each text goes through redact before it is shortened.
+// Sentence joins the facts into one text. Each text goes through redact before it is shortened.
 func (facts Facts) Sentence(redact func(string) string) string {
 	var clauses []string
 	length := 0
 	for i, fact := range facts {
-		clause := wording{redact}.clause(fact)
+		clause := formatter{redact}.clause(fact)
 		length += len(clause)
 		if i == maxFacts || length > maxSentence {
 			clauses = append(clauses, "and so on")
@@ -57,11 +57,12 @@ func (facts Facts) Sentence(redact func(string) string) string {
 	return strings.Join(clauses, "; ")
 }
 
-type wording struct{ redact func(string) string }
+// formatter writes values briefly, and redacts each text in them.
+type formatter struct{ redact func(string) string }
 
-func (w wording) clause(fact Fact) string {
+func (f formatter) clause(fact Fact) string {
 	if text, isText := fact.value.(types.String); isText && fact.sought != nil && !fact.secret && strings.Contains(strings.TrimSpace(string(text)), "\n") {
-		for line := range strings.Lines(w.redact(string(text))) {
+		for line := range strings.Lines(f.redact(string(text))) {
 			if fact.sought.MatchString(line) {
 				return shorten(fact.subject, maxSubject) + ` has the line "` + shorten(line, maxText) + `"`
 			}
@@ -71,14 +72,14 @@ func (w wording) clause(fact Fact) string {
 	if _, isTruth := fact.value.(types.Bool); isTruth || !fact.secret {
 		// A field's name, such as password, may be all that marks its value as a secret.
 		name := lastName.FindString(fact.subject) + ": "
-		value = strings.TrimPrefix(w.redact(name+w.value(fact.value, 0)), name) + w.ofStep(fact)
+		value = strings.TrimPrefix(f.redact(name+f.value(fact.value, 0)), name) + f.ofStep(fact)
 	}
 	return shorten(fact.subject, maxSubject) + " " + fact.verb + " " + shorten(value, maxValue)
 }
 
 var lastName = regexp.MustCompile(`\w*$`)
 
-// shorten cuts only between words, so that it leaves no half of a secret that is found later.
+// shorten folds white space and cuts a text to a limit. It cuts only between words, so that it leaves no half of a secret that is found later.
 func shorten(text string, limit int) string {
 	text = strings.Join(strings.Fields(text), " ")
 	if len(text) <= limit {
@@ -88,12 +89,12 @@ func shorten(text string, limit int) string {
 	return text[:end] + "…"
 }
 
-func (w wording) text(text string) string { return shorten(w.redact(text), maxText) }
+func (f formatter) text(text string) string { return shorten(f.redact(text), maxText) }
 
-func (w wording) value(value ref.Val, depth int) string {
+func (f formatter) value(value ref.Val, depth int) string {
 	switch value := value.(type) {
 	case types.String:
-		return `"` + w.text(string(value)) + `"`
+		return `"` + f.text(string(value)) + `"`
 	case types.Bytes:
 		return fmt.Sprint(len(value), " bytes")
 	case types.Null:
@@ -104,21 +105,21 @@ func (w wording) value(value ref.Val, depth int) string {
 		if !value.HasValue() {
 			return "not set"
 		}
-		return w.value(value.GetValue(), depth)
+		return f.value(value.GetValue(), depth)
 	case traits.Mapper:
-		return w.mapping(value, depth)
+		return f.mapping(value, depth)
 	case traits.Lister:
-		return w.list(value, depth)
+		return f.list(value, depth)
 	}
-	return w.text(fmt.Sprint(value.Value()))
+	return f.text(fmt.Sprint(value.Value()))
 }
 
 // list gives as many items as are short, and always the first.
-func (w wording) list(list traits.Lister, depth int) string {
+func (f formatter) list(list traits.Lister, depth int) string {
 	count := int(list.Size().(types.Int))
 	var items []string
 	for i := 0; i < min(count, maxItems) && depth < 2; i++ {
-		item := w.value(list.Get(types.Int(i)), depth+1)
+		item := f.value(list.Get(types.Int(i)), depth+1)
 		if i > 0 && len(strings.Join(items, ""))+len(item) > maxSubject {
 			break
 		}
@@ -135,10 +136,10 @@ func withRest(items []string, count int) string {
 }
 
 // mapping names an object, and gives the plain fields of anything else.
-func (w wording) mapping(mapping traits.Mapper, depth int) string {
+func (f formatter) mapping(mapping traits.Mapper, depth int) string {
 	fields, _ := mapping.Value().(map[string]any)
 	if object := (unstructured.Unstructured{Object: fields}); object.GetKind() != "" && object.GetName() != "" {
-		return w.text(object.GetKind() + " " + object.GetName())
+		return f.text(object.GetKind() + " " + object.GetName())
 	}
 	plain := map[string]ref.Val{}
 	for keys := mapping.Iterator(); keys.HasNext() == types.True && depth < 2; {
@@ -150,22 +151,22 @@ func (w wording) mapping(mapping traits.Mapper, depth int) string {
 	}
 	var items []string
 	for _, key := range slices.Sorted(maps.Keys(plain))[:min(len(plain), 2*maxItems)] {
-		items = append(items, w.text(key)+": "+w.value(plain[key], depth+1))
+		items = append(items, f.text(key)+": "+f.value(plain[key], depth+1))
 	}
 	return "{" + withRest(items, int(mapping.Size().(types.Int))) + "}"
 }
 
 // ofStep adds why a step failed, or what its plan changes. It gives no value of a plan, which may be sensitive.
-func (w wording) ofStep(fact Fact) string {
+func (f formatter) ofStep(fact Fact) string {
 	if fact.step == nil {
 		return ""
 	}
 	result, _ := fact.step.Value().(map[string]any)
 	if failures, _ := result["errors"].([]any); fact.field == "ok" && len(failures) > 0 {
-		return `, with the error "` + w.text(fmt.Sprint(failures[0])) + `"`
+		return `, with the error "` + f.text(fmt.Sprint(failures[0])) + `"`
 	}
 	if stderr, _ := result["stderr"].(string); (fact.field == "ok" || fact.field == "exitCode") && result["ok"] == false && stderr != "" {
-		return `, with the error "` + w.text(stderr) + `"`
+		return `, with the error "` + f.text(stderr) + `"`
 	}
 	actions, _ := result["actions"].(map[string]any)
 	if !slices.Contains([]string{"planEmpty", "pending", "actions"}, fact.field) || len(actions) == 0 {
@@ -177,7 +178,7 @@ func (w wording) ofStep(fact Fact) string {
 		if paths := plannedPaths(result, address); paths != nil {
 			change += " (" + withRest(slices.Clone(paths[:min(len(paths), maxItems)]), len(paths)) + ")"
 		}
-		changes = append(changes, w.text(change))
+		changes = append(changes, f.text(change))
 	}
 	return ", and the plan would " + withRest(changes, len(actions))
 }

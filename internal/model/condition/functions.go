@@ -1,206 +1,124 @@
 package condition
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// Function is a CEL function that looks at a cell.
-type Function struct {
-	Name string
-	// Takes says what its arguments are, and Gives what its result is made of.
-	Takes Arguments
-	Gives Result
-	Needs Need
-
-	call func(Environment, arguments) (any, error)
-	// check, if set, looks at the arguments that are written out in a call.
-	check func(Scope, Call) error
-}
-
-// Arguments are those of a function.
-type Arguments int
-
-// The arguments that a function can take.
-const (
-	Nothing Arguments = iota
-	// KindAndName name one object.
-	KindAndName
-	// KindAndNamespace and KindAndSelector name a list. A map after the kind may narrow it.
-	KindAndNamespace
-	KindAndSelector
-	Operator
-	ProgramAndPattern
-	StepName
-	CommandName
-)
-
-// Result is what a function gives.
-type Result int
-
-// The results that a function can give.
-const (
-	Truth Result = iota
-	Count
-	OneObject
-	ManyObjects
-	Rejections
-	Actors
-	Lines
-	StepResult
-	Warnings
-	Events
-)
-
-// Need is a set of things that a function cannot answer without.
-type Need int
-
-// The needs.
-const (
-	// History comes from the audit log, or else from a watch that began before the first step.
-	History Need = 1 << iota
-	AuditLog
-	ProgramLog
-)
-
-// functions is every function that a condition can call, in the order of their names.
+// functions is every function that a condition can call, in the order of the reference.
 var functions = []Function{
-	auditedFunction,
-	changesFunction,
-	commandFunction,
-	crashedFunction,
-	creationsFunction,
-	deletedByFunction,
-	deletionsFunction,
-	eventsFunction,
-	existsFunction,
-	logLinesFunction,
-	mostNoopWritesFunction,
-	mostRecreationsFunction,
-	noopWritesFunction,
-	objectFunction,
-	objectsFunction,
-	recreationsFunction,
-	rejectedFunction,
-	terraformFunction,
-	warningsFunction,
-}
-
-// Functions lists them all. The caller must not change the list.
-func Functions() []Function { return functions }
-
-// Lookup finds a function by its name.
-func Lookup(name string) (Function, bool) {
-	at := slices.IndexFunc(Functions(), func(f Function) bool { return f.Name == name })
-	if at < 0 {
-		return Function{}, false
-	}
-	return Functions()[at], true
-}
-
-// IsList reports whether the function asks for all the objects of a kind.
-func (f Function) IsList() bool { return f.Takes == KindAndNamespace || f.Takes == KindAndSelector }
-
-// Call is a call of a function in a condition.
-type Call struct {
-	Function Function
-	// Literals holds each argument that is written out as text, by its position.
-	Literals map[int]string
-}
-
-// arguments are the values in one call.
-type arguments struct {
-	first, second string
-	where         Where
-}
-
-func (f Function) declare(e *Evaluator) cel.EnvOption {
-	result := map[Result]*cel.Type{
-		Truth: cel.BoolType, Count: cel.IntType, OneObject: cel.DynType, StepResult: cel.DynType,
-		ManyObjects: cel.ListType(cel.DynType), Rejections: cel.ListType(cel.DynType), Actors: cel.ListType(cel.StringType), Lines: cel.ListType(cel.StringType),
-		Warnings: cel.ListType(cel.DynType), Events: cel.ListType(cel.DynType),
-	}[f.Gives]
-	binding := cel.FunctionBinding(func(values ...ref.Val) ref.Val {
-		defer e.clock.pause()()
-		return toCEL(f.answer(e.environment, values))
-	})
-	texts := map[Arguments]int{KindAndName: 2, ProgramAndPattern: 2, KindAndNamespace: 1, KindAndSelector: 1, Operator: 1, StepName: 1, CommandName: 1}[f.Takes]
-	overloads := []cel.FunctionOpt{cel.Overload(f.Name+"_texts", slices.Repeat([]*cel.Type{cel.StringType}, texts), result, binding)}
-	if f.IsList() {
-		overloads = append(overloads, cel.Overload(f.Name+"_where", []*cel.Type{cel.StringType, cel.MapType(cel.StringType, cel.StringType)}, result, binding))
-	}
-	return cel.Function(f.Name, overloads...)
-}
-
-func (f Function) answer(environment Environment, values []ref.Val) (_ any, err error) {
-	if f.Needs&AuditLog != 0 && !environment.Audited() {
-		return nil, fmt.Errorf("%s() %w", f.Name, timeline.ErrNoAuditLog)
-	}
-	var given arguments
-	if len(values) > 0 {
-		given.first = text(values[0])
-	}
-	if len(values) > 1 && f.IsList() {
-		given.where, err = f.where(values[1])
-	} else if len(values) > 1 {
-		given.second = text(values[1])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return f.call(environment, given)
-}
-
-// checkCalls notes each call of a function, and checks the names and patterns that are written out in it.
-func (e *Evaluator) checkCalls(checked *cel.Ast) error {
-	for _, node := range ast.MatchDescendants(ast.NavigateAST(checked.NativeRep()), ast.KindMatcher(ast.CallKind)) {
-		function, known := Lookup(node.AsCall().FunctionName())
-		if !known || node.AsCall().IsMemberFunction() {
-			continue
-		}
-		call := Call{Function: function, Literals: map[int]string{}}
-		for i, argument := range node.AsCall().Args() {
-			if literal, is := argument.AsLiteral().(types.String); is {
-				call.Literals[i] = string(literal)
+	{
+		Name: "object", Takes: KindAndName, Gives: OneObject,
+		Doc: "The object as it is now. It is an error if there is none.",
+		call: func(env Environment, args arguments) (any, error) {
+			object, err := env.Object(args.first, args.second)
+			if err == nil && object == nil {
+				err = fmt.Errorf("%w %s %s", errNoObject, args.first, args.second)
 			}
-		}
-		e.calls = append(e.calls, call)
-		err := function.checkWhere(node.AsCall().Args())
-		if err == nil && function.check != nil {
-			err = function.check(e.scope, call)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+			return object, err
+		},
+	}, {
+		Name: "exists", Takes: KindAndName, Gives: Truth,
+		Doc: "Whether the object exists.",
+		call: func(env Environment, args arguments) (any, error) {
+			object, err := env.Object(args.first, args.second)
+			return object != nil, err
+		},
+	}, {
+		Name: "objects", Takes: KindAndSelector, Gives: ManyObjects,
+		Doc:  "The objects of the kind in the cell's namespace. Narrow it as in `objects('Pod', {'namespace': 'shop', 'selector': 'app=web'})`.",
+		call: func(env Environment, args arguments) (any, error) { return env.Objects(args.first, args.where) },
+	}, {
+		Name: "creations", Takes: KindAndName, Gives: ManyObjects, Needs: History,
+		Doc:  "A list with the object as each creation stored it, after admission.",
+		call: fromHistory(func(h timeline.History) any { return Plain(orEmpty(h.Creations)) }),
+	}, {
+		Name: "recreations", Takes: KindAndName, Gives: Count, Needs: History,
+		Doc:  "How many creations followed the first.",
+		call: fromHistory(func(h timeline.History) any { return max(0, len(h.Creations)-1) }),
+	}, {
+		Name: "deletions", Takes: KindAndName, Gives: Count, Needs: History,
+		Doc:  "How many times it was deleted or evicted.",
+		call: fromHistory(func(h timeline.History) any { return len(h.Deleters) }),
+	}, {
+		Name: "deletedBy", Takes: KindAndName, Gives: Actors, Needs: History | AuditLog,
+		Doc:  "A list of who deleted it, such as `replicaset-controller`.",
+		call: fromHistory(func(h timeline.History) any { return slices.Compact(slices.Sorted(slices.Values(h.Deleters))) }),
+	}, {
+		Name: "changes", Takes: KindAndName, Gives: Count, Needs: History | AuditLog,
+		Doc:  "How many updates changed it or its status.",
+		call: fromHistory(func(h timeline.History) any { return h.Changes }),
+	}, {
+		Name: "noopWrites", Takes: KindAndName, Gives: Count, Needs: History | AuditLog,
+		Doc:  "How many updates changed nothing, apart from those of the status.",
+		call: fromHistory(func(h timeline.History) any { return h.NoOpWrites }),
+	}, {
+		Name: "mostRecreations", Takes: Nothing, Gives: Count, Needs: AuditLog,
+		Doc:  "The most recreations of any one object since the first step.",
+		call: func(env Environment, _ arguments) (any, error) { return env.Churn().Recreations, nil },
+	}, {
+		Name: "mostNoopWrites", Takes: Nothing, Gives: Count, Needs: AuditLog,
+		Doc:  "The same for updates that changed nothing.",
+		call: func(env Environment, _ arguments) (any, error) { return env.Churn().NoOpWrites, nil },
+	}, {
+		Name: "rejected", Takes: KindAndNamespace, Gives: Rejections, Needs: AuditLog,
+		Doc: "The writes that the API server refused, each with `name`, `verb`, `subresource`, `actor`, `code`, `message` and `object`.",
+		call: func(env Environment, args arguments) (any, error) {
+			rejections, err := env.Rejected(args.first, args.where)
+			return Plain(orEmpty(rejections)), err
+		},
+	}, {
+		Name: "audited", Takes: Nothing, Gives: Truth,
+		Doc:  "Whether the cluster has an audit log.",
+		call: func(env Environment, _ arguments) (any, error) { return env.Audited(), nil },
+	}, {
+		Name: "events", Takes: Nothing, Gives: Events,
+		Doc: "The Events since the first step, each with `reason`, `message`, `type`, `count`, and its object's `kind`, `namespace` and `name`.",
+		call: func(env Environment, _ arguments) (any, error) {
+			events, err := env.ClusterEvents()
+			return Plain(orEmpty(events)), err
+		},
+	}, {
+		Name: "warnings", Takes: Nothing, Gives: Warnings,
+		Doc:  "The API server's warnings to the steps, each with `text` and `step`.",
+		call: func(env Environment, _ arguments) (any, error) { return Plain(orEmpty(env.Warnings())), nil },
+	}, {
+		Name: "logLines", Takes: ProgramAndPattern, Gives: Lines, Needs: ProgramLog,
+		Doc:  "The matching lines in the log of an operator, `kube-apiserver`, `kube-controller-manager` or `kube-scheduler`.",
+		call: func(env Environment, args arguments) (any, error) { return env.LogLines(args.first, args.second) },
+	}, {
+		Name: "crashed", Takes: Operator, Gives: Truth, Needs: ProgramLog,
+		Doc:  "Whether one of those has crashed. An operator needs `mayCrashWith` under `install`.",
+		call: func(env Environment, args arguments) (any, error) { return env.Crashed(args.first) },
+	}, {
+		Name: "command", Takes: CommandName, Gives: StepResult,
+		Doc: "The result of a `kubectl` or `helm` step: `ok`, `exitCode`, `stdout`, `stderr`, `output` (both) and `warnings`.",
+		call: func(env Environment, args arguments) (any, error) {
+			result, err := env.Command(args.first)
+			return Plain(result), err
+		},
+	}, {
+		Name: "terraform", Takes: StepName, Gives: StepResult,
+		Doc: "The result of a `terraform` step: `ok`, `errors`, `warnings`, `state`, `applies` and `recorded`, and after a plan `planEmpty`, `pending`, `actions` and `plan`.",
+		call: func(env Environment, args arguments) (any, error) {
+			result, err := env.Terraform(args.first)
+			return Plain(result), err
+		},
+	},
 }
 
-// Calls lists the calls in the expressions so far.
-func (e *Evaluator) Calls() []Call { return e.calls }
+var errNoObject = errors.New("there is no")
 
-// firstAmong refuses a first argument that is written out, and is none of the names.
-func (c Call) firstAmong(what string, names []string) error {
-	if name, written := c.Literals[0]; written && !slices.Contains(names, name) {
-		return suggest.Unknown(what, name, names)
+// fromHistory makes a function that takes a kind and a name, and answers from that object's history.
+func fromHistory(answer func(timeline.History) any) func(Environment, arguments) (any, error) {
+	return func(env Environment, args arguments) (any, error) {
+		history, err := env.History(args.first, args.second)
+		return answer(history), err
 	}
-	return nil
 }
 
-// asJSON gives a list of things that were read from JSON as CEL takes them.
-func asJSON[T json.RawMessage | timeline.Rejection | Warning | Event](list []T) (any, error) {
-	encoded, err := json.Marshal(append([]T{}, list...))
-	if err != nil {
-		return nil, err
-	}
-	return Decode(encoded)
-}
+// orEmpty keeps a nil list from becoming null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

@@ -64,7 +64,7 @@ func explained(t *testing.T, source string) string {
 	if holds, err := e.Bool(t.Context(), source); !holds {
 		t.Fatalf("%s is not true: %v", source, err)
 	}
-	return NewExplainer(e).Why(t.Context(), source).Sentence(strings.NewReplacer("open sesame", "redacted").Replace)
+	return e.Why(t.Context(), source).Sentence(strings.NewReplacer("open sesame", "redacted").Replace)
 }
 
 func TestEvidenceShowsTheValuesThatMadeItTrue(t *testing.T) {

@@ -2,10 +2,11 @@ package lint
 
 import (
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 
+	"github.com/google/cel-go/common/ast"
+
+	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -16,22 +17,17 @@ const success = `dyn({'ok': true, 'exitCode': 0, 'stdout': '', 'stderr': '', 'ou
 // Such a command may never have got as far as the bug.
 func unexpectedFailures(script *scenario.Script, evaluate Evaluate) (problems []error) {
 	expectations := append([]string{script.Judge.Healthy.CEL}, script.Preconditions()...)
+	used := labelsIn(conditionsOf(script)...)
 	for _, step := range script.Steps {
 		if step.Command == nil || !step.Command.MayFail {
 			continue
 		}
-		name := step.Command.Name
-		call := regexp.MustCompile(`\bcommand\(\s*['"]` + regexp.QuoteMeta(name) + `['"]\s*\)`)
-		failed, _ := evaluate("!command(" + strconv.Quote(name) + ").ok")
-		if !failed || step.Command.OnlyReads && !call.MatchString(script.Conditions()) {
+		call := "command('" + step.Command.Name + "')"
+		if !evaluate.holds("!"+call+".ok") || step.Command.OnlyReads && !used[call] {
 			continue
 		}
 		expected := slices.ContainsFunc(expectations, func(source string) bool {
-			if !call.MatchString(source) {
-				return false
-			}
-			holds, _ := evaluate(call.ReplaceAllLiteralString(source, success))
-			return !holds
+			return labelsIn(source)[call] && !evaluate.holds(withSuccess(source, call))
 		})
 		if !expected {
 			problems = append(problems, step.Place.Errorf("%s failed, so it may not have got as far as the bug (see logs/%s.log); "+
@@ -41,20 +37,17 @@ func unexpectedFailures(script *scenario.Script, evaluate Evaluate) (problems []
 	return problems
 }
 
-// checkWarnings finds a symptom that listens where nothing is heard.
-func (l *linter) checkWarnings(s subject) {
-	heard := func(step scenario.Step) bool {
-		return step.Terraform == nil && step.Require == nil && step.Verb != "upgrade"
-	}
-	if s.symptom && s.Warnings && !slices.ContainsFunc(l.script.Steps, heard) {
-		l.add(s, true, errors.New("warnings() is always empty, since it has none of those to Terraform or an operator; read terraform(NAME).warnings or a log"))
-	}
+// withSuccess rewrites a condition as if a command had succeeded.
+func withSuccess(source, call string) string {
+	return replace(source, call, func(ast.Expr) ast.Expr { return condition.Parse(success) })
 }
 
-// otherCommands gives the other commands, whose output a symptom may have been meant to read.
-func otherCommands(_ string, script *scenario.Script) (calls []string) {
-	for _, name := range script.Scope.Commands {
-		calls = append(calls, "command("+strconv.Quote(name))
+// checkWarnings finds a symptom that reads warnings(), where no step can get one.
+func (l *linter) checkWarnings(s subject) {
+	warned := func(step scenario.Step) bool {
+		return step.Terraform == nil && step.Require == nil && step.Verb != "upgrade"
 	}
-	return calls
+	if s.symptom && s.Warnings && !slices.ContainsFunc(l.script.Steps, warned) {
+		l.add(s, true, errors.New("warnings() is always empty, since it has none of those to Terraform or an operator; read terraform(NAME).warnings or a log"))
+	}
 }

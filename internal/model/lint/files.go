@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -19,11 +20,10 @@ import (
 
 // Warnings checks a scenario's files, with no cluster, and returns each mistake that would withhold absent.
 func Warnings(s *scenario.Scenario) (warnings []string) {
-	seen := map[string]bool{}
 	add := func(problems ...error) {
 		for _, problem := range problems {
-			if problem != nil && !seen[problem.Error()] {
-				warnings, seen[problem.Error()] = append(warnings, problem.Error()), true
+			if problem != nil && !slices.Contains(warnings, problem.Error()) {
+				warnings = append(warnings, problem.Error())
 			}
 		}
 	}
@@ -34,7 +34,7 @@ func Warnings(s *scenario.Scenario) (warnings []string) {
 		if expansion.Control != nil {
 			l.control = evidenceInFiles(expansion.Control).objects
 		}
-		report, err := l.run(evidenceInFiles(expansion.Script))
+		report, err := l.run(evidenceInFiles(expansion.Script), nil)
 		add(err)
 		for _, finding := range report.Findings {
 			if !finding.Repeats {
@@ -63,15 +63,11 @@ func evidenceInFiles(script *scenario.Script) *manifests {
 	slices.SortFunc(m.kinds, func(a, b *inspect.Kind) int {
 		return strings.Compare(a.GVK.Group+" "+b.GVK.Version, b.GVK.Group+" "+a.GVK.Version)
 	})
-	for _, step := range script.Steps {
-		for _, manifest := range step.Sent() {
-			m.declare(manifest.Object)
-		}
+	for _, manifest := range script.Manifests() {
+		m.declare(manifest.Object)
 	}
-	for _, step := range script.Steps {
-		for _, manifest := range step.Sent() {
-			m.add(manifest.Object, script.Scope.Namespace)
-		}
+	for _, manifest := range script.Manifests() {
+		m.add(manifest.Object, script.Scope.Namespace)
 	}
 	return m
 }
@@ -81,6 +77,7 @@ func plural(gvk schema.GroupVersionKind) string {
 	return resource.GroupResource().String()
 }
 
+// declare adds the kind that a CRD defines.
 func (m *manifests) declare(object *unstructured.Unstructured) {
 	var crd struct {
 		Spec struct {
@@ -109,17 +106,14 @@ func (m *manifests) declare(object *unstructured.Unstructured) {
 	m.kinds = append(m.kinds, kind)
 }
 
-// add takes an object that names no namespace to be in the cell's, since only the cluster knows each kind's scope.
+// add records an object and its pods. One that names no namespace is taken to be in the cell's, since only the cluster knows each kind's scope.
 func (m *manifests) add(object *unstructured.Unstructured, cellNamespace string) {
 	gvk := object.GroupVersionKind()
 	at := slices.IndexFunc(m.kinds, func(kind *inspect.Kind) bool { return kind.GVK.GroupKind() == gvk.GroupKind() })
 	if at < 0 {
 		at, m.kinds = len(m.kinds), append(m.kinds, &inspect.Kind{GVK: gvk, Resource: plural(gvk)})
 	}
-	namespace := object.GetNamespace()
-	if namespace == "" {
-		namespace = cellNamespace
-	}
+	namespace := cmp.Or(object.GetNamespace(), cellNamespace)
 	m.objects = append(m.objects, Object{Resource: m.kinds[at].Resource, Namespace: namespace, Name: object.GetName(), Labels: object.GetLabels(), Made: true})
 	if template, found, _ := unstructured.NestedStringMap(object.Object, "spec", "template", "metadata", "labels"); found || gvk.Group == "batch" {
 		pod := Object{Resource: "pods", Namespace: namespace, Labels: template, Made: true}
@@ -132,13 +126,7 @@ func (m *manifests) add(object *unstructured.Unstructured, cellNamespace string)
 
 func (m *manifests) Objects() []Object { return m.objects }
 
-func (m *manifests) Log(string) []string { return nil }
-
-func (m *manifests) Said(string, string) []any { return nil }
-
-func (m *manifests) Terraform(string) any { return nil }
-
-// Kind fails only for a name that is all but a known one, since operators bring kinds of their own.
+// Kind fails only for a name that is one typo away from a known one, since operators bring kinds of their own.
 func (m *manifests) Kind(name string) (*inspect.Kind, error) {
 	if found := m.byName[name]; found != nil {
 		return found, nil

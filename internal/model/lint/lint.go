@@ -5,7 +5,6 @@ package lint
 import (
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-// Object is one that was there at some time.
+// Object is an object that existed at some time.
 type Object struct {
 	Resource  string            `json:"resource"`
 	Namespace string            `json:"namespace,omitempty"`
@@ -26,9 +25,10 @@ type Object struct {
 	Made bool `json:"made,omitempty"`
 }
 
-// Evidence is what a cell has seen.
+// Evidence is the kinds and objects that a cell has had at any time.
 type Evidence interface {
-	inspect.Evidence
+	// Kind fails for a name that is no kind, and gives nil for one of which nothing is known.
+	Kind(name string) (*inspect.Kind, error)
 	// Objects covers at least the kinds that have been asked for.
 	Objects() []Object
 }
@@ -50,6 +50,7 @@ type Report struct {
 	// Notes say what never existed, where the scenario may well mean just that.
 	Notes []string
 
+	// zeros is the Zeros of all conditions.
 	zeros map[string]string
 }
 
@@ -67,21 +68,22 @@ type linter struct {
 	Report
 	script   *scenario.Script
 	subjects []subject
-	sent     map[string]bool
+	// sent holds every word in what the steps send.
+	sent map[string]bool
 	// own and control are the objects of the two cells.
 	own, control []Object
 	// filesOnly is set when the objects are only those of the manifests.
 	filesOnly bool
 }
 
-// Find holds a script's conditions against what its cell saw, and against the objects that its control had.
-func Find(script *scenario.Script, evidence Evidence, control []Object) (Report, error) {
+// Find checks a script's conditions against what its cell saw, and against the objects that its control had.
+func Find(script *scenario.Script, evidence Evidence, state condition.Environment, control []Object) (Report, error) {
 	l := &linter{script: script, control: control}
-	return l.run(evidence)
+	return l.run(evidence, state)
 }
 
-func (l *linter) run(evidence Evidence) (Report, error) {
-	if err := l.inspect(evidence); err != nil {
+func (l *linter) run(evidence Evidence, state condition.Environment) (Report, error) {
+	if err := l.inspect(evidence.Kind, state); err != nil {
 		return Report{}, err
 	}
 	l.own = evidence.Objects()
@@ -106,13 +108,15 @@ func (l *linter) run(evidence Evidence) (Report, error) {
 	return l.Report, nil
 }
 
-func (l *linter) inspect(evidence inspect.Evidence) error {
+// inspect fills subjects with every condition of the script.
+func (l *linter) inspect(kind func(string) (*inspect.Kind, error), state condition.Environment) error {
 	evaluator, err := condition.New(l.script.Scope)
 	if err != nil {
 		return err
 	}
+	evaluator.Observe(state)
 	l.sent = sentWords(l.script)
-	inspector := inspect.Inspector{Evaluator: evaluator, Evidence: evidence, Results: resultTypes(l.script), Sent: func(word string) bool { return l.sent[word] }}
+	inspector := inspect.Inspector{Evaluator: evaluator, Kind: kind, Results: resultTypes(l.script), Sent: func(word string) bool { return l.sent[word] }}
 	var failures []error
 	add := func(s subject, source string) {
 		s.Report, err = inspector.Inspect(source)
@@ -168,9 +172,8 @@ func (r Report) Unevaluable(script *scenario.Script, failures map[string]error, 
 		}
 		_, key, _ := strings.Cut(err.Error(), "no such key: ")
 		if zero := r.zeros[key]; zero != "" {
-			mended := ".?" + key + ".orValue(" + zero + ")"
-			if holds, _ := evaluate(regexp.MustCompile(`\.`+key+`\b`).ReplaceAllLiteralString(cond.CEL, mended)); holds {
-				problems = append(problems, cond.Place.Errorf("the symptom %s cannot be evaluated, since %s is left out when it is %s, and would be true then; write %s", cond.Name, key, zero, mended))
+			if holds, _ := evaluate(withDefault(cond.CEL, key, zero)); holds {
+				problems = append(problems, cond.Place.Errorf("the symptom %s cannot be evaluated, since %s is left out when it is %s, and would be true then; write .?%[2]s.orValue(%[3]s)", cond.Name, key, zero))
 			}
 		}
 	}
@@ -180,16 +183,6 @@ func (r Report) Unevaluable(script *scenario.Script, failures map[string]error, 
 // ReadsCluster is false for a judge that looks only at the results of steps.
 func ReadsCluster(script *scenario.Script) bool {
 	l := &linter{script: script}
-	err := l.inspect(nothing{})
+	err := l.inspect(func(string) (*inspect.Kind, error) { return nil, nil }, nil)
 	return err != nil || slices.ContainsFunc(l.subjects, func(s subject) bool { return s.cond != "" && s.Live })
 }
-
-type nothing struct{}
-
-func (nothing) Kind(string) (*inspect.Kind, error) { return nil, nil }
-
-func (nothing) Log(string) []string { return nil }
-
-func (nothing) Said(string, string) []any { return nil }
-
-func (nothing) Terraform(string) any { return nil }

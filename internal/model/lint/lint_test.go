@@ -93,7 +93,7 @@ func find(t *testing.T, symptom string) string {
 steps:
 - apply: objects.yaml
 - judge: {healthy: "exists('Deployment', 'web')", symptoms: {bug: %q}}`, symptom), nil).Expansions[0].Script
-	report, err := Find(script, cluster{evidenceInFiles(script)}, nil)
+	report, err := Find(script, cluster{evidenceInFiles(script)}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -191,7 +191,7 @@ func TestATriggerThatIsNotPulledIsAWarning(t *testing.T) {
 func TestASymptomThatFailsOnAnOmittedZeroIsNamed(t *testing.T) {
 	script := load(t, `steps:
 - judge: {healthy: "true", symptoms: {down: "object('Deployment', 'web').status.readyReplicas == 0"}}`, nil).Expansions[0].Script
-	report, err := Find(script, evidenceInFiles(script), nil)
+	report, err := Find(script, evidenceInFiles(script), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

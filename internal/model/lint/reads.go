@@ -12,14 +12,12 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
+	"github.com/kuberepro/kuberepro/internal/model/workload"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
 // Rejections is the resource under which the refused writes to a resource are listed among the objects.
 func Rejections(resource string) string { return resource + "/rejected" }
-
-// workloads are the kinds that people take for one another, and whose pods they call by the owner's name.
-var workloads = []string{"pods", "deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "jobs.batch", "cronjobs.batch"}
 
 func (l *linter) namespace(read *inspect.Read) string {
 	if !read.Kind.Namespaced {
@@ -57,6 +55,7 @@ func made(objects []Object) []Object {
 	return slices.DeleteFunc(slices.Clone(objects), func(object Object) bool { return !object.Made })
 }
 
+// checkRead finds a call that asks for the wrong kind, namespace, name or labels.
 func (l *linter) checkRead(s subject, read *inspect.Read) {
 	inside, outside := l.matching(read, slices.Concat(l.own, l.control))
 	elsewhere := made(outside)
@@ -110,7 +109,7 @@ func (l *linter) otherNamespace(read *inspect.Read, found Object) error {
 		read.Function, read.KindName, l.namespace(read), found.Namespace, read.Function, read.KindName, found.Namespace)
 }
 
-// checkName is given a name that never existed. That is right for an object that must never exist.
+// checkName checks a name that never existed, which is right for an object that must never exist.
 func (l *linter) checkName(s subject, read *inspect.Read) {
 	others, namesake := l.candidates(read)
 	never := fmt.Sprintf("there was never a %s %s", read.KindName, read.Name)
@@ -124,7 +123,7 @@ func (l *linter) checkName(s subject, read *inspect.Read) {
 	case near != "" && !l.sent[read.Name]:
 		l.add(s, true, fmt.Errorf("%s, but there is %s; correct the name", never, near))
 	case namesake.Name != "" && (!l.filesOnly || read.Kind.Resource != "secrets" && read.Kind.Resource != "configmaps"):
-		l.add(s, slices.Contains(workloads, namesake.Resource), fmt.Errorf("%s; that is the name of one of the %s, so correct the kind, or use objects() with a selector", never, namesake.Resource))
+		l.add(s, slices.Contains(workload.Resources(), namesake.Resource), fmt.Errorf("%s; that is the name of one of the %s, so correct the kind, or use objects() with a selector", never, namesake.Resource))
 	case l.filesOnly || s.cond == "":
 	case mayBeMeant:
 		l.note(never)
@@ -157,8 +156,9 @@ func rearranged(read *inspect.Read, names []string) string {
 	return ""
 }
 
+// areConfused reports whether people take one resource for the other.
 func areConfused(a, b string) bool {
-	for _, alike := range [][]string{workloads, {"secrets", "configmaps"}} {
+	for _, alike := range [][]string{workload.Resources(), {"secrets", "configmaps"}} {
 		if slices.Contains(alike, a) && slices.Contains(alike, b) {
 			return true
 		}
@@ -175,7 +175,7 @@ func among(names []string) string {
 	return " (there was " + strings.Join(names[:min(len(names), shown)], ", ") + ")"
 }
 
-// checkList is given a list that never held anything.
+// checkList checks a list that never held anything.
 func (l *linter) checkList(s subject, read *inspect.Read) {
 	if l.filesOnly {
 		return

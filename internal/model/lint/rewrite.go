@@ -2,10 +2,12 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -15,64 +17,109 @@ const maxRewrites = 200
 // Evaluate runs a condition on the cell's last sample.
 type Evaluate func(source string) (bool, error)
 
-// likelyMistake is a kind of mistake that leaves a condition valid, and false where the bug is there.
-type likelyMistake struct {
-	pattern *regexp.Regexp
-	// instead gives what a match may have been meant to say.
-	instead func(written string, script *scenario.Script) []string
-	// about, if set, must match the symptom too.
-	about *regexp.Regexp
-	// spelling is set where both forms are the same value. Any other rewrite counts only if it is false in the control.
-	spelling bool
-	// shared is set where the written form is often right. It is then reported only if healthy rests on it too.
-	shared bool
-	// cause, if set, stands in the message for the other form, which may be a secret.
-	cause string
+func (evaluate Evaluate) holds(source string) bool {
+	holds, _ := evaluate(source)
+	return holds
+}
+
+// label returns the part of a node by which two uses count as the same, and by which messages name it.
+// It leaves out whose field is read: pod.metadata.labels has the label .labels.
+func label(e ast.Expr) string {
+	call := e.AsCall()
+	args := call.Args()
+	operand, field := condition.Field(e)
+	switch {
+	case field != "" && operand.AsIdent() != "values":
+		return "." + field
+	case call.FunctionName() == operators.Index:
+		return label(args[0]) + "[" + label(args[1]) + "]"
+	case call.FunctionName() == operators.Equals:
+		return label(args[0]) + " == " + label(args[1])
+	case call.IsMemberFunction() && len(args) == 1:
+		return label(call.Target()) + "." + call.FunctionName() + "(" + label(args[0]) + ")"
+	}
+	return condition.Source(e)
+}
+
+// labelsIn returns the label of every node in some conditions.
+func labelsIn(sources ...string) map[string]bool {
+	labels := map[string]bool{}
+	for _, source := range sources {
+		for _, node := range condition.Nodes(condition.Parse(source)) {
+			labels[label(node)] = true
+		}
+	}
+	return labels
+}
+
+// conditionsOf lists the judge's expressions and the preconditions.
+func conditionsOf(script *scenario.Script) []string {
+	sources := script.Preconditions()
+	for _, cond := range script.Judge.All() {
+		sources = append(sources, cond.CEL, cond.Rising)
+	}
+	return sources
+}
+
+// replace rewrites each node of a condition that has a label.
+func replace(source, from string, with func(ast.Expr) ast.Expr) string {
+	tree := condition.Parse(source)
+	for _, node := range slices.DeleteFunc(condition.Nodes(tree), func(node ast.Expr) bool { return label(node) != from }) {
+		node.SetKindCase(with(build.CopyExpr(node)))
+	}
+	return condition.Source(tree)
+}
+
+// withDefault rewrites a.field as a.?field.orValue(zero).
+func withDefault(source, field, zero string) string {
+	return replace(source, "."+field, func(node ast.Expr) ast.Expr {
+		operand, _ := condition.Field(node)
+		return build.NewMemberCall(0, "orValue", build.NewCall(0, operators.OptSelect, operand, text(field)), condition.Parse(zero))
+	})
 }
 
 // rewrite is a symptom with one likely mistake corrected.
 type rewrite struct {
 	likelyMistake
-	cond     scenario.Condition
+	cond scenario.Condition
+	// from and to are the labels of the part that has changed.
 	from, to string
+	source   string
 }
 
 func (r rewrite) id() string { return r.cond.Name + ": " + r.from + " to " + r.to }
 
-func (r rewrite) with(replacement string) string {
-	return r.pattern.ReplaceAllStringFunc(r.cond.CEL, func(match string) string {
-		if match == r.from {
-			return replacement
-		}
-		return match
-	})
-}
-
-// rewrites leaves out the forms that some condition has, since its author then tells the two apart.
+// rewrites tries each likely mistake on each symptom. It leaves out a form that some condition has, since its author then tells the two apart.
 func rewrites(script *scenario.Script) (all []rewrite) {
-	conditions := script.Conditions()
+	written, inHealthy := labelsIn(conditionsOf(script)...), labelsIn(script.Judge.Healthy.CEL)
 	for _, cond := range script.Judge.Symptoms {
-		for _, c := range likelyMistakes() {
-			if c.about != nil && !c.about.MatchString(cond.CEL) {
+		tree := condition.Parse(cond.CEL)
+		for _, mistake := range likelyMistakes(script) {
+			if mistake.needs != nil && !condition.Contains(tree, mistake.needs) {
 				continue
 			}
-			inHealthy := c.pattern.FindAllString(script.Judge.Healthy.CEL, -1)
-			for _, from := range slices.Compact(slices.Sorted(slices.Values(c.pattern.FindAllString(cond.CEL, -1)))) {
-				for _, to := range c.instead(from, script) {
-					if to != from && !mentions(conditions, to) && (!c.shared || slices.Contains(inHealthy, from)) {
-						all = append(all, rewrite{c, cond, from, to})
+			done := map[string]bool{}
+			for _, node := range condition.Nodes(tree) {
+				for i, meant := range mistake.instead(node) {
+					r := rewrite{likelyMistake: mistake, cond: cond, from: label(node), to: label(meant)}
+					if done[r.id()] || written[r.to] || mistake.oftenRight && !inHealthy[r.from] || len(all) == maxRewrites {
+						continue
 					}
+					done[r.id()] = true
+					r.source = replace(cond.CEL, r.from, func(same ast.Expr) ast.Expr { return nth(mistake.instead(same), i, same) })
+					all = append(all, r)
 				}
 			}
 		}
 	}
-	return all[:min(len(all), maxRewrites)]
+	return all
 }
 
-// mentions does not tell the two kinds of quotes apart, or an optional field from a plain one.
-func mentions(conditions, form string) bool {
-	plain := strings.NewReplacer(`"`, "'", ".?", ".")
-	return strings.Contains(plain.Replace(conditions), plain.Replace(form))
+func nth(choices []ast.Expr, i int, otherwise ast.Expr) ast.Expr {
+	if i < len(choices) {
+		return choices[i]
+	}
+	return otherwise
 }
 
 // FalseRewrites names the rewritten symptoms that are false in a control.
@@ -81,7 +128,7 @@ func FalseRewrites(script *scenario.Script, evaluate Evaluate) (ids []string) {
 		if r.spelling {
 			continue
 		}
-		if holds, err := evaluate(r.with(r.to)); !holds && err == nil {
+		if holds, err := evaluate(r.source); !holds && err == nil {
 			ids = append(ids, r.id())
 		}
 	}
@@ -91,15 +138,11 @@ func FalseRewrites(script *scenario.Script, evaluate Evaluate) (ids []string) {
 // NearMisses finds the symptoms that are false as they are written, and true with one likely mistake corrected.
 // It also finds the commands that failed in a way of which no condition speaks.
 func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []string) (problems []error) {
-	holds := func(source string) bool {
-		is, _ := evaluate(source)
-		return is
-	}
 	for _, r := range rewrites(script) {
 		switch {
 		case !r.spelling && !slices.Contains(falseInControl, r.id()):
-		case !holds(r.with(r.to)):
-		case r.spelling && holds(r.with("'kuberepro: no such value'")):
+		case !evaluate.holds(r.source):
+		case r.spelling && evaluate.holds(replace(r.cond.CEL, r.from, func(ast.Expr) ast.Expr { return text("kuberepro: no such value") })):
 			// It is true of anything but the written value.
 		default:
 			problems = append(problems, r.cond.Place.Errorf("the symptom %s %s; write that if it is what you mean, and if it is what a healthy cluster has, say so in healthy", r.cond.Name, r.finding()))

@@ -27,27 +27,27 @@ steps:
 	return ""
 }
 
-func TestAConfusionIsUndone(t *testing.T) {
+func TestALikelyMistakeIsCorrected(t *testing.T) {
 	const pod = "object('Pod', 'a')"
 	for _, test := range []struct{ symptom, meant, want string }{
-		{pod + ".spec.overhead.cpu == '0.5'", `"500m"`, `"500m" for '0.5'`},
-		{pod + ".spec.overhead.memory == values.limit", `"1Gi"`, `"1Gi" for values.limit`},
-		{"object('Widget', 'one').spec.every == '60s'", `"1m0s"`, `"1m0s" for '60s'`},
-		{"object('Secret', 'a').data.key == 'abc'", `"YWJj"`, "true with its text in base64"},
-		{"'kubernetes_pod.a' in terraform('after').pending", `"kubernetes_pod_v1.a"`, "for 'kubernetes_pod.a'"},
-		{"'kubernetes_pod_v1.a' in terraform('after').pending", `.a[0]"`, `"kubernetes_pod_v1.a[0]" for`},
-		{"!terraform('before').planEmpty", "'after'", "and not in the control, with terraform('after' for"},
-		{"objects('Event').exists(e, e.reason == 'CrashLoopBackOff')", `"BackOff"`, `"BackOff" for`},
+		{pod + ".spec.overhead.cpu == '0.5'", "'500m'", "'500m' for '0.5'"},
+		{pod + ".spec.overhead.memory == values.limit", "'1Gi'", "'1Gi' for values.limit"},
+		{"object('Widget', 'one').spec.every == '60s'", "'1m0s'", "'1m0s' for '60s'"},
+		{"object('Secret', 'a').data.key == 'abc'", "'YWJj'", "true with its text in base64"},
+		{"'kubernetes_pod.a' in terraform('after').pending", "'kubernetes_pod_v1.a'", "for 'kubernetes_pod.a'"},
+		{"'kubernetes_pod_v1.a' in terraform('after').pending", ".a[0]'", "'kubernetes_pod_v1.a[0]' for"},
+		{"!terraform('before').planEmpty", "'after'", "and not in the control, with terraform('after') for"},
+		{"objects('Event').exists(e, e.reason == 'CrashLoopBackOff')", "'BackOff'", "'BackOff' for"},
 		{"objects('Event').exists(e, e.message == 'no room')", ".contains('no room')", ".message.contains('no room') for"},
-		{"size(logLines('kube-scheduler', 'account was not found')) > 0", "controller-manager", `"kube-controller-manager" for`},
-		{"object('Secret', 'a').data.key.startsWith('abc')", "base64.decode", "string(base64.decode(object('Secret', 'a').data.key)) for"},
-		{"'system:serviceaccount:kube-system:gc' in deletedBy('Pod', 'a')", `"gc"`, `"gc" for`},
-		{"terraform('after').actions['kubernetes_pod_v1.a'] == 'delete'", `"replace"`, `"replace" for 'delete'`},
+		{"size(logLines('kube-scheduler', 'account was not found')) > 0", "controller-manager", "logLines('kube-controller-manager', 'account was not found') for"},
+		{"object('Secret', 'a').data.key.startsWith('abc')", "base64.decode", "string(base64.decode(object('Secret', 'a').data.key)) for .key"},
+		{"'system:serviceaccount:kube-system:gc' in deletedBy('Pod', 'a')", "'gc'", "'gc' for"},
+		{"terraform('after').actions['kubernetes_pod_v1.a'] == 'delete'", "'replace'", "'replace' for 'delete'"},
 		{pod + ".status.conditions.exists(c, c.type == 'Failure')", "^Fail[a-z]*$", ".type.matches('^Fail[a-z]*$') for .type == 'Failure'"},
-		{"size(rejected('deploy')) > 0", "'Pod'", "rejected('Pod' for"},
+		{"size(rejected('deploy')) > 0", "'Pod'", "rejected('Pod') for"},
 		{"rejected('Pod').exists(r, r.code == 422)", "403", "403 for 422"},
-		{pod + ".spec.containers[0].tty", "containers[1]", "containers[1] for containers[0]"},
-		{pod + ".metadata.?labels.?a.hasValue()", ".?annotations", ".?annotations for .?labels"},
+		{pod + ".spec.containers[0].tty", "containers[1]", "containers[1] for .containers[0]"},
+		{pod + ".metadata.?labels.?a.hasValue()", ".?annotations", ".annotations for .labels"},
 		{pod + ".status.containerStatuses.exists(c, c.ready)", ".initContainerStatuses", ".initContainerStatuses for"},
 	} {
 		if got := nearMisses(t, test.symptom, "!(SYMPTOM)", trueOf(test.meant), trueOf("nothing")); !strings.Contains(got, test.want) {

@@ -12,7 +12,7 @@ const maxRejections = 500
 // Rejection is a write that the API server turned down.
 type Rejection struct {
 	Name        string `json:"name"`
-	Verb        string `json:"verb"`
+	Verb        string `json:"verb" enum:"create update patch delete deletecollection"`
 	Subresource string `json:"subresource"`
 	Actor       string `json:"actor"`
 	Code        int32  `json:"code"`
@@ -25,8 +25,8 @@ func (r Rejection) repeats(other Rejection) bool {
 	return r.Code == other.Code && r.Name == other.Name && r.Verb == other.Verb && r.Subresource == other.Subresource && r.Actor == other.Actor && r.Message == other.Message
 }
 
-// NoteRefusal records a write for Rejections alone, if it was refused. It leaves out the harness's own tries at
-// writing an object: one that is refused either ends the cell, or is followed by one that works.
+// NoteRefusal adds a write to Rejections if it was refused. It leaves out the harness's own writes,
+// since a refusal of one either ends the cell or is followed by a retry that works.
 func (t *Timeline) NoteRefusal(event Event) (refused bool) {
 	if event.Source != FromAudit || event.Code < http.StatusBadRequest || event.harnessTry {
 		return false
@@ -46,22 +46,15 @@ func (t *Timeline) NoteRefusal(event Event) (refused bool) {
 	return true
 }
 
-// Rejections returns the refused writes to a resource in a namespace, oldest first.
-func (t *Timeline) Rejections(resource, namespace string) []Rejection {
+// Rejections returns the refused writes to a resource by their namespace, oldest first.
+func (t *Timeline) Rejections(resource string) map[string][]Rejection {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Clone(t.rejections[Key{Resource: resource, Namespace: namespace}])
-}
-
-// RefusedIn lists the namespaces in which a write to a resource was refused.
-func (t *Timeline) RefusedIn(resource string) (namespaces []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for kind := range t.rejections {
+	found := map[string][]Rejection{}
+	for kind, rejections := range t.rejections {
 		if kind.Resource == resource {
-			namespaces = append(namespaces, kind.Namespace)
+			found[kind.Namespace] = slices.Clone(rejections)
 		}
 	}
-	slices.Sort(namespaces)
-	return namespaces
+	return found
 }

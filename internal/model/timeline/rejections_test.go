@@ -35,7 +35,7 @@ func TestWhichWritesAreRejections(t *testing.T) {
 	} {
 		var recorded Timeline
 		refuse(t, &recorded, test.stage, test.verb, test.subresource, test.query, test.code)
-		if got := recorded.Rejections("pods", "default"); len(got) != test.want {
+		if got := recorded.Rejections("pods")["default"]; len(got) != test.want {
 			t.Errorf("%s: got %+v; want %d", name, got, test.want)
 		}
 	}
@@ -48,7 +48,7 @@ func TestARetryLoopPushesOutOnlyItsOwnRefusals(t *testing.T) {
 		refuse(t, &recorded, "ResponseComplete", "update", "status", "", 409)
 	}
 	refuse(t, &recorded, "ResponseComplete", "delete", "", "", 403)
-	got := recorded.Rejections("pods", "default")
+	got := recorded.Rejections("pods")["default"]
 	if len(got) != maxRejections+1 || got[0].Code != 422 || got[maxRejections].Code != 403 {
 		t.Errorf("there are %d, from %+v to %+v", len(got), got[0], got[len(got)-1])
 	}

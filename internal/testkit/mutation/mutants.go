@@ -107,8 +107,8 @@ func conditionSpans(text string) (spans []span) {
 	return append(spans, slices.DeleteFunc(fields, func(s span) bool { return s.from < 0 })...)
 }
 
-// breeder collects the mutants of one scenario.
-type breeder struct {
+// mutator collects the mutants of one scenario.
+type mutator struct {
 	files   map[string][]byte
 	root    yaml.Node
 	mutants []Mutant
@@ -117,30 +117,30 @@ type breeder struct {
 
 // Mutants makes every mutant of a scenario's files. Manifests are taken only from the folder itself and one subfolder.
 func Mutants(files map[string][]byte, subfolder string) ([]Mutant, error) {
-	b := &breeder{files: files, seen: map[string]bool{}}
-	if err := yaml.Unmarshal(files[scenario.FileName], &b.root); err != nil {
+	m := &mutator{files: files, seen: map[string]bool{}}
+	if err := yaml.Unmarshal(files[scenario.FileName], &m.root); err != nil {
 		return nil, err
 	}
-	unfold(&b.root)
-	b.seen[fmt.Sprint(b.edited())] = true
-	top := b.root.Content[0]
+	unfold(&m.root)
+	m.seen[fmt.Sprint(m.edited())] = true
+	top := m.root.Content[0]
 	for i, step := range child(top, "steps").Content {
 		if judge := child(step, "judge"); judge != nil {
-			b.mutateJudge(judge)
+			m.mutateJudge(judge)
 		} else if precondition := child(child(step, "require"), "cel"); precondition != nil {
-			b.mutateConditions(fmt.Sprint("step ", i+1), precondition)
+			m.mutateConditions(fmt.Sprint("step ", i+1), precondition)
 		}
-		b.misspellKeys(fmt.Sprint("step ", i+1), child(child(step, "terraform"), "vars"))
+		m.misspellKeys(fmt.Sprint("step ", i+1), child(child(step, "terraform"), "vars"))
 	}
-	b.misspellKeys("terraform", child(child(top, "terraform"), "vars"))
-	b.misspellKeys("control", child(child(top, "control"), "values"))
-	b.dropTrigger(top)
+	m.misspellKeys("terraform", child(child(top, "terraform"), "vars"))
+	m.misspellKeys("control", child(child(top, "control"), "values"))
+	m.dropTrigger(top)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if name != scenario.FileName && (path.Dir(name) == "." || path.Dir(name) == subfolder || path.Ext(name) == ".tf") {
-			b.mutateFile(name)
+			m.mutateFile(name)
 		}
 	}
-	return b.mutants, nil
+	return m.mutants, nil
 }
 
 // unfold changes the style of folded texts, because the YAML library adds line breaks when it writes them.
@@ -162,20 +162,20 @@ func child(node *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-func (b *breeder) edited() map[string][]byte {
-	files := maps.Clone(b.files)
-	files[scenario.FileName], _ = yaml.Marshal(&b.root) // It was read from YAML.
+func (m *mutator) edited() map[string][]byte {
+	files := maps.Clone(m.files)
+	files[scenario.FileName], _ = yaml.Marshal(&m.root) // It was read from YAML.
 	return files
 }
 
-func (b *breeder) add(sort, where, change string, files map[string][]byte) {
-	if id := fmt.Sprint(files); !b.seen[id] {
-		b.seen[id] = true
-		b.mutants = append(b.mutants, Mutant{sort, where, change, files})
+func (m *mutator) add(sort, where, change string, files map[string][]byte) {
+	if id := fmt.Sprint(files); !m.seen[id] {
+		m.seen[id] = true
+		m.mutants = append(m.mutants, Mutant{sort, where, change, files})
 	}
 }
 
-func (b *breeder) mutateJudge(judge *yaml.Node) {
+func (m *mutator) mutateJudge(judge *yaml.Node) {
 	var all []*yaml.Node
 	conditions := append([]*yaml.Node{{Value: "healthy"}, child(judge, "healthy")}, child(judge, "symptoms").Content...)
 	for pair := range slices.Chunk(conditions, 2) {
@@ -184,13 +184,13 @@ func (b *breeder) mutateJudge(judge *yaml.Node) {
 			condition = child(condition, "cel")
 		}
 		all = append(all, condition)
-		b.mutateConditions(pair[0].Value, condition)
+		m.mutateConditions(pair[0].Value, condition)
 	}
-	b.mutateConditions("every sign", all...)
+	m.mutateConditions("every condition", all...)
 }
 
 // mutateConditions makes each mistake wherever the same word has the same use, as a person would.
-func (b *breeder) mutateConditions(where string, conditions ...*yaml.Node) {
+func (m *mutator) mutateConditions(where string, conditions ...*yaml.Node) {
 	var before []string
 	for _, condition := range conditions {
 		before = append(before, condition.Value)
@@ -205,7 +205,7 @@ func (b *breeder) mutateConditions(where string, conditions ...*yaml.Node) {
 					}
 				}
 			}
-			b.add(chosen.sort, where, word+" to "+chosen.change(word), b.edited())
+			m.add(chosen.sort, where, word+" to "+chosen.change(word), m.edited())
 			for i, condition := range conditions {
 				condition.Value = before[i]
 			}
@@ -213,24 +213,24 @@ func (b *breeder) mutateConditions(where string, conditions ...*yaml.Node) {
 	}
 }
 
-func (b *breeder) misspellKeys(where string, mapping *yaml.Node) {
+func (m *mutator) misspellKeys(where string, mapping *yaml.Node) {
 	for i := 0; mapping != nil && i < len(mapping.Content); i += 2 {
 		key, name := mapping.Content[i], mapping.Content[i].Value
 		key.Value = misspell(name)
-		b.add("variable", where, name+" to "+key.Value, b.edited())
+		m.add("variable", where, name+" to "+key.Value, m.edited())
 		key.Value = name
 	}
 }
 
 // dropTrigger writes the control's value in place of each use of it outside the conditions, and drops the steps of single variants.
-func (b *breeder) dropTrigger(top *yaml.Node) {
+func (m *mutator) dropTrigger(top *yaml.Node) {
 	steps := child(top, "steps")
 	all := steps.Content
 	defer func() { steps.Content = all }()
 	steps.Content = slices.DeleteFunc(slices.Clone(all), func(step *yaml.Node) bool { return child(child(step, "when"), "variant") != nil })
-	b.add("trigger", "the steps", "those of single variants are dropped", b.edited())
+	m.add("trigger", "the steps", "those of single variants are dropped", m.edited())
 
-	files := b.edited()
+	files := m.edited()
 	values := child(child(top, "control"), "values")
 	for i := 0; values != nil && i < len(values.Content); i += 2 {
 		use, literal := regexp.MustCompile(`\bvalues\.`+values.Content[i].Value+`\b`), values.Content[i+1].Value
@@ -245,11 +245,11 @@ func (b *breeder) dropTrigger(top *yaml.Node) {
 			}
 		}
 	}
-	b.add("trigger", "the steps", "they use the control's values", files)
+	m.add("trigger", "the steps", "they use the control's values", files)
 }
 
-func (b *breeder) mutateFile(name string) {
-	text := string(b.files[name])
+func (m *mutator) mutateFile(name string) {
+	text := string(m.files[name])
 	for _, r := range manifestRules() {
 		for _, s := range r.spans(text) {
 			word := text[s.from:s.to]
@@ -257,9 +257,9 @@ func (b *breeder) mutateFile(name string) {
 			if text[s.from-1] != '{' {
 				changed = strings.Replace(changed, ", ", "\n  ", 1)
 			}
-			files := b.edited()
+			files := m.edited()
 			files[name] = []byte(text[:s.from] + changed + text[s.to:])
-			b.add(s.sort, name, fmt.Sprintf("%s to %s on line %d", word, s.change(word), strings.Count(text[:s.from], "\n")+1), files)
+			m.add(s.sort, name, fmt.Sprintf("%s to %s on line %d", word, s.change(word), strings.Count(text[:s.from], "\n")+1), files)
 		}
 	}
 }

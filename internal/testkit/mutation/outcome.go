@@ -58,18 +58,18 @@ func (s *Snapshot) Judge(script *scenario.Script, control *Snapshot) (reports.Ou
 		return "", err
 	}
 	evaluator.Observe(environment{s})
-	readings, failures := map[string]judge.Reading{}, map[string]error{}
+	var readings []judge.Reading
+	failures := map[string]error{}
 	for _, cond := range script.Judge.All() {
 		holds, err := evaluator.Bool(context.Background(), cond.CEL)
-		readings[cond.Name], failures[cond.Name] = judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, errUnknownKind)}, err
+		readings, failures[cond.Name] = append(readings, judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, errUnknownKind)}), err
 	}
 	now := time.Unix(0, 0)
 	for judging := judge.New(script.Judge, 0, now, now); ; now = now.Add(time.Second) {
-		decision, decided := judging.Observe(now, func(cond scenario.Condition) judge.Reading {
-			reading := readings[cond.Name]
-			reading.Count = now.Unix()
-			return reading
-		})
+		for i := range readings {
+			readings[i].Count++
+		}
+		decision, decided := judging.Decide(judge.Sample{Time: now, Readings: readings})
 		switch {
 		case decided && !decision.Healthy:
 			return reports.Reproduced, nil
@@ -86,7 +86,7 @@ func (s *Snapshot) validate(script *scenario.Script, control *Snapshot, evaluato
 	if control != nil {
 		lent = control.Had
 	}
-	report, err := lint.Find(script, evidence{s}, lent)
+	report, err := lint.Find(script, evidence{s}, environment{s}, lent)
 	unevaluable := report.Unevaluable(script, failures, func(source string) (bool, error) {
 		return evaluator.Bool(context.Background(), source)
 	})

@@ -48,7 +48,7 @@ func Take(judged cell.Judged) (*Snapshot, error) {
 		Kinds: map[string]*inspect.Kind{}, Live: map[string][]map[string]any{}, Refused: map[string][]timeline.Rejection{},
 		Histories: map[string]timeline.History{}, Logs: map[string][]string{}, Results: map[string]json.RawMessage{},
 	}
-	if _, err := lint.Find(judged.Script, kindTaker{judged.Evidence, s}, nil); err != nil {
+	if _, err := lint.Find(judged.Script, kindTaker{judged.Evidence, s}, nil, nil); err != nil {
 		return nil, err
 	}
 	environment := judged.Environment
@@ -80,8 +80,8 @@ func Take(judged cell.Judged) (*Snapshot, error) {
 		}
 	}
 	note(s.takeSaid(judged))
-	s.Counts, err = environment.Churn()
-	return s, errors.Join(append(failures, err)...)
+	s.Counts = environment.Churn()
+	return s, errors.Join(failures...)
 }
 
 // takeSaid records the answers to the steps, and the crashes.

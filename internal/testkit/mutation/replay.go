@@ -68,10 +68,16 @@ func (w environment) Rejected(kind string, where condition.Where) ([]timeline.Re
 	return w.Refused[kind], nil
 }
 
-func (w environment) Churn() (timeline.Churn, error) { return w.Counts, nil }
+func (w environment) Churn() timeline.Churn { return w.Counts }
 
 func (w environment) LogLines(program, pattern string) ([]string, error) {
-	return append([]string{}, w.Logs[program+" "+pattern]...), nil
+	lines := []string{}
+	for call, matched := range w.Logs {
+		if call == program+" "+pattern || pattern == "" && strings.HasPrefix(call, program+" ") {
+			lines = append(lines, matched...)
+		}
+	}
+	return lines, nil
 }
 
 func (w environment) Crashed(name string) (bool, error) { return w.Crashes[name], nil }
@@ -93,22 +99,4 @@ type evidence struct{ *Snapshot }
 
 func (e evidence) Kind(name string) (*inspect.Kind, error) { return e.kind(name) }
 
-func (e evidence) Log(program string) (lines []string) {
-	for call, matched := range e.Logs {
-		if strings.HasPrefix(call, program+" ") {
-			lines = append(lines, matched...)
-		}
-	}
-	return lines
-}
-
-func (e evidence) Said(function, name string) []any {
-	return inspect.Said(environment(e), function, name)
-}
-
 func (e evidence) Objects() []lint.Object { return e.Had }
-
-func (e evidence) Terraform(step string) any {
-	result, _ := condition.Decode(e.Results[step])
-	return result
-}

@@ -12,9 +12,10 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
+// builtIn caches the result of BuiltIn.
 var builtIn sync.Map
 
-// goTypes does not use client-go's shared scheme. Helm adds CRDs to that, whose type contains itself.
+// goTypes maps the built-in kinds to their types. It does not use client-go's shared scheme. Helm adds CRDs to that, whose type contains itself.
 var goTypes = sync.OnceValue(func() map[schema.GroupVersionKind]reflect.Type {
 	own := runtime.NewScheme()
 	_ = scheme.AddToScheme(own) // client-go panics at its start if this can fail.
@@ -50,9 +51,12 @@ func OfResource(t *Type) *Type {
 	if t == nil || t.Sort != Map {
 		t = &Type{Sort: Map, Open: true, Fields: map[string]*Type{}}
 	}
-	maps.Copy(t.Fields, fromGo(reflect.TypeFor[metav1.PartialObjectMetadata]()).Fields)
+	maps.Copy(t.Fields, Of[metav1.PartialObjectMetadata]().Fields)
 	return t
 }
+
+// Of gives the fields of a Go type's JSON form. The tag enum lists the values that a string can have.
+func Of[T any]() *Type { return fromGo(reflect.TypeFor[T]()) }
 
 func fromGo(t reflect.Type) *Type {
 	if t.Kind() == reflect.Pointer {
@@ -91,6 +95,9 @@ func fromStruct(t reflect.Type) *Type {
 			maps.Copy(made.Fields, fromStruct(field.Type).Fields)
 		} else if name != "" && name != "-" {
 			made.Fields[name] = fromGo(field.Type)
+			if choices := field.Tag.Get("enum"); choices != "" {
+				made.Fields[name].Enum = strings.Fields(choices)
+			}
 		}
 	}
 	return made

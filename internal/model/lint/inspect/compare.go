@@ -21,6 +21,7 @@ func (w *walk) needSort(v value, sort fields.Sort, user string) {
 	}
 }
 
+// compareSorts reports whether two values may have the same type, and adds a mistake if not.
 func (w *walk) compareSorts(a, b value) (alike bool) {
 	if (a.mixed || b.mixed) && len(a.places)+len(b.places) == 0 {
 		return true
@@ -41,7 +42,7 @@ func (w *walk) compareSorts(a, b value) (alike bool) {
 	return false
 }
 
-// compare looks at == and !=.
+// compare checks == and !=.
 func (w *walk) compare(a, b value) {
 	if !w.compareSorts(a, b) {
 		return
@@ -114,7 +115,7 @@ func texts(samples []any) []string {
 	return slices.Collect(maps.Keys(distinct))
 }
 
-// within looks at "in".
+// within checks "in".
 func (w *walk) within(item, container value) {
 	choices, _ := container.known()
 	if list, is := choices.([]any); is {
@@ -131,7 +132,7 @@ func (w *walk) within(item, container value) {
 	}
 }
 
-// affix looks at startsWith() and endsWith().
+// affix checks startsWith() and endsWith().
 func (w *walk) affix(whole, part value, atStart bool) {
 	w.needSort(whole, fields.Text, "startsWith() or endsWith()")
 	wanted, is := part.text()

@@ -8,12 +8,14 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/lint/fields"
 )
 
 // maxUnrolled is the longest list of constants for which a loop is read once for each item.
 const maxUnrolled = 200
 
+// eval returns all that an expression may yield, and records the mistakes in it.
 func (w *walk) eval(e ast.Expr) value {
 	w.visits++
 	if w.visits > maxVisits {
@@ -118,7 +120,7 @@ func (w *walk) loop(loop ast.ComprehensionExpr) value {
 	return w.eval(loop.Result())
 }
 
-// step reads one turn. The || that exists() expands to is no second choice of the author's.
+// step reads one turn of a loop. The || that exists() expands to does not count as an alternative.
 func (w *walk) step(e ast.Expr) value {
 	if e.Kind() == ast.CallKind && e.AsCall().FunctionName() == operators.LogicalOr {
 		return w.logic(e.AsCall().Args(), true)
@@ -128,11 +130,7 @@ func (w *walk) step(e ast.Expr) value {
 
 func (w *walk) call(e ast.Expr) value {
 	call := e.AsCall()
-	operands := call.Args()
-	if call.IsMemberFunction() {
-		operands = append([]ast.Expr{call.Target()}, operands...)
-	}
-	function := call.FunctionName()
+	function, operands := call.FunctionName(), condition.Operands(call)
 	if function == operators.LogicalOr || function == "or" || function == operators.Conditional && isPresenceTest(operands[0]) {
 		w.alternatives++
 		defer func() { w.alternatives-- }()
@@ -147,8 +145,8 @@ func (w *walk) call(e ast.Expr) value {
 	for i, operand := range operands {
 		args[i] = w.eval(operand)
 	}
-	if !call.IsMemberFunction() {
-		if result, is := w.ask(function, args); is {
+	if called := condition.Called(e); called.Name != "" {
+		if result, is := w.cellFunction(called, args); is {
 			return result
 		}
 	}
@@ -162,7 +160,7 @@ func (w *walk) call(e ast.Expr) value {
 
 func isPresenceTest(e ast.Expr) bool { return e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly() }
 
-// logic leaves out what follows an operand that the scenario's values decide.
+// logic reads && and ||. It leaves out what follows an operand that the scenario's values decide.
 func (w *walk) logic(operands []ast.Expr, decisive bool) value {
 	result := constant(!decisive)
 	for _, operand := range operands {
@@ -182,6 +180,7 @@ func (w *walk) truth(e ast.Expr) value {
 	return v
 }
 
+// choose reads a ? b : c.
 func (w *walk) choose(operands []ast.Expr) value {
 	switch test := w.truth(operands[0]); {
 	case test.is(true):

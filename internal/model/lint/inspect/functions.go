@@ -8,23 +8,32 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-// ask follows the functions that look at a cell.
-func (w *walk) ask(name string, args []value) (_ value, followed bool) {
-	function, known := condition.Lookup(name)
-	if !known {
-		return value{}, false
+// cellFunction returns what a function of the package condition may yield, and false if only its type is known.
+func (w *walk) cellFunction(function condition.Function, args []value) (_ value, followed bool) {
+	var first string
+	if len(args) > 0 {
+		first, _ = args[0].text()
 	}
-	if function.Takes == condition.StepName {
-		return w.terraform(args[0]), true
+	switch function.Takes {
+	case condition.StepName:
+		return w.stepResult(function, first, w.Results[first]), true
+	case condition.CommandName:
+		return w.stepResult(function, first, fields.Of[condition.CommandResult]()), true
 	}
-	if said, is := w.said(function, args); is {
-		return said, true
+	if function.Gives == condition.Warnings {
+		w.Warnings = true
+		return w.items(function, fields.Of[condition.Warning]()), true
 	}
-	w.Live = w.Live || function.Takes != condition.Nothing || function.Needs != 0
-	if function.Takes == condition.ProgramAndPattern {
-		w.logLines(args[0], args[1])
-	}
-	if function.Takes == condition.KindAndName || function.IsList() {
+	w.Live = w.Live || function.Name != "audited"
+	switch {
+	case function.Gives == condition.Events:
+		return w.items(function, fields.Of[condition.Event]()), true
+	case function.Gives == condition.Lines && first != "":
+		if pattern, is := args[1].text(); is {
+			lines, _ := w.Evaluator.Sample(function, first, "").([]string)
+			w.checkPattern("the log of "+first, pattern, pattern, lines)
+		}
+	case function.Takes == condition.KindAndName || function.IsList():
 		if read := w.read(function, args); read != nil {
 			return read.result(function.Gives)
 		}
@@ -32,13 +41,29 @@ func (w *walk) ask(name string, args []value) (_ value, followed bool) {
 	return value{}, false
 }
 
-// read returns nil unless the kind is known. It lists the call only if all its arguments are.
+// stepResult is the value of command(step) or terraform(step).
+func (w *walk) stepResult(function condition.Function, step string, schema *fields.Type) value {
+	at := place{path: function.Name + "('" + step + "')", schema: schema}
+	if result := w.Evaluator.Sample(function, step, ""); result != nil {
+		at.samples = []any{result}
+	}
+	return value{places: []place{at}}
+}
+
+// items is the value of warnings() or events().
+func (w *walk) items(function condition.Function, schema *fields.Type) value {
+	samples, _ := w.Evaluator.Sample(function, "", "").([]any)
+	return listOf(value{places: []place{{path: function.Name + "()[]", schema: schema, samples: samples}}})
+}
+
+// read describes a call that asks for objects, or returns nil if its kind is not known.
+// It adds the call to Reads only if all its arguments are known.
 func (w *walk) read(function condition.Function, args []value) *Read {
 	name, is := args[0].text()
 	if !is {
 		return nil
 	}
-	kind, err := w.Evidence.Kind(name)
+	kind, err := w.Kind(name)
 	if err != nil && !w.Sent(name) {
 		w.fault(false, "%v", err)
 	}
@@ -77,7 +102,7 @@ func (r *Read) result(gives condition.Result) (_ value, followed bool) {
 		return value{places: []place{at}}, true
 	case condition.ManyObjects:
 	case condition.Rejections:
-		at = place{path: r.Function + "()[]", schema: rejectionType(), samples: r.Kind.Rejections, secret: at.secret}
+		at = place{path: r.Function + "()[]", schema: fields.Of[timeline.Rejection](), samples: r.Kind.Rejections, secret: at.secret}
 	case condition.Actors:
 		at = place{path: r.Function + "()[]", schema: &fields.Type{Sort: fields.Text}}
 		for _, deleter := range r.Kind.Deleters {
@@ -89,53 +114,6 @@ func (r *Read) result(gives condition.Result) (_ value, followed bool) {
 	list := listOf(value{places: []place{at}})
 	list.reads = []*Read{r}
 	return list, true
-}
-
-func rejectionType() *fields.Type {
-	text := &fields.Type{Sort: fields.Text}
-	verb := &fields.Type{Sort: fields.Text, Enum: []string{"create", "update", "patch", "delete", "deletecollection"}}
-	return &fields.Type{Sort: fields.Map, Fields: map[string]*fields.Type{
-		"name": text, "verb": verb, "subresource": text, "actor": text, "message": text, "code": {Sort: fields.Number}, "object": nil,
-	}}
-}
-
-// said follows command(), warnings() and events().
-func (w *walk) said(function condition.Function, args []value) (_ value, followed bool) {
-	text, number := &fields.Type{Sort: fields.Text}, &fields.Type{Sort: fields.Number}
-	at := place{path: function.Name + "()[]", schema: &fields.Type{Sort: fields.Map}}
-	switch {
-	case function.Takes == condition.CommandName:
-		name, _ := args[0].text()
-		at.path, at.samples = "command('"+name+"')", w.Evidence.Said(function.Name, name)
-		at.schema.Fields = map[string]*fields.Type{
-			"ok": {Sort: fields.Boolean}, "exitCode": number, "stdout": text, "stderr": text, "output": text, "warnings": {Sort: fields.List, Item: text},
-		}
-		return value{places: []place{at}}, true
-	case function.Gives == condition.Warnings:
-		w.Warnings = true
-		at.schema.Fields = map[string]*fields.Type{"text": text, "step": text}
-	case function.Gives == condition.Events:
-		w.Live = true
-		at.schema.Fields = map[string]*fields.Type{
-			"reason": text, "message": text, "type": {Sort: fields.Text, Enum: []string{"Normal", "Warning"}}, "kind": text, "namespace": text, "name": text, "count": number,
-		}
-	default:
-		return value{}, false
-	}
-	at.samples = w.Evidence.Said(function.Name, "")
-	return listOf(value{places: []place{at}}), true
-}
-
-func (w *walk) terraform(step value) value {
-	name, is := step.text()
-	if !is {
-		return anything()
-	}
-	at := place{path: "terraform('" + name + "')", schema: w.Results[name]}
-	if result := w.Evidence.Terraform(name); result != nil {
-		at.samples = []any{result}
-	}
-	return value{places: []place{at}}
 }
 
 // ResultType is the type of what terraform() gives for a step that records these names, and may end in a plan.
@@ -156,24 +134,4 @@ func ResultType(recorded []string, plans bool) *fields.Type {
 		result.Fields["actions"] = &fields.Type{Sort: fields.Map, Open: true, Item: action}
 	}
 	return result
-}
-
-// Said answers Evidence.Said from an environment. What cannot be read gives nothing, and the judge has reported it.
-func Said(environment condition.Environment, function, name string) (samples []any) {
-	switch function {
-	case "command":
-		if result, err := environment.Command(name); err == nil {
-			samples = append(samples, condition.Plain(result))
-		}
-	case "warnings":
-		for _, warning := range environment.Warnings() {
-			samples = append(samples, condition.Plain(warning))
-		}
-	case "events":
-		events, _ := environment.ClusterEvents()
-		for _, event := range events {
-			samples = append(samples, condition.Plain(event))
-		}
-	}
-	return samples
 }

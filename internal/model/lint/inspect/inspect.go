@@ -32,22 +32,12 @@ type Kind struct {
 	Deleters            []string
 }
 
-// Evidence is what conditions are held against.
-type Evidence interface {
-	// Kind fails for a name that is no kind, and gives nil for one of which nothing is known.
-	Kind(name string) (*Kind, error)
-	// Terraform gives what terraform() does, or nil.
-	Terraform(step string) any
-	// Log gives the lines of a program's log, or none.
-	Log(program string) []string
-	// Said gives the states in which command() was seen for a name, or the items of warnings() or events().
-	Said(function, name string) []any
-}
-
 // Inspector inspects the conditions of one script.
 type Inspector struct {
+	// Evaluator gives the results of steps, the Events and the logs, if it observes a cell.
 	Evaluator *condition.Evaluator
-	Evidence  Evidence
+	// Kind fails for a name that is no kind, and gives nil for one of which nothing is known.
+	Kind func(name string) (*Kind, error)
 	// Results holds the type of each named Terraform step's result.
 	Results map[string]*fields.Type
 	// Sent reports whether the scenario itself sends a word, which is then no misspelling.
@@ -85,7 +75,7 @@ type Report struct {
 	False bool
 	// Live is set when the condition looks at the cluster, and not only at the results of steps.
 	Live bool
-	// Warnings is set when it reads the API server's.
+	// Warnings is set when it calls warnings().
 	Warnings bool
 }
 
@@ -111,6 +101,7 @@ func (i *Inspector) Inspect(source string) (Report, error) {
 	return w.Report, nil
 }
 
+// fault adds a mistake. An uncertain one is left out where the condition has a second choice.
 func (w *walk) fault(uncertain bool, format string, args ...any) {
 	mistake := Mistake{Message: fmt.Sprintf(format, args...), Uncertain: uncertain}
 	if (!uncertain || w.alternatives == 0) && !slices.Contains(w.Mistakes, mistake) {

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,7 +13,7 @@ import (
 )
 
 // evidence holds a Pod, a Secret, and a Widget whose schema has only status.
-type evidence struct{}
+type evidence struct{ condition.Environment }
 
 func (evidence) Kind(name string) (*Kind, error) {
 	kind := &Kind{GVK: schema.GroupVersionKind{Version: "v1", Kind: name}, Resource: strings.ToLower(name) + "s"}
@@ -33,11 +34,19 @@ func (evidence) Kind(name string) (*Kind, error) {
 	return kind, err
 }
 
-func (evidence) Said(string, string) []any { return nil }
+func (evidence) Terraform(string) (json.RawMessage, error) { return nil, nil }
 
-func (evidence) Terraform(string) any { return nil }
+func (evidence) Command(string) (condition.CommandResult, error) {
+	return condition.CommandResult{}, nil
+}
 
-func (evidence) Log(string) []string { return []string{"reconcile failed: conflict"} }
+func (evidence) Warnings() []condition.Warning { return nil }
+
+func (evidence) ClusterEvents() ([]condition.Event, error) { return nil, nil }
+
+func (evidence) LogLines(_, _ string) ([]string, error) {
+	return []string{"reconcile failed: conflict"}, nil
+}
 
 func inspect(t *testing.T, source string) Report {
 	t.Helper()
@@ -47,8 +56,9 @@ func inspect(t *testing.T, source string) Report {
 	if err != nil {
 		t.Fatal(err)
 	}
+	evaluator.Observe(evidence{})
 	inspector := Inspector{
-		Evaluator: evaluator, Evidence: evidence{}, Results: map[string]*fields.Type{"plan": ResultType(nil, true)},
+		Evaluator: evaluator, Kind: evidence{}.Kind, Results: map[string]*fields.Type{"plan": ResultType(nil, true)},
 		Sent: func(word string) bool { return word == "senders" },
 	}
 	report, err := inspector.Inspect(strings.ReplaceAll(source, "POD", "object('Pod', 'a')"))

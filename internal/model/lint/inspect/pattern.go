@@ -12,7 +12,7 @@ import (
 // longWord leaves short words alone, since almost any of them is one letter from another.
 var longWord = regexp.MustCompile(`[A-Za-z]{5,}`)
 
-// search looks at contains() and matches().
+// search checks contains() and matches().
 func (w *walk) search(whole, part value, literally bool) {
 	wanted, is := part.text()
 	if !is || len(whole.places) != 1 || whole.places[0].secret {
@@ -23,13 +23,6 @@ func (w *walk) search(whole, part value, literally bool) {
 		pattern = regexp.QuoteMeta(wanted)
 	}
 	w.checkPattern(whole.name(), wanted, pattern, texts(whole.places[0].samples))
-}
-
-func (w *walk) logLines(program, pattern value) {
-	name, isName := program.text()
-	if wanted, is := pattern.text(); is && isName {
-		w.checkPattern("the log of "+name, wanted, wanted, w.Evidence.Log(name))
-	}
 }
 
 // checkPattern finds a pattern that matches no line, and would match one if a word of it were spelt as the lines spell it.

@@ -2,7 +2,6 @@ package cell
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,15 +29,15 @@ type Judged struct {
 	Evidence    lint.Evidence
 }
 
-// seenEvidence is everything that a cell has had, gathered for the kinds that are asked for.
-type seenEvidence struct {
+// lintEvidence gives lint every object that a cell has had, of the kinds that it asks for.
+type lintEvidence struct {
 	*run
 	ctx         context.Context
 	withSchemas bool
 	kinds       map[string]*inspect.Kind
 }
 
-func (s *seenEvidence) Kind(name string) (*inspect.Kind, error) {
+func (s *lintEvidence) Kind(name string) (*inspect.Kind, error) {
 	if s.kinds[name] != nil {
 		return s.kinds[name], nil
 	}
@@ -57,15 +56,12 @@ func (s *seenEvidence) Kind(name string) (*inspect.Kind, error) {
 	}
 	s.addLive(kind, described.Resource)
 	s.addHistory(kind)
-	if s.kinds == nil {
-		s.kinds = map[string]*inspect.Kind{}
-	}
 	s.kinds[name] = kind
 	return kind, nil
 }
 
-// addLive keeps to the cell's namespace on the user's own cluster. A kind that cannot be listed has only what was read of it.
-func (s *seenEvidence) addLive(kind *inspect.Kind, resource schema.GroupVersionResource) {
+// addLive adds the objects that exist now. It keeps to the cell's namespace on the user's own cluster. A kind that cannot be listed has only what was read of it.
+func (s *lintEvidence) addLive(kind *inspect.Kind, resource schema.GroupVersionResource) {
 	ref := kube.Ref{Resource: resource}
 	if s.existing() && !kind.Namespaced {
 		return
@@ -81,19 +77,14 @@ func (s *seenEvidence) addLive(kind *inspect.Kind, resource schema.GroupVersionR
 	}
 }
 
-func (s *seenEvidence) addHistory(kind *inspect.Kind) {
+// addHistory adds what the timeline knows: refused writes, deleters, and objects that may have gone.
+func (s *lintEvidence) addHistory(kind *inspect.Kind) {
+	for _, rejections := range s.observer.Rejections(kind.Resource) {
+		kind.Rejections = append(kind.Rejections, condition.Plain(rejections).([]any)...)
+	}
 	done := map[timeline.Key]bool{}
 	for _, event := range s.observer.Events() {
-		if event.Resource != kind.Resource {
-			continue
-		}
-		if place := (timeline.Key{Namespace: event.Namespace}); !done[place] {
-			done[place] = true
-			for _, rejection := range s.observer.Rejections(kind.Resource, event.Namespace) {
-				kind.Rejections = append(kind.Rejections, plainJSON(rejection))
-			}
-		}
-		if done[event.Key] {
+		if event.Resource != kind.Resource || done[event.Key] {
 			continue
 		}
 		done[event.Key] = true
@@ -101,33 +92,12 @@ func (s *seenEvidence) addHistory(kind *inspect.Kind) {
 		kind.Deleters = append(kind.Deleters, history.Deleters...)
 		// Later incarnations of a name are much like the first.
 		if len(history.Creations) > 0 && history.Creations[0] != nil {
-			kind.Objects = append(kind.Objects, plainJSON(history.Creations[0]))
+			kind.Objects = append(kind.Objects, condition.Plain(history.Creations[0]))
 		}
 	}
 }
 
-// plainJSON is given only values that were read from JSON.
-func plainJSON(value any) any {
-	encoded, _ := json.Marshal(value)
-	decoded, _ := condition.Decode(encoded)
-	return decoded
-}
-
-func (s *seenEvidence) Terraform(step string) any {
-	result, _ := condition.Decode(s.observer.Results[step]) // A step that has not run gives nil.
-	return result
-}
-
-func (s *seenEvidence) Said(function, name string) []any {
-	return inspect.Said(s.observer.Environment(s.ctx), function, name)
-}
-
-func (s *seenEvidence) Log(program string) []string {
-	log, _ := s.stack.Log(s.ctx, program) // The judge has reported one that cannot be read.
-	return strings.Split(string(log), "\n")
-}
-
-func (s *seenEvidence) Objects() (objects []lint.Object) {
+func (s *lintEvidence) Objects() (objects []lint.Object) {
 	made := s.madeSinceFirstStep()
 	listed := map[string]bool{}
 	add := func(key timeline.Key, labels map[string]string) {
@@ -154,7 +124,7 @@ func (s *seenEvidence) Objects() (objects []lint.Object) {
 }
 
 // madeSinceFirstStep has a key for each object that was written or watched, and for each refusal.
-func (s *seenEvidence) madeSinceFirstStep() map[timeline.Key]bool {
+func (s *lintEvidence) madeSinceFirstStep() map[timeline.Key]bool {
 	made := map[timeline.Key]bool{}
 	uses := map[string]bool{}
 	injected := append(s.Script.Programs.InjectedNames(), "default")
@@ -175,8 +145,8 @@ func (s *seenEvidence) madeSinceFirstStep() map[timeline.Key]bool {
 	return made
 }
 
-// usesNamespace is true of the cell's, of those that its manifests and commands name, and of those that were made during its steps.
-func (s *seenEvidence) usesNamespace(name string) bool {
+// usesNamespace is true of the cell's namespace, of those that its manifests and commands name, and of those that were made during its steps.
+func (s *lintEvidence) usesNamespace(name string) bool {
 	if name == "" || name == s.client.Namespace {
 		return true
 	}

@@ -41,7 +41,7 @@ func (o *Observer) Awaited(ctx context.Context, patient bool) string {
 		}
 		for _, object := range list.Items {
 			if stepped, changed := names[object.GetName()]; changed {
-				if why := unanswered(&object, stepped, patient); why != "" {
+				if why := waitsFor(&object, stepped, patient); why != "" {
 					return fmt.Sprintf("%s %s %s", object.GetKind(), object.GetName(), why)
 				}
 			}
@@ -96,14 +96,14 @@ func (o *Observer) changedSinceFirstStep() map[timeline.Key]map[string]bool {
 	return changed
 }
 
-// unanswered says what an object is waiting for, or "".
-func unanswered(object *unstructured.Unstructured, stepped, patient bool) string {
+// waitsFor says what an object is waiting for, or "".
+func waitsFor(object *unstructured.Unstructured, stepped, patient bool) string {
 	status, _ := object.Object["status"].(map[string]any)
 	switch kind := object.GroupVersionKind(); {
 	case !stepped && !patient:
 	case kind.Group == "" && kind.Kind == "Pod":
 		if patient {
-			return podOnItsWay(object)
+			return podWaitsFor(object)
 		}
 	case object.GetDeletionTimestamp() != nil:
 	case kind.Group == "batch" && kind.Kind == "Job":
@@ -147,7 +147,7 @@ func idlesInInit(pod corev1.Pod) bool {
 	return false
 }
 
-func podOnItsWay(object *unstructured.Unstructured) string {
+func podWaitsFor(object *unstructured.Unstructured) string {
 	var pod corev1.Pod
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &pod) != nil {
 		return ""

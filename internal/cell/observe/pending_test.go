@@ -36,7 +36,7 @@ func TestAnObjectIsAwaitedUntilItsControllerHasSeenIt(t *testing.T) {
 		if err := yaml.Unmarshal([]byte("{"+test.object+"}"), object); err != nil {
 			t.Fatal(err)
 		}
-		got := [3]string{unanswered(object, false, true), unanswered(object, true, false), unanswered(object, false, false)}
+		got := [3]string{waitsFor(object, false, true), waitsFor(object, true, false), waitsFor(object, false, false)}
 		if want := [3]string{test.patient, test.impatient, ""}; got != want {
 			t.Errorf("%s: got %q; want %q", test.object, got, want)
 		}

@@ -14,9 +14,9 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/condition"
 )
 
-// This file gives conditions what was said in answer to the steps: by their commands, by the API server and in Events.
+// This file gives conditions the output of the steps: the results of commands, warnings and Events.
 
-// NoteWarning keeps one that the API server gave to a step. A request that was tried again counts once.
+// NoteWarning keeps a warning that the API server gave to a step. A request that was tried again counts once.
 func (o *Observer) NoteWarning(step, text string) {
 	if warning := (condition.Warning{Text: text, Step: step}); !slices.Contains(o.warnings, warning) {
 		o.warnings = append(o.warnings, warning)
@@ -62,7 +62,7 @@ func (e *environment) ClusterEvents() (events []condition.Event, _ error) {
 	return events, nil
 }
 
-// concerns leaves out the cluster's own start, and on the user's cluster whatever is not the cell's.
+// concerns reports whether an Event belongs to the steps. It leaves out the cluster's own start, and on the user's cluster whatever is not the cell's.
 func (e *environment) concerns(event corev1.Event) bool {
 	times := []time.Time{event.CreationTimestamp.Time, event.LastTimestamp.Time}
 	if event.Series != nil {
