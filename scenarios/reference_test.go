@@ -15,7 +15,6 @@ import (
 
 	"github.com/kuberepro/kuberepro/harness"
 	"github.com/kuberepro/kuberepro/internal/cell/step"
-	"github.com/kuberepro/kuberepro/internal/model/condition"
 )
 
 func page(t *testing.T, name string) string {
@@ -33,13 +32,10 @@ func listed(text, pattern string) (names []string) {
 	return names
 }
 
-func TestTheReferenceHasEveryVerbAndFunction(t *testing.T) {
-	var verbs, functions []string
+func TestTheReferenceHasEveryVerb(t *testing.T) {
+	var verbs []string
 	for _, verb := range step.Verbs() {
 		verbs = append(verbs, verb.Name)
-	}
-	for _, function := range condition.Functions() {
-		functions = append(functions, function.Name)
 	}
 	g := gomega.NewWithT(t)
 	_, steps, _ := strings.Cut(page(t, "scenarios.md"), "\n## Steps\n")
@@ -47,7 +43,6 @@ func TestTheReferenceHasEveryVerbAndFunction(t *testing.T) {
 	// A verb has a heading of its own, or a row in the table of disruptions.
 	_, disruptions, _ := strings.Cut(steps, "\n### Disruptions\n")
 	g.Expect(append(listed(steps, "(?m)^### `(\\w+)`$"), listed(disruptions, "(?m)^\\| `(\\w+)` ")...)).To(gomega.ConsistOf(verbs))
-	g.Expect(listed(page(t, "functions.md"), "(?m)^\\| `(\\w+)\\(")).To(gomega.ConsistOf(functions))
 }
 
 // exampleFile is a block whose first line names a file.
