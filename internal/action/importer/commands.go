@@ -17,8 +17,8 @@ const (
 	maxPause    = 2 * time.Minute
 )
 
-// addCommands plays the report's commands on its files, and makes a step of each kubectl and helm.
-// Commands in backticks count only where no code block has one, since a sentence often just mentions them.
+// addCommands replays the report's commands on its files, and makes a step of each kubectl and helm.
+// Commands in backticks count only if no code block has one, since a sentence often just mentions them.
 func (r *reader) addCommands() {
 	r.disk = newDisk(r.blocks)
 	hasBlock := slices.ContainsFunc(r.blocks, func(b *block) bool {
@@ -44,7 +44,8 @@ func (r *reader) addCommands() {
 	}
 }
 
-// passFile puts a named block on the disk. A manifest below a command is its output, unless nothing has been created yet.
+// passFile handles a block that is not a command. A named one becomes a file.
+// A manifest below a command is that command's output, unless nothing has been created yet.
 func (r *reader) passFile(b *block) {
 	if b.name != "" {
 		r.disk.files[cleanPath(b.name)] = b

@@ -152,7 +152,7 @@ func (r *reader) writeObjects(s *step) (file string) {
 	return file
 }
 
-// writeCommand puts the command's files in a folder of their own, since a later step may see them changed.
+// writeCommand returns the step for a command. Its files go in a folder of their own, since a later step may see them changed.
 // Manifests go through kubectl where the report quotes an error, so that a refusal has the same words.
 func (r *reader) writeCommand(s *step, name string) string {
 	if s.objects != nil {

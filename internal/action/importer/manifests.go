@@ -68,7 +68,7 @@ func parseObjects(at place, text string) (objects []object, err error) {
 		node := nodes[0]
 		nodes = nodes[1:]
 		switch items := field(node, "items"); {
-		case node.Kind == yaml.DocumentNode || node.Kind == yaml.SequenceNode:
+		case node.Kind == yaml.SequenceNode:
 			nodes = slices.Concat(node.Content, nodes)
 		case strings.HasSuffix(field(node, "kind").Value, "List") && items.Kind == yaml.SequenceNode:
 			nodes = slices.Concat(items.Content, nodes)
@@ -89,7 +89,7 @@ func (r *reader) readManifests(b *block) (objects []object) {
 		if document := whole.cut(manifestBlock, start, end); document != nil {
 			found, err := r.readDocument(document)
 			if err != nil {
-				r.setAside(document, "%v", err)
+				r.saveUnused(document, "%v", err)
 			}
 			objects = append(objects, found...)
 		}
@@ -134,12 +134,12 @@ func (r *reader) repairIndent(b *block) []object {
 	if r.repairs++; r.repairs > maxRepairs {
 		return nil
 	}
-	mended, found := repair.Indent(b.lines)
-	objects, err := parseObjects(b.at, strings.Join(mended.Lines, "\n"))
+	repaired, found := repair.Indent(b.lines)
+	objects, err := parseObjects(b.at, strings.Join(repaired.Lines, "\n"))
 	if !found || err != nil {
 		return nil
 	}
-	r.notes.gap(place{file: b.at.file, first: b.at.first + mended.Line}, "the YAML does not parse, so as a guess %s", mended.What)
+	r.notes.gap(place{file: b.at.file, first: b.at.first + repaired.Line}, "the YAML does not parse, so as a guess %s", repaired.What)
 	return objects
 }
 
@@ -170,7 +170,7 @@ func (r *reader) addManifests() {
 			case isInstallSettings(o):
 				r.takeInstallSettings(o)
 			case first[o.identity()] && o.get("metadata", "name") != "" && (!r.quotesError() || len(r.steps) >= maxCommands):
-				r.setAside(&block{at: o.at, lines: []string{encode([]object{o})}}, "it is a second form of %s", o)
+				r.saveUnused(&block{at: o.at, lines: []string{encode([]object{o})}}, "it is a second form of %s", o)
 			default:
 				first[o.identity()] = true
 				objects = append(objects, o)

@@ -75,7 +75,7 @@ func (n notes) sentences() (all, gaps []string) {
 	return all, gaps
 }
 
-func cutShort(sentences []string) []string {
+func firstNotes(sentences []string) []string {
 	if len(sentences) <= maxListed {
 		return sentences
 	}

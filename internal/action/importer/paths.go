@@ -19,12 +19,13 @@ func (r *reader) fillPath(s *step, named command.Path) {
 	case r.disk.files[whole] != nil || len(r.disk.under(whole)) > 0 || named.Use == command.Kustomization:
 	default:
 		if b := r.blockFor(named); b != nil {
-			r.adopt(s, b, whole)
+			r.guessFile(s, b, whole)
 		}
 	}
 }
 
-func (r *reader) adopt(s *step, b *block, name string) {
+// guessFile takes a block for the file of this name, and notes the guess.
+func (r *reader) guessFile(s *step, b *block, name string) {
 	b.used = true
 	r.disk.files[name] = b
 	r.notes.gap(s.at, "as a guess, %s is the file %s", b.at, name)
@@ -67,7 +68,7 @@ func (r *reader) fillChart(s *step, name string) {
 			file == "values.yaml" && s.line.Value("values") == ""
 		if isPart && inChart != file && !strings.HasPrefix(file, dir+"/") {
 			delete(r.disk.files, file)
-			r.adopt(s, b, inChart)
+			r.guessFile(s, b, inChart)
 		}
 	}
 	if r.disk.files[path.Join(dir, "Chart.yaml")] == nil {
@@ -83,13 +84,13 @@ func (r *reader) newChart(s *step, name string) {
 		switch {
 		case b.used || b.kind != manifestBlock || !b.couldBeFile():
 		case !strings.Contains(b.text(), "kind") && b.name == "":
-			r.adopt(s, b, description)
+			r.guessFile(s, b, description)
 		case !hasTemplates:
 			file := fmt.Sprintf("line-%d.yaml", b.at.first)
 			if b.name != "" {
 				file = path.Base(b.name)
 			}
-			r.adopt(s, b, path.Join(templates, file))
+			r.guessFile(s, b, path.Join(templates, file))
 		}
 	}
 	if r.disk.files[description] == nil && len(r.disk.under(templates)) > 0 {

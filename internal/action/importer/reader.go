@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +12,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// maxSetAside is how many pieces of code that cannot be used are saved for editing.
-const maxSetAside = 100
+// maxUnusedFiles is how many pieces of code that cannot be used are saved for editing.
+const maxUnusedFiles = 100
 
 // reader turns the blocks of a report into steps and files.
 type reader struct {
@@ -32,8 +31,8 @@ type reader struct {
 	installs  map[string]*install
 	// versions are those that the code itself gives, as a chart's --version does.
 	versions map[string]string
-	// repairs and setAsides count towards their limits.
-	repairs, setAsides int
+	// repairs and unusedCount count towards their limits.
+	repairs, unusedCount int
 }
 
 // step is a command, a pause, or manifests that no command uses.
@@ -79,7 +78,7 @@ func (r *reader) finish(name string) (*Draft, error) {
 	d := &Draft{Files: map[string][]byte{}, Needs: r.needs, Date: r.date, HasQuote: r.quotes != nil}
 	d.Subjects, d.Versions = r.subjects(), r.findVersions()
 	all, gaps := r.notes.sentences()
-	d.Notes, d.Gaps = cutShort(all), cutShort(gaps)
+	d.Notes, d.Gaps = firstNotes(all), firstNotes(gaps)
 	if len(r.steps)+len(r.terraform) == 0 {
 		d.Unusable = fmt.Errorf("%s holds no whole manifest, no command and no Terraform that a scenario can use", r.from)
 	}
@@ -96,10 +95,10 @@ func (r *reader) finish(name string) (*Draft, error) {
 	return d, err
 }
 
-// setAside leaves code out, and saves it for the user to mend.
-func (r *reader) setAside(b *block, format string, args ...any) {
+// saveUnused leaves code out of the draft, and saves it under unused/ for the user to fix.
+func (r *reader) saveUnused(b *block, format string, args ...any) {
 	why := fmt.Sprintf(format, args...)
-	if r.setAsides++; r.setAsides <= maxSetAside {
+	if r.unusedCount++; r.unusedCount <= maxUnusedFiles {
 		file := fmt.Sprintf("unused/%s-%d.txt", NameOf(b.at.file), b.at.first)
 		r.files[file] += b.text()
 		why += " (see " + file + ")"
@@ -126,7 +125,7 @@ func (r *reader) namespaces() (used, missing []string) {
 		}
 	}
 	r.terraformNamespaces(names, created)
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range sortedKeys(names) {
 		if name != NameOf(name) {
 			continue // The step that names it is refused.
 		}
@@ -140,7 +139,7 @@ func (r *reader) namespaces() (used, missing []string) {
 
 // subjects are the axes in which the bug is likeliest to be.
 func (r *reader) subjects() []string {
-	axes := slices.Sorted(maps.Keys(r.needs))
+	axes := sortedKeys(r.needs)
 	providers, operators := program.BuiltIn().Among(axes, program.Provider), program.BuiltIn().Among(axes, program.Operator)
 	switch {
 	case len(providers) > 0:

@@ -13,7 +13,7 @@ import (
 
 // This file puts a value in place of each reference to something that the Terraform does not declare.
 
-// hole is one such reference.
+// hole is a reference to something that the Terraform does not declare.
 type hole struct {
 	hcl.Range
 	// address is what it refers to, and written the whole reference.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
@@ -27,8 +28,6 @@ const (
 	watchTime, operatorWatchTime = 10 * time.Second, 30 * time.Second
 	// loopHold is how long a loop must go on once it has been noticed.
 	loopHold = 10 * time.Second
-	// minWrites is how many updates to no effect make a loop. A healthy operator makes some while it sets things up.
-	minWrites = 50
 )
 
 // symptom is one of the judge's.
@@ -124,7 +123,7 @@ func (r *reader) checks(names map[*step]string) checks {
 	return c
 }
 
-// symptoms puts the faults that speak for themselves first, since the judge reports the first that holds.
+// symptoms lists the draft's symptoms. Panics and loops come first, since the judge reports the first that holds.
 func (r *reader) symptoms(names map[*step]string, namespaces []string, hasControl bool) (all []symptom) {
 	c := r.checks(names)
 	quotesPanic := slices.ContainsFunc(r.quotes, func(q quote) bool { return q.kind == panicQuote })
@@ -194,7 +193,7 @@ func loops(c checks, namespaces []string, needsPods, checksReady bool) []symptom
 	}
 	pods := strings.Join(lists, " + ")
 	unready := "(" + pods + ").filter(p, p.status.phase != 'Succeeded' && !p.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))"
-	calm := fmt.Sprintf("mostRecreations() < 2 && mostNoopWrites() < %d", minWrites)
+	calm := fmt.Sprintf("mostRecreations() < 2 && mostNoopWrites() < %d", loop.ManyNoOps)
 	healthy := c.succeedsAnd(calm)
 	if needsPods {
 		healthy = append(healthy, "size("+pods+") > 0")
@@ -206,7 +205,7 @@ func loops(c checks, namespaces []string, needsPods, checksReady bool) []symptom
 		Name: scenario.RecreationLoop, CEL: "mostRecreations() >= 2", Rising: "mostRecreations()", Hold: loopHold, healthy: healthy, watch: c.watch,
 		Say: "an object was recreated ${{ mostRecreations() }} times, and that was still going on.",
 	}, {
-		Name: scenario.WriteLoop, CEL: fmt.Sprintf("mostNoopWrites() >= %d", minWrites), Rising: "mostNoopWrites()", Hold: 2 * loopHold, healthy: healthy, watch: c.watch,
+		Name: scenario.WriteLoop, CEL: fmt.Sprintf("mostNoopWrites() >= %d", loop.ManyNoOps), Rising: "mostNoopWrites()", Hold: 2 * loopHold, healthy: healthy, watch: c.watch,
 		Say: "an object was updated ${{ mostNoopWrites() }} times to no effect, and that was still going on.",
 	}}
 	if checksReady {

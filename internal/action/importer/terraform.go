@@ -86,15 +86,15 @@ func (r *reader) readTerraform() {
 		read, err := r.readResource(b)
 		switch {
 		case err != nil:
-			r.setAside(b, "%v", err)
+			r.saveUnused(b, "%v", err)
 		case read.Type == "terraform" || read.Type == "provider":
 			r.skipSettings(read)
 		case read.Type == "module":
-			r.setAside(b, "the module's own files were not pasted")
+			r.saveUnused(b, "the module's own files were not pasted")
 		case read.provider() != "" && read.provider() != "terraform" && !program.BuiltIn().Plays("provider-"+read.provider(), program.Provider):
-			r.setAside(b, "it needs the provider %s; define that under programs, as docs/programs.md shows", read.provider())
+			r.saveUnused(b, "it needs the provider %s; define that under programs, as docs/programs.md shows", read.provider())
 		case slices.ContainsFunc(read.addresses(), func(address string) bool { return declared[address] }):
-			r.setAside(b, "it is a second form of %s", strings.Join(read.addresses(), ", "))
+			r.saveUnused(b, "it is a second form of %s", strings.Join(read.addresses(), ", "))
 		default:
 			for _, address := range read.addresses() {
 				declared[address] = true
@@ -130,9 +130,9 @@ func (r *reader) readResource(b *block) (*resource, error) {
 		return nil, errCutShort
 	}
 	if r.repairs++; r.repairs <= maxRepairs {
-		if mended, found := repair.Brace(b.lines); found {
-			if read, _ := parseResource(b.at, strings.Join(mended.Lines, "\n")+"\n"); read != nil {
-				r.notes.gap(place{file: b.at.file, first: b.at.first + mended.Line}, "the Terraform does not parse, so as a guess %s", mended.What)
+		if repaired, found := repair.Brace(b.lines); found {
+			if read, _ := parseResource(b.at, strings.Join(repaired.Lines, "\n")+"\n"); read != nil {
+				r.notes.gap(place{file: b.at.file, first: b.at.first + repaired.Line}, "the Terraform does not parse, so as a guess %s", repaired.What)
 				return read, nil
 			}
 		}
@@ -146,7 +146,7 @@ func (r *reader) readResource(b *block) (*resource, error) {
 // skipSettings leaves out what chooses a cluster, a provider's release or a place for the state.
 func (r *reader) skipSettings(b *resource) {
 	if strings.Contains(b.source, "ignore_") || strings.Contains(b.source, "experiments") {
-		r.setAside(&block{at: b.at, lines: []string{b.source}}, "the cell supplies the cluster; copy the block's other settings to main.tf")
+		r.saveUnused(&block{at: b.at, lines: []string{b.source}}, "the cell supplies the cluster; copy the block's other settings to main.tf")
 	} else {
 		r.notes.skip(b.at, "the cell supplies the cluster and the providers")
 	}

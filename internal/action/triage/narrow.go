@@ -59,16 +59,16 @@ func (j *Job) shrink(ctx context.Context, first reports.Cell, versions map[strin
 		j.Say("It was not shrunk: " + err.Error())
 	case cells == nil:
 		j.Say("Nothing could be cut from the scenario in the time that there was.")
-	case !agree(j.cells, cells):
+	case !sameVerdicts(j.cells, cells):
 		j.Say("The smaller scenario gave other verdicts than the whole one, so it is not kept.")
 	default:
-		j.find("The scenario was cut from %d lines to %d, and the bundle has the smaller one.", result.LinesBefore, result.LinesAfter)
-		return j.pack(ctx, filepath.Join(dir, "out"))
+		j.addFinding("The scenario was cut from %d lines to %d, and the bundle has the smaller one.", result.LinesBefore, result.LinesAfter)
+		return j.writeBundle(ctx, filepath.Join(dir, "out"))
 	}
 	return os.RemoveAll(dir)
 }
 
-func agree(whole, smaller []reports.Cell) bool {
+func sameVerdicts(whole, smaller []reports.Cell) bool {
 	return slices.ContainsFunc(smaller, isReproduced) && !slices.ContainsFunc(smaller, func(cell reports.Cell) bool {
 		return slices.ContainsFunc(whole, func(other reports.Cell) bool {
 			return maps.Equal(cell.Versions, other.Versions) && (other.HasVerdict() || isReproduced(cell)) && other.Outcome != cell.Outcome
@@ -111,9 +111,9 @@ func (j *Job) bisect(ctx context.Context, first reports.Cell) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err == nil:
-		j.find("%s", search.Answer)
+		j.addFinding("%s", search.Answer)
 	default:
-		j.find("The release of %s in which it changes was not found (%v).", axis, err)
+		j.addFinding("The release of %s in which it changes was not found (%v).", axis, err)
 		j.Say("To go on: kuberepro bisect " + j.path(scenarioFolder) + "/ --axis " + axis + " --bad " + search.Bad + " --good " + search.Good +
 			" --with " + strings.Join(search.Selection.With, " --with "))
 	}
@@ -133,7 +133,7 @@ func (j *Job) tryRelease(ctx context.Context, p *plan.Plan, out, axis string, kn
 	if !j.hasTimeFor(1) {
 		return cell, errBudget
 	}
-	if !j.versions.canHave(ctx, axis, version.MustParse(release)) {
+	if !j.versions.isAvailable(ctx, axis, version.MustParse(release)) {
 		cell.Outcome, cell.Reason = reports.Unavailable, "it cannot be had without compiling"
 		return cell, nil
 	}

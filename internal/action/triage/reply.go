@@ -20,8 +20,8 @@ import (
 // maxReason is in characters.
 const maxReason = 600
 
-// pack writes the bundle of a run.
-func (j *Job) pack(ctx context.Context, dir string) error {
+// writeBundle writes the bundle of a run.
+func (j *Job) writeBundle(ctx context.Context, dir string) error {
 	ran, err := bundle.Read(dir)
 	if err != nil {
 		return err
@@ -46,9 +46,9 @@ func versionsOf(cell reports.Cell) string {
 	return strings.Join(words, ", ")
 }
 
-// reasonOf leaves out the gaps of a draft, which are listed by themselves.
+// reasonOf returns a cell's reason for the reply, without the gaps of a draft, which are listed apart.
 func reasonOf(cell reports.Cell) string {
-	_, evidence, ran := seenIn(cell)
+	_, evidence, ran := draftResult(cell)
 	switch {
 	case !ran:
 		return shorten(cell.Reason)
@@ -76,8 +76,8 @@ type answer struct {
 	// message is the quoted one that was seen, if that is all there is, and symptom its name.
 	message, symptom string
 	summary          string
-	// asks is set if the report was run to its end or could not be read, so that its writer can help.
-	asks bool
+	// asksReporter is set if the report was run to its end or could not be read, so that its writer can help.
+	asksReporter bool
 }
 
 func needsRealNode(cell reports.Cell) bool { return cell.RealNode != "" && !cell.Moved() }
@@ -98,13 +98,13 @@ func (j *Job) answer(err error, interrupted bool) answer {
 	case slices.ContainsFunc(j.cells, showsQuote):
 		return j.quoteAnswer()
 	case j.draft.Unusable != nil:
-		return answer{summary: "kuberepro found nothing in the report that it can run.", asks: true}
+		return answer{summary: "kuberepro found nothing in the report that it can run.", asksReporter: true}
 	case errors.Is(err, trust.ErrNoConsent) || slices.ContainsFunc(j.cells, needsConsent):
 		return answer{summary: "kuberepro has not run this report, since a part of it needs the consent of whoever runs it. That says nothing about the bug."}
 	case interrupted:
 		return answer{summary: "kuberepro was interrupted before it had an answer. That says nothing about the report."}
 	case err == nil && slices.ContainsFunc(j.cells, ranToTheEnd) && !slices.ContainsFunc(j.cells, needsRealNode):
-		return answer{summary: "kuberepro ran the code in the report, and saw no fault that speaks for itself and no error that the report quotes. That does not mean that there is no bug.", asks: true}
+		return answer{summary: "kuberepro ran the code in the report, and saw no fault that speaks for itself and no error that the report quotes. That does not mean that there is no bug.", asksReporter: true}
 	}
 	return answer{summary: "kuberepro could not get an answer, for the reason below. That says nothing about the report."}
 }
@@ -116,7 +116,7 @@ func (j *Job) quoteAnswer() answer {
 		if showsQuote(cell) {
 			releases = append(releases, versionsOf(cell))
 			if a.message == "" {
-				a.symptom, a.message, _ = seenIn(cell)
+				a.symptom, a.message, _ = draftResult(cell)
 			}
 		}
 	}
@@ -186,10 +186,10 @@ func (j *Job) reply(a answer) string {
 	list("Also:", j.findings)
 	if j.reproduced {
 		list("These were simulated or guessed:", j.standIns())
-	} else if a.asks || a.symptom != "" {
+	} else if a.asksReporter || a.symptom != "" {
 		list("These parts were guessed, or could not be used:", j.draft.Gaps)
 	}
-	if a.asks {
+	if a.asksReporter {
 		list("Answers to these would help:", j.questions())
 	}
 	return text.String()

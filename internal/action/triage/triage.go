@@ -66,7 +66,7 @@ type Job struct {
 
 func (j *Job) path(name string) string { return filepath.Join(j.Out, name) }
 
-func (j *Job) find(format string, args ...any) {
+func (j *Job) addFinding(format string, args ...any) {
 	j.findings = append(j.findings, fmt.Sprintf(format, args...))
 	j.Say(j.findings[len(j.findings)-1])
 }
@@ -103,7 +103,7 @@ func (j *Job) read() (err error) {
 	}
 	j.versions, err = newChooser(j.Selection, j.draft)
 	if err == nil {
-		err = j.claim()
+		err = j.saveDraft()
 	}
 	if err != nil {
 		return err
@@ -114,8 +114,8 @@ func (j *Job) read() (err error) {
 	return nil
 }
 
-// claim writes the scenario. What an earlier triage left, which the user may have edited, moves out of the way.
-func (j *Job) claim() error {
+// saveDraft writes the scenario. What an earlier triage left, which the user may have edited, moves out of the way.
+func (j *Job) saveDraft() error {
 	folder, err := outdir.Open(j.Out)
 	if err != nil {
 		return err
@@ -161,7 +161,7 @@ func (j *Job) runPlan(p *plan.Plan, out string) (reports.Results, error) {
 	return j.RunPlan(p, out)
 }
 
-// rewrite leaves the scenario one symptom, and makes it no draft if known is given. It spares a file that someone has edited meanwhile.
+// rewrite rewrites scenario.yaml with only one symptom, and as an ordinary scenario if known is given. It fails if someone has edited the file meanwhile.
 func (j *Job) rewrite(symptom string, known map[string]string) error {
 	file := filepath.Join(j.path(scenarioFolder), scenario.FileName)
 	if now, err := os.ReadFile(file); err != nil || !slices.Equal(now, j.written) {

@@ -23,7 +23,7 @@ func chooserFor(reported string, given map[string][]string) *chooser {
 		releases: func(context.Context, string) []version.Version {
 			return version.ParseReleases([]string{"0.8.1", "0.9.0", "0.9.2", "0.9.4", "0.9.5", "0.9.6", "1.0.0"})
 		},
-		canHave: func(_ context.Context, _ string, release version.Version) bool {
+		isAvailable: func(_ context.Context, _ string, release version.Version) bool {
 			return !slices.Contains([]string{"0.9.3", "0.9.4-beta.15", "0.9.6"}, release.String())
 		},
 	}
@@ -68,8 +68,8 @@ func TestASmallerScenarioMustAgree(t *testing.T) {
 		return []reports.Cell{{Versions: map[string]string{"helm": "3"}, Outcome: bad}, {Versions: map[string]string{"helm": "4"}, Outcome: good}}
 	}
 	whole := cells(reports.Reproduced, reports.Absent)
-	if !agree(whole, whole) || agree(whole, cells(reports.Reproduced, reports.Reproduced)) || agree(whole, cells(reports.Reproduced, reports.Inconclusive)) ||
-		agree(cells(reports.Reproduced, reports.Inconclusive), cells(reports.Reproduced, reports.Reproduced)) {
+	if !sameVerdicts(whole, whole) || sameVerdicts(whole, cells(reports.Reproduced, reports.Reproduced)) || sameVerdicts(whole, cells(reports.Reproduced, reports.Inconclusive)) ||
+		sameVerdicts(cells(reports.Reproduced, reports.Inconclusive), cells(reports.Reproduced, reports.Reproduced)) {
 		t.Error("a scenario with other verdicts is kept, or one with the same is not")
 	}
 }

@@ -17,8 +17,8 @@ import (
 
 func isReproduced(cell reports.Cell) bool { return cell.Outcome == reports.Reproduced }
 
-// seenIn returns what a cell of a draft saw, where being a draft is all that kept it from a verdict. The symptom is "" for a healthy one.
-func seenIn(cell reports.Cell) (symptom, evidence string, ran bool) {
+// draftResult returns what a cell of a draft saw, if being a draft is all that kept it from a verdict. The symptom is "" for a healthy cell.
+func draftResult(cell reports.Cell) (symptom, evidence string, ran bool) {
 	if cell.Outcome != reports.Inconclusive {
 		return "", "", false
 	}
@@ -26,7 +26,7 @@ func seenIn(cell reports.Cell) (symptom, evidence string, ran bool) {
 }
 
 func showsQuote(cell reports.Cell) bool {
-	symptom, _, _ := seenIn(cell)
+	symptom, _, _ := draftResult(cell)
 	return symptom == importer.QuotedError || symptom == importer.QuotedMessage
 }
 
@@ -40,7 +40,7 @@ func (j *Job) triage(ctx context.Context) error {
 		return err
 	}
 	for _, sentence := range j.versions.chooseReported(ctx) {
-		j.find("%s", sentence)
+		j.addFinding("%s", sentence)
 	}
 	first, err := j.search(ctx)
 	switch {
@@ -78,7 +78,7 @@ func (j *Job) search(ctx context.Context) (*reports.Cell, error) {
 }
 
 func ranToTheEnd(cell reports.Cell) bool {
-	_, _, ran := seenIn(cell)
+	_, _, ran := draftResult(cell)
 	return ran
 }
 
@@ -88,51 +88,52 @@ func (j *Job) tryEarlier(ctx context.Context, last reports.Cell) bool {
 		return j.hasTimeFor(1) && j.versions.stepBack(ctx)
 	}
 	if !j.hasTimeFor(1) {
-		j.find("The report names no version, and the budget left no time for an older release.")
+		j.addFinding("The report names no version, and the budget left no time for an older release.")
 		return false
 	}
 	moved := j.versions.goOlder(ctx, last.Versions)
 	if moved != nil {
-		j.find("The report names no version, so an older release is tried: %s.", strings.Join(moved, ", "))
+		j.addFinding("The report names no version, so an older release is tried: %s.", strings.Join(moved, ", "))
 	}
 	return moved != nil
 }
 
-// afterFault makes an ordinary scenario of a draft that showed a fault which speaks for itself, and runs that beside the newest release.
+// afterFault handles a draft that showed a panic, a loop or a plan that is never empty.
+// It makes an ordinary scenario of it, and runs that on the newest release too.
 func (j *Job) afterFault(ctx context.Context, first reports.Cell) error {
 	if err := j.rewrite(first.Symptom, first.Versions); err != nil {
 		return err
 	}
 	if !j.hasTimeFor(1) {
-		j.find("The budget left no time for the newest release.")
-		return j.pack(ctx, j.Out)
+		j.addFinding("The budget left no time for the newest release.")
+		return j.writeBundle(ctx, j.Out)
 	}
 	versions := j.versions.withNewest(ctx, first.Versions, false)
 	if isOneCell(versions) {
-		j.findNoLater()
-		return j.narrow(ctx, first, versions)
+		j.noteNoLaterRelease()
+		return j.bundleAndMinimize(ctx, first, versions)
 	}
 	// The next run replaces these results, and may break off.
-	if err := j.pack(ctx, j.Out); err != nil {
+	if err := j.writeBundle(ctx, j.Out); err != nil {
 		return err
 	}
-	if err := j.runBeside(ctx, versions); err != nil {
+	if err := j.rerun(ctx, versions); err != nil {
 		return err
 	}
 	if reproducedOn(j.cells, first.Versions) == nil {
-		j.find("It showed once, and not a second time. See how often it does with `kuberepro run --repeat`.")
+		j.addFinding("It showed once, and not a second time. See how often it does with `kuberepro run --repeat`.")
 		j.reproduced, j.bundled = false, false
 		return os.Remove(j.path(bundleFile))
 	}
 	if !slices.ContainsFunc(j.cells, func(cell reports.Cell) bool { return !isReproduced(cell) }) {
-		j.find("The newest release that was tried behaves in the same way.")
+		j.addFinding("The newest release that was tried behaves in the same way.")
 	}
-	return j.narrow(ctx, first, versions)
+	return j.bundleAndMinimize(ctx, first, versions)
 }
 
 // afterQuote runs the same files on a later release. The quoted error is a bug only if its step succeeds there.
 func (j *Job) afterQuote(ctx context.Context, first reports.Cell) error {
-	symptom, _, _ := seenIn(first)
+	symptom, _, _ := draftResult(first)
 	if err := j.rewrite(symptom, nil); err != nil {
 		return err
 	}
@@ -142,10 +143,10 @@ func (j *Job) afterQuote(ctx context.Context, first reports.Cell) error {
 	}
 	versions := j.versions.withNewest(ctx, first.Versions, true)
 	if isOneCell(versions) {
-		j.findNoLater()
+		j.noteNoLaterRelease()
 		return nil
 	}
-	if err := j.runBeside(ctx, versions); err != nil || symptom != importer.QuotedError {
+	if err := j.rerun(ctx, versions); err != nil || symptom != importer.QuotedError {
 		return err
 	}
 	fixed := succeedsLater(j.cells, first)
@@ -155,20 +156,20 @@ func (j *Job) afterQuote(ctx context.Context, first reports.Cell) error {
 	if err := j.rewrite(symptom, first.Versions); err != nil {
 		return err
 	}
-	if err := j.runBeside(ctx, versions); err != nil {
+	if err := j.rerun(ctx, versions); err != nil {
 		return err
 	}
 	again := reproducedOn(j.cells, first.Versions)
 	if again == nil || reproducedOn(j.cells, fixed.Versions) != nil {
-		j.find("A second run did not bear out that the step fails before %s and succeeds there.", versionsOf(*fixed))
+		j.addFinding("A second run did not bear out that the step fails before %s and succeeds there.", versionsOf(*fixed))
 		if err := j.rewrite(symptom, nil); err != nil {
 			return err
 		}
-		return j.runBeside(ctx, versions)
+		return j.rerun(ctx, versions)
 	}
 	j.reproduced = true
-	j.find("With the same files, the step succeeds on %s.", versionsOf(*fixed))
-	return j.narrow(ctx, *again, versions)
+	j.addFinding("With the same files, the step succeeds on %s.", versionsOf(*fixed))
+	return j.bundleAndMinimize(ctx, *again, versions)
 }
 
 func reproducedOn(cells []reports.Cell, versions map[string]string) *reports.Cell {
@@ -181,9 +182,9 @@ func reproducedOn(cells []reports.Cell, versions map[string]string) *reports.Cel
 // succeedsLater returns a healthy cell that is later than the first, unless a yet later one gives the error again.
 func succeedsLater(cells []reports.Cell, first reports.Cell) *reports.Cell {
 	for _, cell := range slices.Backward(cells) {
-		symptom, _, ran := seenIn(cell)
+		symptom, _, ran := draftResult(cell)
 		comesBack := slices.ContainsFunc(cells, func(other reports.Cell) bool {
-			failure, _, _ := seenIn(other)
+			failure, _, _ := draftResult(other)
 			return failure != "" && isLater(other.Versions, cell.Versions)
 		})
 		if ran && symptom == "" && !needsRealNode(cell) && isLater(cell.Versions, first.Versions) && !comesBack {
@@ -193,16 +194,16 @@ func succeedsLater(cells []reports.Cell, first reports.Cell) *reports.Cell {
 	return nil
 }
 
-func (j *Job) findNoLater() {
-	j.find("No later release of %s was tried, since none can be had without compiling, or the version was given.", strings.Join(j.draft.Subjects, " or "))
+func (j *Job) noteNoLaterRelease() {
+	j.addFinding("No later release of %s was tried, since none can be had without compiling, or the version was given.", strings.Join(j.draft.Subjects, " or "))
 }
 
 func isOneCell(versions map[string][]string) bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(versions)), func(list []string) bool { return len(list) > 1 })
 }
 
-// runBeside runs the scenario on several versions, whose cells replace the earlier ones unless the run breaks off.
-func (j *Job) runBeside(ctx context.Context, versions map[string][]string) error {
+// rerun runs the scenario on several versions. Its cells replace the earlier ones, unless the run fails.
+func (j *Job) rerun(ctx context.Context, versions map[string][]string) error {
 	cells, err := j.run(ctx, scenarioFolder, versions, j.Out)
 	if err != nil {
 		return err
@@ -214,9 +215,9 @@ func (j *Job) runBeside(ctx context.Context, versions map[string][]string) error
 	return nil
 }
 
-// narrow writes the bundle of the last run, and then shrinks and bisects while there is time.
-func (j *Job) narrow(ctx context.Context, first reports.Cell, versions map[string][]string) error {
-	if err := j.pack(ctx, j.Out); err != nil {
+// bundleAndMinimize writes the bundle of the last run, and then shrinks and bisects while there is time.
+func (j *Job) bundleAndMinimize(ctx context.Context, first reports.Cell, versions map[string][]string) error {
+	if err := j.writeBundle(ctx, j.Out); err != nil {
 		return err
 	}
 	if err := j.shrink(ctx, first, versions); err != nil || !j.hasTimeFor(1) {

@@ -15,8 +15,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/plan"
 )
 
-// maxAsked bounds the search among releases that a source lists and cannot give.
-const maxAsked = 12
+// maxLookups bounds the search among releases that a source lists and cannot give.
+const maxLookups = 12
 
 // oldest gives the first release of a program that a cell can run. Kubernetes before 1.20 does not start with the flags of the embedded backend.
 var oldest = map[string]version.Version{program.Kubernetes: version.MustParse("1.20.0"), program.Helm: version.MustParse(command.OldestHelm)}
@@ -26,12 +26,12 @@ func canStart(axis string, release version.Version) bool {
 	return !limited || version.Compare(release, first) >= 0
 }
 
-// chooser turns the versions of a report into releases that can be had without compiling.
+// chooser picks releases that match the versions in a report and need no compiling.
 type chooser struct {
 	draft *importer.Draft
-	// releases lists those of an axis, oldest first, and canHave says whether one is cached or can be downloaded.
-	releases func(ctx context.Context, axis string) []version.Version
-	canHave  func(ctx context.Context, axis string, release version.Version) bool
+	// releases lists those of an axis, oldest first, and isAvailable says whether one is cached or can be downloaded.
+	releases    func(ctx context.Context, axis string) []version.Version
+	isAvailable func(ctx context.Context, axis string, release version.Version) bool
 	// given holds the user's own choices, and chosen those with the report's.
 	given, chosen map[string][]string
 	builds        []string
@@ -53,7 +53,7 @@ func newChooser(selection plan.Selection, draft *importer.Draft) (*chooser, erro
 		listed, _ := environment.StoreFor(program.BuiltIn()[axis]).Choose(ctx, axis, version.Version{}, "*", slices.Clone) // Without any, the profile decides.
 		return listed.Releases
 	}
-	c.canHave = func(ctx context.Context, axis string, release version.Version) bool {
+	c.isAvailable = func(ctx context.Context, axis string, release version.Version) bool {
 		return environment.StoreFor(program.BuiltIn()[axis]).Offers(ctx, artifacts.Request{Program: axis, Version: release}, false) == nil
 	}
 	return c, nil
@@ -79,8 +79,8 @@ func (c *chooser) first(ctx context.Context, axis string, candidates []version.V
 		together[axis] = release
 		return release.Untagged() || !canStart(axis, release) || err == nil && c.draft.Needs[axis] != "" && !allowed.Contains(release) || program.BuiltIn().Unsupported(together) != ""
 	})
-	for _, release := range candidates[:min(len(candidates), maxAsked)] {
-		if c.canHave(ctx, axis, release) {
+	for _, release := range candidates[:min(len(candidates), maxLookups)] {
+		if c.isAvailable(ctx, axis, release) {
 			return release, true
 		}
 	}
@@ -98,7 +98,8 @@ func (c *chooser) nearest(ctx context.Context, axis string, wanted version.Versi
 	return c.first(ctx, axis, append(wanted.Pick(releases), wanted.Neighbours(releases)...))
 }
 
-// chooseReported takes the subjects first, so that Kubernetes is fitted to them. It says where it departs from the report.
+// chooseReported picks a release for each version in the report, and returns a sentence for each that differs.
+// The subjects come first, so that Kubernetes is fitted to them.
 func (c *chooser) chooseReported(ctx context.Context) (sentences []string) {
 	done := map[string]bool{}
 	for _, axis := range slices.Concat(c.draft.Subjects, slices.Sorted(maps.Keys(c.draft.Versions))) {

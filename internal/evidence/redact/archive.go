@@ -2,14 +2,15 @@ package redact
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 )
 
-// maxPacking is how many archives inside archives are opened, such as a chart in a chart.
-const maxPacking = 2
+// maxArchiveDepth is how many archives inside archives are opened, such as a chart in a chart.
+const maxArchiveDepth = 2
 
 // unsearchable takes the place of an archive that cannot be opened.
 const unsearchable = prefix + "archive\n"
@@ -24,11 +25,11 @@ func isArchive(content string) bool {
 // repack passes each file of a gzip or tar.gz archive through change. The archive stays as it is unless a file changes.
 func (r *Redactor) repack(name, packed string, change func(name, text string) string) string {
 	content, err := gunzip([]byte(packed))
-	if err != nil || r.packing == maxPacking {
+	if err != nil || r.archiveDepth == maxArchiveDepth {
 		return unsearchable
 	}
-	r.packing++
-	defer func() { r.packing-- }()
+	r.archiveDepth++
+	defer func() { r.archiveDepth-- }()
 	changed := false
 	changeFile := func(name string, content []byte) string {
 		before := string(Text(content))
@@ -37,7 +38,7 @@ func (r *Redactor) repack(name, packed string, change func(name, text string) st
 		return after
 	}
 	unpacked := ""
-	if _, notTar := tar.NewReader(strings.NewReader(string(content))).Next(); notTar != nil {
+	if _, notTar := tar.NewReader(bytes.NewReader(content)).Next(); notTar != nil {
 		unpacked = changeFile(strings.TrimSuffix(name, ".gz"), content)
 	} else if unpacked, err = changeTar(name, string(content), changeFile); err != nil {
 		return unsearchable

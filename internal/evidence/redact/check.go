@@ -24,14 +24,14 @@ func (r *Redactor) Leftovers(text string) (left []Leftover) {
 		}
 		kind := r.kindOf(h)
 		found := Leftover{kind, isWordlike(h.value) || only(h.value, isDigit) || kind == custom || kind == userName}
-		if r.goesEverywhere(kind, h.value) && !slices.Contains(left, found) {
+		if r.replacesEverywhere(kind, h.value) && !slices.Contains(left, found) {
 			left = append(left, found)
 		}
 	})
 	return left
 }
 
-// search knows nothing of formats, so it does not share a fault of their readers.
+// search visits the known secrets in a text and in its base64. It parses no format, so a bug in a parser cannot hide one from it.
 func (r *Redactor) search(text string, depth int, visit func(hit)) {
 	eachValue(r.known().find(text), visit)
 	if depth == maxNesting {

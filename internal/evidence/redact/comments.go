@@ -64,18 +64,18 @@ func (f *finder) inCommentBlock(source string, comments []span, inSecret bool) [
 
 var commentedEntry = regexp.MustCompile(`(?m)^[ \t]*([\w.-]+)[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))[ \t\r]*$`)
 
-// inSecretComment takes what may be an earlier value of the Secret.
+// inSecretComment finds what may be an old value of a Secret, in a comment beside it.
 func (f *finder) inSecretComment(text string) []hit {
 	var hits []hit
 	for _, match := range commentedEntry.FindAllStringSubmatchIndex(text, -1) {
-		if key := text[match[2]:match[3]]; !describes(key) {
-			hits = append(hits, f.take(text, firstGroup(match[4:]), SecretData, strong)...)
+		if key := text[match[2]:match[3]]; !isAttribute(key) {
+			hits = append(hits, f.secretAt(text, firstGroup(match[4:]), SecretData, strong)...)
 		}
 	}
 	for word := range runs(text, isNotSpace) {
 		word = withoutPunctuation(text, word)
 		if !isPlain(word.in(text)) && !strings.Contains(word.in(text), "://") {
-			hits = append(hits, f.take(text, word, SecretData, weak)...)
+			hits = append(hits, f.secretAt(text, word, SecretData, weak)...)
 		}
 	}
 	return hits
@@ -87,13 +87,13 @@ var (
 	entryKey   = regexp.MustCompile(`^["']?[\w.-]+["']?:(?:\s+|$)`)
 )
 
-// inUnparsedSecret goes by indentation, for a Secret in a chart's template or in a file that is not valid YAML.
+// inUnparsedSecret finds the data of a Secret by indentation, in a chart's template or in a file that is not valid YAML.
 func (f *finder) inUnparsedSecret(text string) (hits []hit) {
 	if !strings.Contains(text, "Secret") || !secretKind.MatchString(text) {
 		return nil
 	}
 	dataIndent := -1
-	for line := range runs(text, func(c byte) bool { return c != '\n' }) {
+	for line := range lines(text) {
 		content := line.trimmed(text)
 		switch indent := len(strings.ReplaceAll(text[line.start:content.start], "\t", "        ")); {
 		case content.start == content.end || strings.HasPrefix(content.in(text), "{{"):
@@ -106,7 +106,7 @@ func (f *finder) inUnparsedSecret(text string) (hits []hit) {
 			if value := content.in(text); len(value) > 1 && isQuote(value[0]) && value[0] == value[len(value)-1] {
 				content = span{content.start + 1, content.end - 1}
 			}
-			hits = append(hits, f.take(text, content, SecretData, certain)...)
+			hits = append(hits, f.secretAt(text, content, SecretData, certain)...)
 		}
 	}
 	return hits

@@ -29,13 +29,12 @@ type finder struct {
 
 	depth int
 	// A log repeats itself, so the answers for names and values are kept.
-	levels     map[string]level
-	identities map[string]bool
-	values     map[string][]hit
+	levels map[string]level
+	values map[string][]hit
 }
 
 func newFinder(patterns []rule) *finder {
-	return &finder{patterns: patterns, variables: variables{}, levels: map[string]level{}, identities: map[string]bool{}, values: map[string][]hit{}}
+	return &finder{patterns: patterns, variables: variables{}, levels: map[string]level{}, values: map[string][]hit{}}
 }
 
 // inFile returns the secrets in a file of a cell's folder, or in a text without a name.
@@ -43,14 +42,14 @@ func (f *finder) inFile(name, text string) []hit {
 	f.inScenario = strings.HasPrefix(name, "scenario/") || strings.HasPrefix(name, "plain/")
 	extension := path.Ext(strings.TrimSuffix(name, ".json"))
 	f.terraform = extension == ".tf" || extension == ".tofu" || extension == ".tfvars" || extension == ".hcl"
-	hits := f.inFormat(name, text, place{variables: extension == ".tfvars"})
+	hits := f.inFormat(name, text, scope{variables: extension == ".tfvars"})
 	if f.inScenario && !strings.Contains(trim(text), "\n") && !strings.ContainsAny(trim(text), " ={") {
-		hits = append(hits, f.take(text, whole(text), password, f.levelOf(strings.TrimSuffix(name, ".txt")))...)
+		hits = append(hits, f.secretAt(text, whole(text), password, f.levelOf(strings.TrimSuffix(name, ".txt")))...)
 	}
 	return slices.Concat(hits, f.byPatterns(text), f.known.find(text))
 }
 
-func (f *finder) inFormat(name, text string, at place) []hit {
+func (f *finder) inFormat(name, text string, at scope) []hit {
 	if root := parseJSON(text); root != nil {
 		return f.inDocument(text, document{root: root}, at)
 	}
@@ -74,7 +73,7 @@ func (f *finder) inLog(text string) (hits []hit) {
 		end := endOfLine(text, start)
 		if root := parseJSON(text[start:end]); root != nil {
 			hits = append(hits, shifted(f.inText(text[read:start]), read)...)
-			hits = append(hits, shifted(f.inDocument(text[start:end], document{root: root}, place{}), start)...)
+			hits = append(hits, shifted(f.inDocument(text[start:end], document{root: root}, scope{}), start)...)
 			read = end
 		}
 		start = end + 1
@@ -87,7 +86,7 @@ var sectionBreak = regexp.MustCompile("^(?:---(?:[ \t\r]|$)|[ \t]*(?:```|~~~))")
 // inSections reads each YAML document by itself, and in other text each block of code too.
 func (f *finder) inSections(text string, isYAML bool) (hits []hit) {
 	start := 0
-	for line := range runs(text, func(c byte) bool { return c != '\n' }) {
+	for line := range lines(text) {
 		marker := sectionBreak.FindString(text[line.start:min(line.end, line.start+40)])
 		if marker != "" && (!isYAML || marker[0] == '-') {
 			hits = append(hits, shifted(f.inSection(text[start:line.start], isYAML), start)...)
@@ -111,7 +110,7 @@ func (f *finder) inSection(text string, isYAML bool) []hit {
 	case !ok:
 		return f.inUnparsedSecret(text)
 	}
-	return f.inDocument(text, parsed, place{})
+	return f.inDocument(text, parsed, scope{})
 }
 
 // inValue searches a text of any format. The caller must not change the result.
@@ -139,17 +138,17 @@ func (f *finder) inAnyFormat(text string) (hits []hit) {
 		return f.inFlatText(text)
 	}
 	if root := parseJSON(text); root != nil {
-		return f.inDocument(text, document{root: root}, place{})
+		return f.inDocument(text, document{root: root}, scope{})
 	}
 	// Other formats can pass for YAML, so it is read as text as well.
 	if trimmed := trim(text); strings.Contains(trimmed, "\n") || strings.HasPrefix(trimmed, "{") {
 		hits = f.inSections(text, false)
 	}
-	return distinct(append(hits, f.inText(text)...))
+	return dedupe(append(hits, f.inText(text)...))
 }
 
-// distinct drops the hits that two ways of reading both gave.
-func distinct(hits []hit) []hit {
+// dedupe drops the hits that two ways of reading both gave.
+func dedupe(hits []hit) []hit {
 	if len(hits) < 2 {
 		return hits
 	}
@@ -226,19 +225,4 @@ func (f *finder) levelOf(name string) level {
 		f.levels[name] = found
 	}
 	return found
-}
-
-func (f *finder) isIdentity(key string) bool {
-	is, done := f.identities[key]
-	if !done {
-		is = identityKey.MatchString(key)
-		f.identities[key] = is
-	}
-	return is
-}
-
-func (f *finder) noteWord(word string, isKey bool) {
-	if f.vocabulary != nil {
-		f.vocabulary.add(word, isKey)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -17,39 +18,58 @@ import (
 // longMatch is as much of a value as must match for it to count. It keeps the search linear.
 const longMatch = 1024
 
-// form is one way of writing a value.
+// form is one way of writing a known secret.
 type form struct {
-	// hit lacks only its place.
+	text string
+	// hit is what a match of the text yields, without its span.
 	hit hit
 	// alone is set for a form that counts only as a whole word.
 	alone bool
 }
 
-// forms finds them all in one pass. It is a radix tree.
+// forms finds every form of the known secrets in one pass over a text.
 type forms struct {
-	root branch
-	// starts rules out most places by their first two bytes.
+	// all is sorted by text once it is complete. Of equal texts, the one that was added first wins.
+	all []form
+	// starts rules out most offsets by their first two bytes.
 	starts [1 << 16]bool
 }
 
-type branch struct {
-	label string
-	// form is the first that was given for the text up to here, and inner the first that may be inside a longer word.
-	form, inner *form
-	children    map[byte]*branch
+// known returns the forms of the secrets found so far, and builds them if need be.
+func (r *Redactor) known() *forms {
+	if r.forms != nil {
+		return r.forms
+	}
+	r.forms = &forms{}
+	values := slices.Sorted(maps.Keys(r.kinds))
+	for _, value := range values {
+		if kind := r.kinds[value]; kind == SecretData || r.replacesEverywhere(kind, value) {
+			r.forms.addBase64(kind, value)
+		}
+	}
+	// A value as it is written comes before another's encoding that reads the same.
+	values = slices.DeleteFunc(values, func(value string) bool { return !r.replacesEverywhere(r.kinds[value], value) })
+	for _, value := range values {
+		r.forms.addText(trim(value), r.kinds[value], value)
+	}
+	for _, value := range values {
+		r.forms.addSpellings(r.kinds[value], value)
+	}
+	slices.SortStableFunc(r.forms.all, func(a, b form) int { return strings.Compare(a.text, b.text) })
+	return r.forms
 }
 
 // addBase64 adds all of a value in base64, unless that reads as a word.
 func (f *forms) addBase64(kind, value string) {
 	if text := padded.encode(value); !only(text, isLetter) || !isWordlike(text) {
-		f.add(text, form{encodedHit(span{}, padded, value, kind, certain), true})
+		f.add(text, encodedHit(span{}, padded, value, kind, certain), true)
 	}
 }
 
 func (f *forms) addText(text, kind, value string) {
 	plain := trim(value)
 	alone := len(plain) < wordLength || len(plain) < 16 && (only(plain, isLetter) || only(plain, isDigit))
-	f.add(text, form{hit{kind: kind, value: value, level: certain}, alone})
+	f.add(text, hit{kind: kind, value: value, level: certain}, alone)
 }
 
 func (f *forms) addSpellings(kind, value string) {
@@ -64,9 +84,9 @@ func (f *forms) addSpellings(kind, value string) {
 	// Inside a longer base64 text the value starts at one of three offsets, and its ends mix with their neighbours.
 	for offset := range 3 {
 		middle := []byte(value[offset:][:(len(value)-offset)/3*3])
-		found := form{hit: encodedHit(span{}, partOfBase64, value, kind, marked)}
-		f.add(base64.StdEncoding.EncodeToString(middle), found)
-		f.add(base64.URLEncoding.EncodeToString(middle), found)
+		found := encodedHit(span{}, partOfBase64, value, kind, marked)
+		f.add(base64.StdEncoding.EncodeToString(middle), found, false)
+		f.add(base64.URLEncoding.EncodeToString(middle), found, false)
 	}
 }
 
@@ -121,35 +141,13 @@ func sharedLength(a, b string) int {
 	return length
 }
 
-func (f *forms) add(text string, found form) {
+func (f *forms) add(text string, h hit, alone bool) {
+	f.all = append(f.all, form{text, h, alone})
 	if len(text) > 1 {
 		f.starts[int(text[0])<<8|int(text[1])] = true
 	}
 	for second := 0; len(text) == 1 && second < 256; second++ {
 		f.starts[int(text[0])<<8|second] = true
-	}
-	at := &f.root
-	for text != "" {
-		if at.children == nil {
-			at.children = map[byte]*branch{}
-		}
-		child := at.children[text[0]]
-		if child == nil {
-			child = &branch{label: text}
-			at.children[text[0]] = child
-		}
-		shared := sharedLength(child.label, text)
-		if shared < len(child.label) {
-			tail := &branch{child.label[shared:], child.form, child.inner, child.children}
-			*child = branch{label: text[:shared], children: map[byte]*branch{tail.label[0]: tail}}
-		}
-		at, text = child, text[shared:]
-	}
-	if at.form == nil {
-		at.form = &found
-	}
-	if at.inner == nil && !found.alone {
-		at.inner = &found
 	}
 }
 
@@ -176,34 +174,27 @@ func (f *forms) find(text string) (hits []hit) {
 	return hits
 }
 
+// longestAt returns the longest form that the text has at start, or nil.
 func (f *forms) longestAt(text string, start int) (found *form, end int) {
-	at, reached := &f.root, start
-	for reached < len(text) && at.children[text[reached]] != nil {
-		at = at.children[text[reached]]
-		shared := sharedLength(at.label, text[reached:])
-		reached += shared
-		if shared < len(at.label) {
+	for rest := text[start:]; rest != ""; {
+		i, _ := slices.BinarySearchFunc(f.all, rest, func(one form, rest string) int { return strings.Compare(one.text, rest) })
+		for j := i; j < len(f.all) && f.all[j].text == rest; j++ {
+			if !f.all[j].alone || standsAlone(text, start, start+len(rest)) {
+				return &f.all[j], start + len(rest)
+			}
+		}
+		// The forms that have most in common with the text are its neighbours in the order.
+		for j := max(0, i-1); j < min(i+1, len(f.all)); j++ {
+			if shared := sharedLength(f.all[j].text, rest); shared >= longMatch && start+shared > end {
+				found, end = &f.all[j], start+shared
+			}
+		}
+		if i == 0 {
 			break
 		}
-		if at.form != nil && standsAlone(text, start, reached) {
-			found, end = at.form, reached
-		} else if at.inner != nil {
-			found, end = at.inner, reached
-		}
-	}
-	if found == nil && reached-start >= longMatch {
-		return at.firstForm(), reached
+		rest = rest[:sharedLength(f.all[i-1].text, rest)]
 	}
 	return found, end
-}
-
-func (b *branch) firstForm() *form {
-	for c := 0; b.form == nil; c++ {
-		if child := b.children[byte(c)]; child != nil {
-			return child.firstForm()
-		}
-	}
-	return b.form
 }
 
 func standsAlone(text string, start, end int) bool {

@@ -23,7 +23,7 @@ func whole(text string) span { return span{0, len(text)}.trimmed(text) }
 
 func trim(text string) string { return whole(text).in(text) }
 
-// hit is a place that holds a secret.
+// hit is a secret that was found, and where.
 type hit struct {
 	span
 	kind, value string
@@ -39,7 +39,7 @@ type encoded struct {
 	hits     []hit
 }
 
-// encodedHit is for base64 of which all is secret.
+// encodedHit returns a hit for base64 whose whole content is secret.
 func encodedHit(at span, how encoding, text, kind string, l level) hit {
 	inner := span{0, len(text)}
 	if isText([]byte(text)) {

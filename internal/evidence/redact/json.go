@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// parseJSON returns nil unless the text is an object or an array. encoding/json checks it, but gives no places.
+// parseJSON returns the tree of a JSON object or array, or nil. encoding/json only validates it, since it gives no offsets.
 func parseJSON(text string) *node {
 	if trimmed := trim(text); len(trimmed) < 2 || trimmed[0] != '{' && trimmed[0] != '[' || !json.Valid([]byte(text)) {
 		return nil

@@ -38,7 +38,7 @@ var triggersByStart = sync.OnceValue(func() *[1 << 16][]trigger {
 	return &table
 })
 
-// byRules tries the rules in their order, since the first to find a value names its kind.
+// byRules runs each built-in rule near its keywords. They run in order, since the first to find a value names its kind.
 func (f *finder) byRules(text string) (hits []hit) {
 	windows := windowsIn(text)
 	if len(windows) == 0 {

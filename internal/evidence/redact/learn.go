@@ -139,7 +139,8 @@ func (r *Redactor) addParts(kind, value string) {
 	}
 }
 
-// isNew also lets a reason take the place of a mere suspicion, and the user's own pattern that of any.
+// isNew reports whether a value should be recorded under this kind.
+// Any kind replaces random, which is only a suspicion, and the user's own pattern replaces any kind.
 func (r *Redactor) isNew(kind, value string) bool {
 	was := r.kinds[value]
 	return was == "" || was != kind && (was == random || kind == custom)
@@ -150,4 +151,27 @@ func (r *Redactor) add(kind, value string) {
 		r.kinds[strings.Clone(value)] = kind
 		r.forms = nil
 	}
+}
+
+// vocabulary holds the keys, kinds and names that the files use. A key maps to true.
+// A secret that equals one cannot be replaced everywhere without damage.
+type vocabulary map[string]bool
+
+// add does nothing on a nil vocabulary.
+func (v vocabulary) add(word string, isKey bool) {
+	if wasKey, has := v[word]; v == nil || len(word) > 100 || has && (wasKey || !isKey) {
+		return
+	}
+	word = strings.Clone(word) // It is part of a whole file.
+	v[word] = isKey
+	for part := range runs(word, isAlphanumeric) {
+		if !v.has(part.in(word)) {
+			v[part.in(word)] = false
+		}
+	}
+}
+
+func (v vocabulary) has(word string) bool {
+	_, has := v[word]
+	return has
 }

@@ -11,15 +11,15 @@ type level int
 
 const (
 	none level = iota
-	// faint takes only a generated value. "key" mostly names a label or an entry.
+	// faint is for a name such as "key", which mostly names a label. Only a value that looks generated is replaced.
 	faint
-	// weak takes what does not read like a setting.
+	// weak is for a name such as "auth". A value is replaced unless it reads like a setting.
 	weak
-	// marked takes any value, and leaves a short or ordinary one.
+	// marked is for an entry under a name such as "passwords". A value is replaced unless it is short or ordinary.
 	marked
-	// strong takes any value, and leaves an everyday word or the name of something.
+	// strong is for a name such as "token". A value is replaced unless it is a common word or the name of something.
 	strong
-	// certain takes any value.
+	// certain is for a name such as "password", and for a Secret's data. Any value is replaced.
 	certain
 )
 
@@ -31,17 +31,17 @@ var (
 	// secretKeys come before "key" in the name of a secret one.
 	secretKeys = setOf(`api access secret private encryption encrypt account signing sign master license licence app application auth client
 		session shared preshared hmac jwt ssh deploy crypto cipher aes gossip unseal recovery subscription admin service webhook write`)
-	// pointers come before a secret's word in the name of something else: existingSecret, proxy_pass, max_tokens.
-	pointers = setOf(`existing pull proxy fastcgi uwsgi grpc scgi max min num public topology label use has is enable disable allow skip automount`)
-	// descriptions end the name of what is said about a secret: tokenPath, passwordLength.
-	descriptions = setOf(`name names namespace path paths file files filename dir ref refs from selector type types kind group version mode method
+	// referenceWords come before a secret's word in the name of something else: existingSecret, proxy_pass, max_tokens.
+	referenceWords = setOf(`existing pull proxy fastcgi uwsgi grpc scgi max min num public topology label use has is enable disable allow skip automount`)
+	// attributeWords end the name of what is said about a secret: tokenPath, passwordLength.
+	attributeWords = setOf(`name names namespace path paths file files filename dir ref refs from selector type types kind group version mode method
 		length len size count ttl seconds minutes hours days duration timeout period interval lifetime expiry expiration expires age
 		enabled disabled required optional policy format pattern rule enum properties description message config url uri endpoint
 		host port server header field label labels annotation annotations env var prefix suffix algorithm encoding encryption
 		plugin provider class store source strategy issuer audience audiences scope scopes user username login email role realm
 		stdin authentication rotation regex database db dbname scheme protocol region driver engine sslmode schema validation status`)
-	// holders are the fields that hold the value itself, as in password: {value: ...}.
-	holders = setOf(`value values default plain plaintext cleartext text raw literal inline content data current previous old new <<`)
+	// valueFields are the fields that hold the value itself, as in password: {value: ...}.
+	valueFields = setOf(`value values default plain plaintext cleartext text raw literal inline content data current previous old new <<`)
 )
 
 // wordsOf splits a name at punctuation, digits and changes of case.
@@ -59,12 +59,12 @@ func wordsOf(name string) (words []string) {
 	return words
 }
 
-func describes(name string) bool {
+func isAttribute(name string) bool {
 	words := wordsOf(name)
-	return len(words) > 0 && descriptions[words[len(words)-1]]
+	return len(words) > 0 && attributeWords[words[len(words)-1]]
 }
 
-// levelOfName judges a name by its last telling word, and by those around it.
+// levelOfName says how likely a key, flag or variable of this name is to hold a secret. It goes by the last word that suggests one, and its neighbours.
 func levelOfName(name string) level {
 	words := wordsOf(name[strings.LastIndexByte(name, '/')+1:])
 	for i, word := range slices.Backward(words) {
@@ -76,13 +76,13 @@ func levelOfName(name string) level {
 		switch after := words[i+1:]; {
 		case found == none:
 			continue
-		case pointers[before] && found != certain, word == "pass" && pointers[before]:
+		case referenceWords[before] && found != certain, word == "pass" && referenceWords[before]:
 			return none
 		case len(after) == 0:
 			return found
 		case word == "credential" && after[0] == "id":
 			return none // The audit log has one in each line.
-		case descriptions[after[len(after)-1]]:
+		case attributeWords[after[len(after)-1]]:
 			// PASSWORD_DB is a password, and passwordFile is not.
 			return levelOfOwner(found, after[len(after)-1])
 		case found == certain:
@@ -93,10 +93,10 @@ func levelOfName(name string) level {
 	return none
 }
 
-var owners = setOf(`db database user server host login email store`)
+var ownerWords = setOf(`db database user server host login email store`)
 
 func levelOfOwner(found level, last string) level {
-	if owners[last] && found >= strong {
+	if ownerWords[last] && found >= strong {
 		return weak
 	}
 	return none
@@ -120,13 +120,13 @@ func levelOfWord(before, word string) level {
 	return weak
 }
 
-// pointer matches a value that only says where a secret is, or is the next word of a command, or a time in a log.
-var pointer = regexp.MustCompile(`^(?:\$[A-Za-z_]+|\$[A-Z][A-Z_\d]*|\$\d|%\w|%\w+%|<[\w -]+>|[*xX.]+|[|>][-+\d]*|[{\[(]|\{\}|\[\]|!+[a-z]+|` +
+// notASecret matches a value that only refers to a secret, such as $VAR or var.x, or is the next flag of a command, or a duration.
+var notASecret = regexp.MustCompile(`^(?:\$[A-Za-z_]+|\$[A-Z][A-Z_\d]*|\$\d|%\w|%\w+%|<[\w -]+>|[*xX.]+|[|>][-+\d]*|[{\[(]|\{\}|\[\]|!+[a-z]+|` +
 	`(?:var|local|data|values|\.Values|module|each|self|os|process|[a-z]+_\w+\.[\w-]+)\.[\w.\[\]"'-]+|[a-zA-Z_.]+\((?:["'].*|[a-zA-Z_.]*\)?)|map\[.*|--[a-z][a-z-]+=.*|[\d.]+[nµm]?s|\d\d?)$`)
 
 // accepts reports whether a value that stands in a place of this level is taken for a secret.
 func (l level) accepts(value string, inScenario bool) bool {
-	if l == none || value == "" || switches[strings.ToLower(value)] || strings.HasPrefix(value, prefix) || pointer.MatchString(value) {
+	if l == none || value == "" || onOffWords[strings.ToLower(value)] || strings.HasPrefix(value, prefix) || notASecret.MatchString(value) {
 		return false
 	}
 	isPath := strings.Contains(value, "/") && !strings.ContainsAny(value, " \n")

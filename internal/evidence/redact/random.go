@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-func isData(word string) bool {
+// isBlob reports whether a word is base64 or too long to be a password.
+func isBlob(word string) bool {
 	_, _, isEncoded := decodeText(word)
 	isLine := len(word) >= shortestLine && only(word, isBase64) && !only(word, isAlphanumeric) && !strings.HasPrefix(word, "/")
 	return isEncoded || isLine || len(word) > 200
@@ -18,8 +19,8 @@ func isInterleaved(word string) bool {
 	return len(word) >= 12 && interleaved.MatchString(word) && strings.Trim(word, "0123456789abcdef") != ""
 }
 
-// isFree is true for a word of a command or a sentence, and false for a whole value or a part of an address.
-func isFree(text string, word span) bool {
+// isSeparateWord is true for a word of a command or a sentence, and false for a whole value or a part of an address.
+func isSeparateWord(text string, word span) bool {
 	return word.start > 0 && isBlank(text[word.start-1]) && (word.end == len(text) || isSpace(text[word.end]))
 }
 
@@ -39,10 +40,10 @@ func randomWords(text string, named []hit) (hits []hit) {
 		if strings.HasSuffix(word, "-----BEGIN") || strings.HasSuffix(word, "-----END") {
 			inPEM = strings.HasSuffix(word, "BEGIN")
 		}
-		if inPEM || isData(word) {
+		if inPEM || isBlob(word) {
 			continue
 		}
-		if isInterleaved(word) && isFree(text, run) {
+		if isInterleaved(word) && isSeparateWord(text, run) {
 			hits = append(hits, hit{span: run, kind: random, value: word, level: marked})
 			continue
 		}

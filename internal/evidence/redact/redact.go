@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -47,10 +46,10 @@ type Redactor struct {
 	taken, replaced set
 	counts          map[string]Count
 	numbers         int
-	// words has the passwords that are short words. They go from sentences, and stay in files, which they could damage.
+	// words has the passwords that are short words. They are replaced in sentences, but not in files, which that could damage.
 	words set
-	// packing counts the archives that are open.
-	packing int
+	// archiveDepth counts the archives that are open.
+	archiveDepth int
 	// inPlace has the kind of each value that was replaced only where it stood.
 	inPlace map[string]string
 }
@@ -82,42 +81,20 @@ func New(patterns ...string) (*Redactor, error) {
 // isCommon reports whether a value is an everyday word, or the name of something.
 func (r *Redactor) isCommon(value string) bool {
 	lower := strings.ToLower(value)
-	return everyday[lower] || switches[lower] || measure.MatchString(value) || r.vocabulary.has(value) && isPlain(value)
+	return commonWords[lower] || onOffWords[lower] || measure.MatchString(value) || r.vocabulary.has(value) && isPlain(value)
 }
 
-// goesEverywhere reports whether a value can be replaced wherever it stands.
-func (r *Redactor) goesEverywhere(kind, value string) bool {
+// replacesEverywhere reports whether a value is unusual enough to be replaced wherever it occurs, and not only where it is marked as a secret.
+func (r *Redactor) replacesEverywhere(kind, value string) bool {
 	switch value = trim(value); kind {
 	case custom, home:
 		return true
 	case userName:
-		return len(value) >= minLength && !everyday[value] && !r.vocabulary[value]
+		return len(value) >= minLength && !commonWords[value] && !r.vocabulary[value]
 	case random:
 		return !r.vocabulary[value]
 	}
 	return !isOrdinary(value) && !r.isCommon(value)
-}
-
-func (r *Redactor) known() *forms {
-	if r.forms != nil {
-		return r.forms
-	}
-	r.forms = &forms{}
-	values := slices.Sorted(maps.Keys(r.kinds))
-	for _, value := range values {
-		if kind := r.kinds[value]; kind == SecretData || r.goesEverywhere(kind, value) {
-			r.forms.addBase64(kind, value)
-		}
-	}
-	// A value as it is written comes before another's encoding that reads the same.
-	values = slices.DeleteFunc(values, func(value string) bool { return !r.goesEverywhere(r.kinds[value], value) })
-	for _, value := range values {
-		r.forms.addText(trim(value), r.kinds[value], value)
-	}
-	for _, value := range values {
-		r.forms.addSpellings(r.kinds[value], value)
-	}
-	return r.forms
 }
 
 // Clean replaces the secrets in a text, such as a sentence or the end of a log.
@@ -143,7 +120,7 @@ func (r *Redactor) CleanFile(dir, name, text string) string {
 func (r *Redactor) secretsIn(dir, name, text string) []hit {
 	f := r.finderFor(dir)
 	f.known = r.known()
-	return filter(f.inFile(name, text), r.mustGo)
+	return filter(f.inFile(name, text), r.mustReplace)
 }
 
 // CleanName replaces the known values in the name of a file.
@@ -163,11 +140,12 @@ func (r *Redactor) kindOf(h hit) string {
 	return cmp.Or(r.kinds[h.value], r.kinds[trim(h.value)], h.kind)
 }
 
-func (r *Redactor) mustGo(h hit) bool {
-	return h.level == certain || h.level == strong && !r.isCommon(trim(h.value)) || r.goesEverywhere(r.kindOf(h), h.value)
+// mustReplace reports whether a hit is replaced. A doubtful one is not, if its value is a common word or a name.
+func (r *Redactor) mustReplace(h hit) bool {
+	return h.level == certain || h.level == strong && !r.isCommon(trim(h.value)) || r.replacesEverywhere(r.kindOf(h), h.value)
 }
 
-// placeholder is the same for each place of a value.
+// placeholder returns the replacement for a hit, which is the same wherever its value occurs, and counts it.
 func (r *Redactor) placeholder(h hit) string {
 	kind, value := r.kindOf(h), trim(h.value)
 	count := r.counts[kind]
@@ -179,7 +157,7 @@ func (r *Redactor) placeholder(h hit) string {
 	if !r.replaced[value] {
 		r.replaced[value] = true
 		count.Values++
-		if !r.goesEverywhere(kind, value) {
+		if !r.replacesEverywhere(kind, value) {
 			r.inPlace[value] = kind
 		}
 	}
@@ -187,7 +165,7 @@ func (r *Redactor) placeholder(h hit) string {
 	return r.placeholders[value]
 }
 
-// newPlaceholder is a valid name in Kubernetes and needs no quotes anywhere. It is numbered, because a hash would let a guess be checked.
+// newPlaceholder makes a replacement that is a valid name in Kubernetes and needs no quotes. It is numbered, because a hash would let a guess be checked.
 // A number stays a number, and a JSON object stays one, since the API server checks both.
 func (r *Redactor) newPlaceholder(kind, value string, index int) string {
 	switch {
@@ -210,3 +188,16 @@ func (r *Redactor) newPlaceholder(kind, value string, index int) string {
 
 // Counts says what has been replaced so far, by kind.
 func (r *Redactor) Counts() map[string]Count { return maps.Clone(r.counts) }
+
+// CleanValue is Clean for a value that stands alone. A password or a Secret's value is replaced whole, however short it is.
+func (r *Redactor) CleanValue(value string) string {
+	switch kind := cmp.Or(r.kinds[value], r.kinds[trim(value)]); {
+	case onOffWords[value]:
+		return value // kubeadm's Secret holds "true".
+	case kind == SecretData || kind == Sensitive:
+		return prefix + kind
+	case kind == password && !r.isCommon(trim(value)):
+		return r.placeholder(hit{kind: kind, value: value})
+	}
+	return r.Clean(value)
+}

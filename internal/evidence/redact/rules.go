@@ -109,6 +109,7 @@ func cloudRules() []rule {
 }
 
 // builtInRules starts with gitleaks' rules for the tokens of particular services.
+// Its detector is not used: it lets a secret stay that matches an allowlist or is marked gitleaks:allow.
 var builtInRules = sync.OnceValue(func() []rule {
 	var published struct {
 		Rules []struct {
@@ -154,7 +155,7 @@ func (f *finder) byRule(r *rule, text string) (hits []hit) {
 		}
 		if r.kind == password || r.kind == token || r.kind == SecretData || r.kind == kubeconfig {
 			for i := 2; i < len(match); i += 2 {
-				hits = append(hits, f.take(text, firstGroup(match[i:i+2]), r.kind, l)...)
+				hits = append(hits, f.secretAt(text, firstGroup(match[i:i+2]), r.kind, l)...)
 			}
 			continue
 		}

@@ -83,9 +83,9 @@ func eachText(dir string, visit func(name string, text []byte)) error {
 			return err
 		}
 		defer func() { _ = file.Close() }()
-		for lines, piece := bufio.NewReader(file), make([]byte, pieceBytes); ; {
-			count, _ := io.ReadFull(lines, piece) // The next read gives the error.
-			rest, err := lines.ReadBytes('\n')
+		for reader, piece := bufio.NewReader(file), make([]byte, pieceBytes); ; {
+			count, _ := io.ReadFull(reader, piece) // The next read gives the error.
+			rest, err := reader.ReadBytes('\n')
 			visit(name, append(piece[:count], rest...))
 			if errors.Is(err, io.EOF) {
 				return nil
@@ -110,7 +110,7 @@ func (r *Redactor) LearnFolder(dir string) error {
 	return eachText(dir, func(name string, text []byte) { r.learn(dir, name, string(text)) })
 }
 
-// Save lists the secrets that occur in a cell's folder or its reason. So the list tells nothing that the results do not.
+// Save writes the list of the secrets that occur in a cell's folder or its reason. It lists no others, so the file reveals nothing new.
 func (r *Redactor) Save(dir, reason string) error {
 	live := maps.Clone(r.kinds)
 	// What the files themselves give away occurs in them.
@@ -141,7 +141,7 @@ func (r *Redactor) Save(dir, reason string) error {
 	file := savedFile{FormatVersion: formatVersion}
 	for _, value := range slices.Sorted(maps.Keys(occurs)) {
 		kind := cmp.Or(r.kinds[value], occurs[value])
-		everywhere, word := r.goesEverywhere(kind, value), r.words[value] && !r.isCommon(value)
+		everywhere, word := r.replacesEverywhere(kind, value), r.words[value] && !r.isCommon(value)
 		if everywhere || word || kind == SecretData {
 			file.Secrets = append(file.Secrets, saved{kind, []byte(value), !everywhere && !word, word, r.placeholders[trim(value)]})
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // scalar returns the secrets in one value of a parsed text, by their places in that value.
-func (w *walker) scalar(n *node, at place) []hit {
+func (w *walker) scalar(n *node, at scope) []hit {
 	value := n.value
 	var known []hit
 	if n.at.in(w.source) != value {
@@ -20,7 +20,7 @@ func (w *walker) scalar(n *node, at place) []hit {
 	}
 	code := expressionsIn(value, w.terraform)
 	if len(code) > 0 {
-		return slices.Concat(w.aroundExpressions(value, code, at), outside(w.inValue(value), code), known)
+		return slices.Concat(w.inTemplate(value, code, at), outsideExpressions(w.inValue(value), code), known)
 	}
 	if at.inBase64 {
 		if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value), "")); err == nil {
@@ -30,11 +30,11 @@ func (w *walker) scalar(n *node, at place) []hit {
 	if at.kind == SecretData && at.level == certain && trim(value) != "" && !strings.HasPrefix(value, prefix) {
 		return []hit{{span: whole(value), kind: SecretData, value: value, level: certain}}
 	}
-	return slices.Concat(w.take(value, whole(value), at.kind, at.level), w.inValue(value), known)
+	return slices.Concat(w.secretAt(value, whole(value), at.kind, at.level), w.inValue(value), known)
 }
 
-// inBytes is for a field that must stay base64.
-func (w *walker) inBytes(value, decoded string, at place) []hit {
+// inBytes returns the secrets in a field that must stay valid base64.
+func (w *walker) inBytes(value, decoded string, at scope) []hit {
 	switch {
 	case trim(decoded) == "" || strings.HasPrefix(decoded, prefix):
 		return nil
@@ -72,8 +72,8 @@ func expressionsIn(text string, inHCL bool) (code []span) {
 	return code
 }
 
-// outside drops the hits that would damage an expression. A random word in one is in a string.
-func outside(hits []hit, code []span) (kept []hit) {
+// outsideExpressions drops the hits that would damage an expression. A random word in one is in a string.
+func outsideExpressions(hits []hit, code []span) (kept []hit) {
 	for _, h := range hits {
 		next := sort.Search(len(code), func(i int) bool { return code[i].end > h.start })
 		if next == len(code) || code[next].start >= h.end || h.kind == random {
@@ -83,8 +83,8 @@ func outside(hits []hit, code []span) (kept []hit) {
 	return kept
 }
 
-// aroundExpressions is for a secret that is put together. What it refers to is secret, and so are its unusual words.
-func (f *finder) aroundExpressions(value string, code []span, at place) (hits []hit) {
+// inTemplate handles a secret that is built from expressions. It marks the variables that they use as secret, and returns the unusual words around them.
+func (f *finder) inTemplate(value string, code []span, at scope) (hits []hit) {
 	if at.level < marked {
 		return nil
 	}
@@ -95,10 +95,10 @@ func (f *finder) aroundExpressions(value string, code []span, at place) (hits []
 	for _, expression := range code {
 		f.noteReferences(expression.in(value), at.kind, l)
 		for quoted := range stringsIn(expression.in(value), `"'`) {
-			hits = append(hits, f.take(value, span{expression.start + quoted.start, expression.start + quoted.end}, at.kind, faint)...)
+			hits = append(hits, f.secretAt(value, span{expression.start + quoted.start, expression.start + quoted.end}, at.kind, faint)...)
 		}
 	}
-	return append(hits, outside(f.unusualWords(value, at.kind), code)...)
+	return append(hits, outsideExpressions(f.unusualWords(value, at.kind), code)...)
 }
 
 func (f *finder) unusualWords(text, kind string) (hits []hit) {
@@ -108,7 +108,7 @@ func (f *finder) unusualWords(text, kind string) (hits []hit) {
 		}
 		word.start = skip(text[:word.end], word.start, func(c byte) bool { return c == '-' || c == '_' })
 		if word.end-word.start >= wordLength && !isPlain(word.in(text)) {
-			hits = append(hits, f.take(text, word, kind, weak)...)
+			hits = append(hits, f.secretAt(text, word, kind, weak)...)
 		}
 	}
 	return hits
@@ -117,12 +117,12 @@ func (f *finder) unusualWords(text, kind string) (hits []hit) {
 // comparedName finds the field before a comparison, at the end of a text.
 var comparedName = regexp.MustCompile(`([\w-]+)['"]?\]?\s*[=!]=\s*$`)
 
-// inCondition looks only inside the strings of CEL, so that the expression stays whole.
+// inCondition searches only the string literals of a CEL expression, so that the expression stays valid.
 func (f *finder) inCondition(cel string) (hits []hit) {
 	f.conditions = append(f.conditions, cel)
 	for quoted := range stringsIn(cel, `"'`) {
 		if name := comparedName.FindStringSubmatch(cel[max(0, quoted.start-80) : quoted.start-1]); name != nil {
-			hits = append(hits, f.take(cel, quoted, password, f.levelOf(name[1]))...)
+			hits = append(hits, f.secretAt(cel, quoted, password, f.levelOf(name[1]))...)
 		}
 		hits = append(hits, shifted(f.inValue(quoted.in(cel)), quoted.start)...)
 	}

@@ -61,7 +61,7 @@ func isTestResult(text string, name span) bool {
 	return strings.HasSuffix(text[:name.end], "--- PASS") && strings.HasPrefix(text[name.end:], ": ")
 }
 
-// afterName is given the text up to the end of the name's line.
+// afterName finds the value that follows a name, and the secrets in it. The text ends with the name's line.
 func (f *finder) afterName(text string, name span, l level) (span, []hit) {
 	before := text[max(0, name.start-60):name.start]
 	startsLine := lineStart.MatchString(before)
@@ -91,7 +91,7 @@ func (f *finder) afterName(text string, name span, l level) (span, []hit) {
 	case strings.Contains(separator, ": ") && only(value.in(text), isLetter) && (value.end < len(text) || !f.inScenario):
 		l = min(l, weak) // As in "invalid token: expired".
 	}
-	return value, f.take(text, value, password, l)
+	return value, f.secretAt(text, value, password, l)
 }
 
 func isComparison(separator string) bool {
@@ -102,7 +102,7 @@ func isComparison(separator string) bool {
 func (f *finder) inArray(text string, start int, l level) (all span, hits []hit) {
 	all = span{start, skip(text, start, func(c byte) bool { return c != ']' })}
 	for item := range stringsIn(all.in(text), `"'`) {
-		hits = append(hits, f.take(text, span{start + item.start, start + item.end}, password, min(l, strong))...)
+		hits = append(hits, f.secretAt(text, span{start + item.start, start + item.end}, password, min(l, strong))...)
 	}
 	return all, hits
 }
@@ -113,7 +113,7 @@ func (f *finder) afterSpace(text string, name, value span, quoted, startsLine bo
 		if !quoted && !isFlag(name.in(text)) && isWordlike(name.in(text)+" "+value.in(text)) && strings.EqualFold(name.in(text), "password") {
 			l = marked // As in "Password rotation".
 		}
-		return value, f.take(text, value, password, l)
+		return value, f.secretAt(text, value, password, l)
 	}
 	if !f.inScenario || l == faint {
 		return value, nil
@@ -137,7 +137,7 @@ func (f *finder) inSentence(text string, start int, l level) []hit {
 		if l >= strong {
 			suspicion = weak
 		}
-		if hits := f.take(text, word, password, suspicion); len(hits) > 0 {
+		if hits := f.secretAt(text, word, password, suspicion); len(hits) > 0 {
 			return hits
 		}
 	}

@@ -10,7 +10,7 @@ func (f *finder) inTables(text string) (hits []hit) {
 	for _, separator := range []string{",", "|", ";", "\t"} {
 		// columns has the level of each heading of the table that is being read.
 		var columns []level
-		for line := range runs(text, func(c byte) bool { return c != '\n' }) {
+		for line := range lines(text) {
 			if strings.Count(line.in(text), separator)+1 != len(columns) {
 				columns = f.headings(line.in(text), separator)
 				continue
@@ -20,7 +20,7 @@ func (f *finder) inTables(text string) (hits []hit) {
 				value := strings.Trim(cell, " \r\"`")
 				at := start + strings.Index(cell, value)
 				if !strings.Contains(value, " ") && strings.Trim(value, "-:") != "" {
-					hits = append(hits, f.take(text, span{at, at + len(value)}, password, columns[i])...)
+					hits = append(hits, f.secretAt(text, span{at, at + len(value)}, password, columns[i])...)
 				}
 				start += len(cell) + 1
 			}
@@ -45,7 +45,7 @@ func (f *finder) inInsertions(text string) (hits []hit) {
 		rows := text[match[4]:match[5]]
 		for _, item := range sqlItem.FindAllStringSubmatchIndex(rows, -1) {
 			if column < len(columns) {
-				hits = append(hits, shifted(f.take(rows, firstGroup(item[2:6]), password, f.levelOf(columns[column])), match[4])...)
+				hits = append(hits, shifted(f.secretAt(rows, firstGroup(item[2:6]), password, f.levelOf(columns[column])), match[4])...)
 			}
 			column++
 			if rows[item[6]] == ')' {

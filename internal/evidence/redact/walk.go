@@ -1,13 +1,12 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// place is what the keys above a value say about it.
-type place struct {
+// scope is what the keys above a value say about it.
+type scope struct {
 	kind  string
 	level level
 	// all is set where every value below is secret, whatever its key. plural is set below a key such as "passwords".
@@ -31,11 +30,13 @@ var (
 	conditionKeys   = setOf(`judge require if record`)
 	binaryKeys      = setOf(`binaryData binary_data caBundle`)
 	kubeconfigKeys  = setOf(`client-key-data client-certificate-data`)
-	// passers are the functions whose result holds their arguments.
-	passers = setOf(`base64encode() base64decode() base64gzip() jsonencode() yamlencode() nonsensitive() trimspace() chomp() tostring() tomap()
+	// passThroughFunctions are the functions whose result holds their arguments.
+	passThroughFunctions = setOf(`base64encode() base64decode() base64gzip() jsonencode() yamlencode() nonsensitive() trimspace() chomp() tostring() tomap()
 		tolist() toset() merge() concat() coalesce() try() bcrypt() md5() sha1() sha256() urlencode()`)
 	fileFunctions = setOf(`file() filebase64() templatefile() condition()`)
-	identityKey   = regexp.MustCompile(`^(?:kind|apiVersion|namespace|image|op|operator|effect|phase|status|reason|resource|protocol)$|(?:[nN]ame|[tT]ype|[pP]olicy|[mM]odes?)$`)
+	// identityKeys have a value that names something, as do the keys that end in one of identitySuffixes.
+	identityKeys     = setOf(`kind apiVersion namespace image op operator effect phase status reason resource protocol`)
+	identitySuffixes = strings.Fields(`name Name type Type policy Policy mode Mode modes Modes`)
 )
 
 // walker finds the secrets in a parsed text.
@@ -50,16 +51,16 @@ type walker struct {
 
 type visit struct {
 	node *node
-	at   place
+	at   scope
 }
 
-func (f *finder) inDocument(text string, parsed document, at place) []hit {
+func (f *finder) inDocument(text string, parsed document, at scope) []hit {
 	w := &walker{finder: f, source: text}
 	w.walk(parsed.root, "", at)
 	return append(w.hits, f.inComments(text, parsed.comments, w.sawSecret)...)
 }
 
-func (w *walker) walk(n *node, key string, at place) {
+func (w *walker) walk(n *node, key string, at scope) {
 	if n.shared {
 		if w.visited[visit{n, at}] {
 			return
@@ -74,7 +75,7 @@ func (w *walker) walk(n *node, key string, at place) {
 	case list:
 		w.list(n, key, at)
 	case reference:
-		w.noteWord(n.value, true)
+		w.vocabulary.add(n.value, true)
 		w.noteReferences(n.value, at.kind, at.level)
 	case scalar:
 		w.noteIdentity(key, n.value, at)
@@ -88,7 +89,7 @@ type siblings struct {
 	sensitive  bool
 }
 
-func (w *walker) mapping(n *node, at place) {
+func (w *walker) mapping(n *node, at scope) {
 	about := siblings{n.text("name"), n.text("path"), n.text("sensitive") == "true"}
 	if about.name == "" {
 		about.name = n.text("key") + n.text("Name") + n.text("ParameterKey")
@@ -110,13 +111,13 @@ func (w *walker) mapping(n *node, at place) {
 		if at.level >= marked && !at.all && isRandom(f.key) {
 			w.keys = append(w.keys, f.key)
 		} else {
-			w.noteWord(f.key, true)
+			w.vocabulary.add(f.key, true)
 		}
 		w.walk(f.node, f.key, w.below(at, f, about))
 	}
 }
 
-func (w *walker) below(at place, f field, about siblings) place {
+func (w *walker) below(at scope, f field, about siblings) scope {
 	switch {
 	case strings.HasSuffix(f.key, "()"):
 		return inCall(at, f.key)
@@ -141,20 +142,20 @@ func (w *walker) below(at place, f field, about siblings) place {
 	return next
 }
 
-func inCall(at place, function string) place {
+func inCall(at scope, function string) scope {
 	at.inBase64 = function == "base64decode()"
 	switch {
 	case function == "sensitive()":
 		at.kind, at.level, at.all = Sensitive, strong, true
 	case fileFunctions[function]:
-		return place{}
-	case !passers[function]:
+		return scope{}
+	case !passThroughFunctions[function]:
 		at.level = min(at.level, marked)
 	}
 	return at
 }
 
-func (w *walker) belowLabel(at place, f field) place {
+func (w *walker) belowLabel(at scope, f field) scope {
 	at.labels--
 	switch at.section {
 	case "resource":
@@ -174,18 +175,18 @@ func (w *walker) belowLabel(at place, f field) place {
 }
 
 // belowSecret leads to the values of a Secret, in a manifest, a patch or a Terraform resource.
-func belowSecret(at place, key, patched string) (place, bool) {
+func belowSecret(at scope, key, patched string) (scope, bool) {
 	if key == "value" && at.object {
 		key, _, _ = strings.Cut(strings.TrimPrefix(patched, "/"), "/")
 	}
-	isData := at.object && (key == "data" || key == "binary_data" || key == "data_wo")
-	if at.schema || !isData && key != "stringData" {
+	isBlob := at.object && (key == "data" || key == "binary_data" || key == "data_wo")
+	if at.schema || !isBlob && key != "stringData" {
 		return at, false
 	}
-	return place{kind: SecretData, level: certain, all: true, inBase64: key == "binary_data" || key == "data" && !at.resource}, true
+	return scope{kind: SecretData, level: certain, all: true, inBase64: key == "binary_data" || key == "data" && !at.resource}, true
 }
 
-func (w *walker) belowKey(at place, key string) place {
+func (w *walker) belowKey(at scope, key string) scope {
 	next := at
 	next.kind, next.level, next.section = password, w.levelOf(key), ""
 	next.plural = next.level >= strong && strings.HasSuffix(key, "s")
@@ -205,11 +206,11 @@ func (w *walker) belowKey(at place, key string) place {
 }
 
 // inherited is what a secret's name says about the fields below it.
-func inherited(at place, key string) level {
+func inherited(at scope, key string) level {
 	switch {
-	case holders[key]:
+	case valueFields[key]:
 		return at.level
-	case describes(key) || slices.ContainsFunc(wordsOf(key), func(word string) bool { return pointers[word] }) || at.schema || at.section != "":
+	case isAttribute(key) || slices.ContainsFunc(wordsOf(key), func(word string) bool { return referenceWords[word] }) || at.schema || at.section != "":
 		return none
 	case at.plural:
 		return marked
@@ -219,7 +220,7 @@ func inherited(at place, key string) level {
 	return min(at.level, weak)
 }
 
-func (w *walker) belowValue(next, at place, about siblings) place {
+func (w *walker) belowValue(next, at scope, about siblings) scope {
 	if at.section != "" {
 		next.kind, next.all = at.kind, at.level >= marked
 	}
@@ -234,8 +235,8 @@ func (w *walker) belowValue(next, at place, about siblings) place {
 	return next
 }
 
-// list also reads its items as a command, since a flag and its value may be two of them.
-func (w *walker) list(n *node, key string, at place) {
+// list walks a list. It also reads the items as a command line, since a flag and its value may be two items.
+func (w *walker) list(n *node, key string, at scope) {
 	var words []*node
 	hasFlag := false
 	for i, item := range n.fields {
@@ -277,18 +278,18 @@ func (w *walker) command(words []*node) {
 	}
 }
 
-func (w *walker) noteIdentity(key, value string, at place) {
-	if w.vocabulary != nil && at.level == none && w.isIdentity(key) {
-		w.noteWord(value, false)
+func (w *walker) noteIdentity(key, value string, at scope) {
+	if w.vocabulary != nil && at.level == none && (identityKeys[key] || slices.ContainsFunc(identitySuffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) })) {
+		w.vocabulary.add(value, false)
 	}
 }
 
 // noteSetting keeps a user's name or the like, which is also in a Secret, from being replaced elsewhere.
-func (w *walker) noteSetting(value string, at place) {
+func (w *walker) noteSetting(value string, at scope) {
 	if decoded, _, is := decodeText(value); is && at.inBase64 {
 		value = decoded
 	}
 	if isPlain(value) {
-		w.noteWord(value, false)
+		w.vocabulary.add(value, false)
 	}
 }

@@ -24,11 +24,11 @@ func setOf(words string) set {
 	return all
 }
 
-// switches turn a password on or off, and are not one.
-var switches = setOf(`true false yes no on off null nil none required optional enabled disabled auto string empty unset redacted`)
+// onOffWords turn a password on or off, and are not one.
+var onOffWords = setOf(`true false yes no on off null nil none required optional enabled disabled auto string empty unset redacted`)
 
-// everyday words are in Secrets all the time, and in everything else too.
-var everyday = setOf(`default root admin user test demo example password passwd secret secrets token username database
+// commonWords are in Secrets all the time, and in everything else too.
+var commonWords = setOf(`default root admin user test demo example password passwd secret secrets token username database
 	redis mysql mariadb postgres postgresql mongodb rabbitmq elasticsearch kubernetes kuberepro hashicorp
 	kube-system cluster.local localhost example.invalid example.com production development staging
 	metadata template container containers selector replicas resource resources variable variables provider sensitive
@@ -43,7 +43,7 @@ var (
 		`\d{1,5}[A-Za-z]{0,2}|v\d+(?:alpha|beta)\d+|k8s|\d\dT\d\d)$`)
 	// measure is a port, a quantity, a version or an IP address.
 	measure = regexp.MustCompile(`^(?:\d{1,5}[A-Za-z]{0,2}|v?\d{1,4}(?:\.\d{1,3}){1,3}(?:[:/]\d{1,5})?)$`)
-	hump    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
+	caseRun = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|\d+`)
 )
 
 func isDigit(c byte) bool        { return c >= '0' && c <= '9' }
@@ -98,7 +98,7 @@ func isWordlike(value string) bool {
 	return true
 }
 
-// isPlain is stricter than isWordlike, since people also make passwords from a word and a number.
+// isPlain reports whether a value is wordlike and has at most one digit, since people also make passwords from a word and a number.
 func isPlain(value string) bool { return count(value, isDigit) < 2 && isWordlike(value) }
 
 // isGenerated reports whether a word mixes letters and digits as no name does.
@@ -111,7 +111,7 @@ func isRandom(word string) bool {
 	if len(word) < 10 || count(word, isDigit) == 0 || count(word, isUpper) == 0 || count(word, isLower) == 0 {
 		return false
 	}
-	return 2*len(word) < 5*len(hump.FindAllStringIndex(word, -1))
+	return 2*len(word) < 5*len(caseRun.FindAllStringIndex(word, -1))
 }
 
 // isOrdinary reports whether the shape of a value makes it likely to stand elsewhere with another meaning.
@@ -135,3 +135,15 @@ func programWords() (words string) {
 	}
 	return words
 }
+
+func isNotSpace(c byte) bool { return !isSpace(c) }
+
+func endOfLine(text string, at int) int {
+	if length := strings.IndexByte(text[at:], '\n'); length >= 0 {
+		return at + length
+	}
+	return len(text)
+}
+
+// lines yields each line that is not empty.
+func lines(text string) iter.Seq[span] { return runs(text, func(c byte) bool { return c != '\n' }) }

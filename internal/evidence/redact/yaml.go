@@ -19,7 +19,7 @@ type document struct {
 func parseYAML(text string) (document, bool) {
 	var parsed yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(text))
-	if decoder.Decode(&parsed) != nil || len(parsed.Content) == 0 || parsed.Content[0].Kind == yaml.ScalarNode || !atEnd(decoder) {
+	if decoder.Decode(&parsed) != nil || len(parsed.Content) == 0 || parsed.Content[0].Kind == yaml.ScalarNode || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		return document{}, false
 	}
 	r := &yamlReader{text: text, line: 1, column: 1, anchors: map[*yaml.Node]*node{}}
@@ -27,8 +27,6 @@ func parseYAML(text string) (document, bool) {
 	r.noteComments(len(text))
 	return document{root, r.comments}, !r.lost
 }
-
-func atEnd(decoder *yaml.Decoder) bool { return errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) }
 
 // yamlReader goes through the source once, beside the parser's tree.
 type yamlReader struct {
@@ -93,15 +91,6 @@ func (r *yamlReader) scalar(from *yaml.Node, n *node) {
 	end, found := align(r.text, start, n.value, n.quoting, func(int, span) {})
 	r.noteComments(start)
 	n.at, r.read, r.lost = span{start, end}, end, r.lost || !found
-}
-
-func isNotSpace(c byte) bool { return !isSpace(c) }
-
-func endOfLine(text string, at int) int {
-	if length := strings.IndexByte(text[at:], '\n'); length >= 0 {
-		return at + length
-	}
-	return len(text)
 }
 
 // offset counts lines and columns as the parser does.

@@ -14,18 +14,18 @@ const (
 	interval = 50 * time.Millisecond
 )
 
-// Success calls check until it returns nil. Past the limit, the error holds the last complaint.
+// Success calls check until it returns nil. Past the limit, the error holds the last one of check.
 func Success(ctx context.Context, limit time.Duration, what string, check func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	var complaint error
+	var lastError error
 	for {
 		err := check(limited)
 		if err == nil {
 			return nil
 		}
-		if complaint == nil || limited.Err() == nil {
-			complaint = err
+		if lastError == nil || limited.Err() == nil {
+			lastError = err
 		}
 		select {
 		case <-time.After(interval):
@@ -33,7 +33,7 @@ func Success(ctx context.Context, limit time.Duration, what string, check func(c
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			return fmt.Errorf("waited %s for %s: %w", limit, what, complaint)
+			return fmt.Errorf("waited %s for %s: %w", limit, what, lastError)
 		}
 	}
 }

@@ -28,12 +28,9 @@ func newGate() *gate {
 // half done, and for work that watches its context and cleans up. Once the process is free to end, it never returns.
 func Hold() (release func()) { return process.hold() }
 
-// OnAbandon has undo called if the process ends before forget is. It removes what is temporary, and must not call Hold.
-func OnAbandon(undo func()) (forget func()) { return process.onAbandon(undo) }
-
-// RemoveOnAbandon is OnAbandon for a temporary file or folder.
+// RemoveOnAbandon has a temporary file or folder removed if the process ends before forget is called.
 func RemoveOnAbandon(path string) (forget func()) {
-	return OnAbandon(func() {
+	return process.onAbandon(func() {
 		// The abandoned work may still be adding files.
 		for range 10 {
 			if os.RemoveAll(path) == nil {

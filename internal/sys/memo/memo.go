@@ -46,7 +46,7 @@ func Open(dir string) *Cache { return &Cache{dir: filepath.Join(dir, format)} }
 
 func (c *Cache) path(key Key) string { return filepath.Join(c.dir, hex.EncodeToString(key[:])) }
 
-// seal starts each file, and ties its content to its name.
+// seal returns the checksum at the start of a file, which ties its content to its name.
 func seal(key Key, result []byte) []byte {
 	sum := KeyOf("seal", key[:], result)
 	return sum[:]

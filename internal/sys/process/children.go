@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
@@ -30,11 +29,10 @@ func RunWithChildren(ctx context.Context, words, env []string, output io.Writer)
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command := newCommand(ctx, "", words[0], words[1:])
 	command.Env = slices.Concat(command.Environ(), env, []string{mark})
 	command.Stdout = writer
 	command.Stderr = writer
-	command.SysProcAttr = attributes()
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }
 	command.WaitDelay = stopGrace
 	if err := errors.Join(command.Start(), writer.Close()); err != nil {

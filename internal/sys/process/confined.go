@@ -15,13 +15,13 @@ const maxOutput = 8 << 20
 // ErrTooMuchOutput is why a confined program was ended.
 var ErrTooMuchOutput = fmt.Errorf("it wrote over %d MiB", maxOutput>>20)
 
-// Confined is a program that runs to its end, and inherits nothing.
+// Confined is a program that runs to its end, with none of this process's environment.
 type Confined struct {
 	Path, Dir, Stdin string
 	Args, Env        []string
 }
 
-// Ended is what a program left.
+// Ended is the result of a confined program.
 type Ended struct {
 	ExitCode       int
 	Stdout, Stderr string
@@ -34,14 +34,11 @@ func (c Confined) Run(ctx context.Context) (Ended, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	stdout, stderr := &bounded{stop: stop}, &bounded{stop: stop}
-	command := exec.CommandContext(ctx, c.Path, c.Args...)
-	command.Dir = c.Dir
+	stdout, stderr := &limitedWriter{stop: stop}, &limitedWriter{stop: stop}
+	command := newCommand(ctx, c.Dir, c.Path, c.Args)
 	command.Env = append([]string{}, c.Env...)
 	command.Stdin = strings.NewReader(c.Stdin)
 	command.Stdout, command.Stderr = stdout, stderr
-	command.SysProcAttr = attributes()
-	command.Cancel = func() error { return killGroup(command.Process) }
 	err := command.Run()
 	ended := Ended{ExitCode: command.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
 	if ctx.Err() != nil {
@@ -53,13 +50,13 @@ func (c Confined) Run(ctx context.Context) (Ended, error) {
 	return ended, err
 }
 
-// bounded stops the program when it is full.
-type bounded struct {
+// limitedWriter collects output, and stops the program at maxOutput.
+type limitedWriter struct {
 	text []byte
 	stop context.CancelCauseFunc
 }
 
-func (b *bounded) Write(more []byte) (int, error) {
+func (b *limitedWriter) Write(more []byte) (int, error) {
 	if len(b.text)+len(more) > maxOutput {
 		b.stop(ErrTooMuchOutput)
 		return 0, ErrTooMuchOutput
@@ -68,4 +65,4 @@ func (b *bounded) Write(more []byte) (int, error) {
 	return len(more), nil
 }
 
-func (b *bounded) String() string { return strings.ToValidUTF8(string(b.text), "\uFFFD") }
+func (b *limitedWriter) String() string { return strings.ToValidUTF8(string(b.text), "\uFFFD") }

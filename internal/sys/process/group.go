@@ -2,6 +2,7 @@
 package process
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -32,6 +33,10 @@ type Server struct {
 	AllowedCrash func(log []byte) bool
 }
 
+// GCEnv is an environment in which a Go program spends memory to collect its garbage less often.
+// It saves a control plane a third of its processor time.
+func GCEnv() []string { return []string{"GOGC=400"} }
+
 // Group owns servers that are stopped together.
 type Group struct {
 	logDir    string
@@ -42,11 +47,10 @@ type Group struct {
 }
 
 type child struct {
-	name      string
-	server    Server
-	process   *os.Process
-	exited    chan struct{}
-	dismissed bool
+	server  Server
+	process *os.Process
+	exited  chan struct{}
+	stopped bool
 }
 
 // NewGroup makes a group that writes logs to logDir and calls onFailure when a server exits by itself.
@@ -65,11 +69,9 @@ func (g *Group) Start(server Server) error {
 	}
 	defer func() { _ = log.Close() }()
 
-	command := exec.Command(server.Path, server.Args...) //nolint:noctx // Stop ends it, after the evidence is saved.
-	command.Dir = server.Dir
+	command := newCommand(context.Background(), server.Dir, server.Path, server.Args) // Stop ends it, after the evidence is saved.
 	command.Env = append([]string{"HOME=" + server.Dir, "TMPDIR=" + server.Dir}, server.Env...)
 	command.Stdout, command.Stderr = log, log
-	command.SysProcAttr = attributes()
 
 	started := make(chan error)
 	go g.supervise(server, command, started)
@@ -97,7 +99,6 @@ var withoutDeleting = sync.OnceValue(func() func(func() error) error {
 })
 
 func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error) {
-	// The parent-death signal fires when the starting thread ends, so keep that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	start := command.Start
@@ -108,8 +109,7 @@ func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error
 		started <- err
 		return
 	}
-	name := server.Name
-	running := &child{name: name, server: server, process: command.Process, exited: make(chan struct{})}
+	running := &child{server: server, process: command.Process, exited: make(chan struct{})}
 	defer close(running.exited)
 	g.mu.Lock()
 	g.children = append(g.children, running)
@@ -120,14 +120,14 @@ func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error
 	// End what the server has started now, while the group's id cannot have gone to another process.
 	_ = killGroup(command.Process)
 	g.mu.Lock()
-	expected := running.dismissed
+	expected := running.stopped
 	g.mu.Unlock()
 	if !expected && !g.crashIsAllowed(server, command.ProcessState) {
-		g.onFailure(fmt.Errorf("%s died (%s); the end of its log:\n%s", name, command.ProcessState, LogTail(g.LogPath(name))))
+		g.onFailure(fmt.Errorf("%s died (%s); the end of its log:\n%s", server.Name, command.ProcessState, LogTail(g.LogPath(server.Name))))
 	}
 }
 
-// crashIsAllowed is never true after a signal from outside, such as the kernel's when memory runs out.
+// crashIsAllowed asks the server's AllowedCrash. It is never true after a signal from outside, such as that of the OOM killer.
 func (g *Group) crashIsAllowed(server Server, end *os.ProcessState) bool {
 	if server.AllowedCrash == nil || !end.Exited() {
 		return false
@@ -144,7 +144,7 @@ func (g *Group) Exposed() error {
 	for _, running := range g.children {
 		for _, address := range Listening(running.process.Pid) {
 			if !address.Addr().Unmap().IsLoopback() {
-				return fmt.Errorf("%s listens on %s, which is not on loopback", running.name, address)
+				return fmt.Errorf("%s listens on %s, which is not on loopback", running.server.Name, address)
 			}
 		}
 	}
@@ -157,7 +157,7 @@ func (g *Group) Frozen() error {
 	defer g.mu.Unlock()
 	for _, running := range g.children {
 		if suspended(running.process.Pid) {
-			return fmt.Errorf("%s is suspended", running.name)
+			return fmt.Errorf("%s is suspended", running.server.Name)
 		}
 	}
 	return nil
@@ -168,18 +168,18 @@ func (g *Group) Stop() error { return g.stop(func(*child) bool { return true }) 
 
 // StopOne kills one server and waits for it.
 func (g *Group) StopOne(name string) error {
-	return g.stop(func(c *child) bool { return c.name == name })
+	return g.stop(func(c *child) bool { return c.server.Name == name })
 }
 
 func (g *Group) stop(chosen func(*child) bool) error {
 	var children []*child
 	g.mu.Lock()
 	g.children = slices.DeleteFunc(g.children, func(running *child) bool {
-		running.dismissed = chosen(running)
-		if running.dismissed {
+		running.stopped = chosen(running)
+		if running.stopped {
 			children = append(children, running)
 		}
-		return running.dismissed
+		return running.stopped
 	})
 	g.mu.Unlock()
 	var failures []error
@@ -190,7 +190,7 @@ func (g *Group) stop(chosen func(*child) bool) error {
 		default:
 		}
 		if err := killGroup(running.process); err != nil {
-			failures = append(failures, fmt.Errorf("stopping %s: %w", running.name, err))
+			failures = append(failures, fmt.Errorf("stopping %s: %w", running.server.Name, err))
 			continue
 		}
 		<-running.exited
@@ -203,4 +203,23 @@ func killGroup(leader *os.Process) error {
 		return err
 	}
 	return nil
+}
+
+// Suspend kills a server, and returns what starts it again as it was. That is nil if the group has no such server.
+func (g *Group) Suspend(name string) (resume func() error, _ error) {
+	g.mu.Lock()
+	for _, running := range slices.Backward(g.children) {
+		if running.server.Name == name && resume == nil {
+			resume = func() error { return g.Start(running.server) }
+		}
+	}
+	g.mu.Unlock()
+	return resume, g.StopOne(name)
+}
+
+// Has reports whether a server of that name has been started, and not stopped.
+func (g *Group) Has(name string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.ContainsFunc(g.children, func(running *child) bool { return running.server.Name == name })
 }

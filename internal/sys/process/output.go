@@ -36,13 +36,10 @@ func (t Tool) Run(ctx context.Context, path string, args ...string) ([]byte, err
 	defer runtime.UnlockOSThread()
 
 	var stdout bytes.Buffer
-	stderr := followed{onLine: t.OnLine}
-	command := exec.CommandContext(ctx, path, args...)
-	command.Dir = t.Dir
+	stderr := lineWriter{onLine: t.OnLine}
+	command := newCommand(ctx, t.Dir, path, args)
 	command.Env = append(command.Environ(), t.Env...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	command.SysProcAttr = attributes()
-	command.Cancel = func() error { return killGroup(command.Process) }
 	err := command.Start()
 	if err == nil {
 		if t.Yields {
@@ -54,12 +51,12 @@ func (t Tool) Run(ctx context.Context, path string, args ...string) ([]byte, err
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		return stdout.Bytes(), &Failure{Stderr: string(stderr.text), command: commandLine(command), cause: err}
+		return stdout.Bytes(), &Failure{Stderr: string(stderr.text), command: shellescape.QuoteCommand(command.Args), cause: err}
 	}
 	return stdout.Bytes(), nil
 }
 
-// Failure is that of a tool. Its text has only the end of Stderr.
+// Failure is the error of a tool that failed. Its message has the command and the end of Stderr.
 type Failure struct {
 	Stderr  string
 	command string
@@ -72,24 +69,31 @@ func (f *Failure) Error() string {
 
 func (f *Failure) Unwrap() error { return f.cause }
 
-// followed keeps what is written to it, and tells of each line once that is whole.
-type followed struct {
-	onLine func(string)
-	text   []byte
-	told   int
+// lineWriter collects what is written to it, and passes each complete line to onLine.
+type lineWriter struct {
+	onLine   func(string)
+	text     []byte
+	reported int
 }
 
-func (f *followed) Write(more []byte) (int, error) {
+func (f *lineWriter) Write(more []byte) (int, error) {
 	f.text = append(f.text, more...)
 	for {
-		line, _, whole := bytes.Cut(f.text[f.told:], []byte("\n"))
+		line, _, whole := bytes.Cut(f.text[f.reported:], []byte("\n"))
 		if !whole || f.onLine == nil {
 			return len(more), nil
 		}
-		f.told += len(line) + 1
+		f.reported += len(line) + 1
 		f.onLine(string(line))
 	}
 }
 
-// commandLine is the command as it can be pasted into a shell.
-func commandLine(command *exec.Cmd) string { return shellescape.QuoteCommand(command.Args) }
+// newCommand makes a command that runs in a process group of its own, all of which is killed when ctx ends.
+// The caller must lock its thread until the command has ended, since the parent-death signal fires when the starting thread ends.
+func newCommand(ctx context.Context, dir, path string, args []string) *exec.Cmd {
+	command := exec.CommandContext(ctx, path, args...)
+	command.Dir = dir
+	command.SysProcAttr = attributes()
+	command.Cancel = func() error { return killGroup(command.Process) }
+	return command
+}

@@ -34,15 +34,16 @@ func init() {
 	}
 }
 
-// serve ends with the command, or when the harness has gone. The kernel then kills the rest.
+// serve is the init process of a sandbox. It starts the command and dials for the harness.
+// It exits with the command, or when the harness has gone, and the kernel then kills the rest.
 func serve() {
 	syscall.CloseOnExec(controlDescriptor)
 	requests := bufio.NewReader(os.NewFile(controlDescriptor, "control"))
 	line, _ := requests.ReadBytes('\n')
 	terminate := make(chan os.Signal, 1)
 	signal.Notify(terminate, syscall.SIGTERM)
-	command, listener, err := begin(line)
-	answer(listener, err)
+	command, listener, err := startCommand(line)
+	reply(listener, err)
 	if command != nil {
 		go func() { _ = command.Signal(<-terminate) }() // It may have ended.
 		go func() {
@@ -57,7 +58,7 @@ func serve() {
 		}
 		connection, err := (&net.Dialer{Timeout: dialLimit}).DialContext(context.Background(), "tcp", strings.TrimSpace(address))
 		dialed, _ := connection.(*net.TCPConn)
-		answer(dialed, err)
+		reply(dialed, err)
 	}
 }
 
@@ -66,11 +67,11 @@ type socket interface {
 	syscall.Conn
 }
 
-// answer ignores a failure to send, which means that the harness has gone.
-func answer(made socket, err error) {
+// reply sends the harness a socket, or the error. A failure to send means that the harness has gone, and is ignored.
+func reply(made socket, err error) {
 	if err != nil {
-		complaint := err.Error()
-		_ = syscall.Sendmsg(controlDescriptor, []byte(complaint[:min(len(complaint), maxAnswer)]), nil, nil, 0)
+		message := err.Error()
+		_ = syscall.Sendmsg(controlDescriptor, []byte(message[:min(len(message), maxAnswer)]), nil, nil, 0)
 		return
 	}
 	raw, _ := made.SyscallConn()
@@ -80,12 +81,12 @@ func answer(made socket, err error) {
 	_ = made.Close()
 }
 
-func begin(encoded []byte) (command *os.Process, listener *net.TCPListener, err error) {
+func startCommand(encoded []byte) (command *os.Process, listener *net.TCPListener, err error) {
 	var spec Spec
 	if err := json.Unmarshal(encoded, &spec); err != nil {
 		return nil, nil, err
 	}
-	if err := cmp.Or(enterRoot(spec), raiseNetwork(spec.Address), unix.Sethostname([]byte(spec.Hostname)), dropCapabilities()); err != nil {
+	if err := cmp.Or(enterRoot(spec), setUpLoopback(spec.Address), unix.Sethostname([]byte(spec.Hostname)), dropCapabilities()); err != nil {
 		return nil, nil, err
 	}
 	listener, err = net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(spec.Forward))
@@ -102,7 +103,7 @@ func begin(encoded []byte) (command *os.Process, listener *net.TCPListener, err 
 	return command, listener, err
 }
 
-// keptCapabilities are among a container's. With others, the command could leave its root or make a mount writable.
+// keptCapabilities are a subset of a container's. With others, the command could leave its root or make a mount writable.
 var keptCapabilities = []uintptr{unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETGID, unix.CAP_SETUID}
 
 // dropCapabilities bounds those of the programs that this thread starts. During init, a goroutine stays on its thread.
@@ -119,8 +120,8 @@ func dropCapabilities() error {
 	return nil
 }
 
-// raiseNetwork puts the sandbox's own address on loopback, which is its only interface.
-func raiseNetwork(own netip.Addr) error {
+// setUpLoopback puts the sandbox's own address on loopback, which is its only interface.
+func setUpLoopback(own netip.Addr) error {
 	descriptor, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lent are what an executable may need of an image: libraries, time zones, authorities and devices.
-var lent = []string{"/usr", "/lib", "/lib64", "/bin", "/nix/store", "/etc/ssl/certs", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}
+// hostPaths are mounted read-only in place of an image: libraries, time zones, CAs and devices.
+var hostPaths = []string{"/usr", "/lib", "/lib64", "/bin", "/nix/store", "/etc/ssl/certs", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}
 
 // enterRoot mounts everything under the spec's root, and makes that /.
 func enterRoot(spec Spec) error {
@@ -25,8 +25,8 @@ func enterRoot(spec Spec) error {
 	}
 	// A mount must come after the one that it lies in.
 	mounts := slices.SortedStableFunc(slices.Values(spec.Mounts), func(a, b Mount) int { return len(a.To) - len(b.To) })
-	mounts = append(mounts, lentAround(mounts, lent)...)
-	if err := furnish(spec); err != nil {
+	mounts = append(mounts, hostMounts(mounts, hostPaths)...)
+	if err := createBaseFiles(spec); err != nil {
 		return err
 	}
 	for _, mount := range mounts {
@@ -44,24 +44,25 @@ func enterRoot(spec Spec) error {
 	return cmp.Or(unix.Chroot(spec.Root), os.Chdir("/"))
 }
 
-// lentAround lends the entries of a folder one by one if a mount lies in it, since nothing may be made in the machine's own.
-func lentAround(mounts []Mount, paths []string) (around []Mount) {
+// hostMounts returns mounts for those paths that no other mount covers.
+// A folder that another mount lies in is mounted entry by entry, since nothing may be created in the host's own.
+func hostMounts(mounts []Mount, paths []string) (found []Mount) {
 	for _, path := range paths {
 		_, missing := os.Stat(path)
 		switch {
 		case missing != nil || slices.ContainsFunc(mounts, func(m Mount) bool { return strings.HasPrefix(path+"/", filepath.Join("/", m.To)+"/") }):
 		case slices.ContainsFunc(mounts, func(m Mount) bool { return strings.HasPrefix(filepath.Join("/", m.To), path+"/") }):
 			entries, _ := filepath.Glob(path + "/*") // A name that is no pattern has nothing to lend.
-			around = append(around, lentAround(mounts, entries)...)
+			found = append(found, hostMounts(mounts, entries)...)
 		default:
-			around = append(around, Mount{From: path, To: path, ReadOnly: true})
+			found = append(found, Mount{From: path, To: path, ReadOnly: true})
 		}
 	}
-	return around
+	return found
 }
 
-// furnish adds what every container has.
-func furnish(spec Spec) error {
+// createBaseFiles creates the folders and files that every container has.
+func createBaseFiles(spec Spec) error {
 	inside := func(path string) string { return filepath.Join(spec.Root, filepath.Join("/", path)) }
 	for _, folder := range []string{"tmp", "etc", "proc", "run", "var", "dev", "root", spec.Dir} {
 		if err := os.MkdirAll(inside(folder), 0o755); err != nil {
@@ -84,7 +85,7 @@ func furnish(spec Spec) error {
 	)
 }
 
-// bind follows no link out of the root. A command that ran earlier may have left one in a volume.
+// bind bind-mounts a file or folder under root. It follows no link out of root, which an earlier command may have left in a volume.
 func bind(root string, mount Mount) error {
 	info, err := os.Stat(mount.From)
 	if err != nil {

@@ -45,8 +45,8 @@ type Sandbox struct {
 
 	init *os.Process
 	// control leads to the first process inside, which answers one request at a time.
-	control *net.UnixConn
-	asking  sync.Mutex
+	control    *net.UnixConn
+	requesting sync.Mutex
 }
 
 // Terminate sends SIGTERM to the command.
@@ -62,7 +62,7 @@ func (s *Sandbox) Stop() {
 
 // Dial connects to an address as a process inside would.
 func (s *Sandbox) Dial(address netip.AddrPort) (net.Conn, error) {
-	socket, err := s.ask([]byte(address.String()))
+	socket, err := s.request([]byte(address.String()))
 	if err != nil {
 		return nil, err
 	}
@@ -70,25 +70,25 @@ func (s *Sandbox) Dial(address netip.AddrPort) (net.Conn, error) {
 	return net.FileConn(socket)
 }
 
-// maxAnswer is the longest complaint of the process inside.
+// maxAnswer is the longest error message of the init process.
 const maxAnswer = 4096
 
-// ask sends a line, to which the answer is a socket or a complaint.
-func (s *Sandbox) ask(line []byte) (*os.File, error) {
-	s.asking.Lock()
-	defer s.asking.Unlock()
+// request sends a line to the init process, and returns the socket or the error with which it replies.
+func (s *Sandbox) request(line []byte) (*os.File, error) {
+	s.requesting.Lock()
+	defer s.requesting.Unlock()
 	if _, err := s.control.Write(append(line, '\n')); err != nil {
 		return nil, err
 	}
-	complaint := make([]byte, maxAnswer)
+	message := make([]byte, maxAnswer)
 	rights := make([]byte, syscall.CmsgSpace(4))
-	length, rightsLength, _, _, err := s.control.ReadMsgUnix(complaint, rights)
+	length, rightsLength, _, _, err := s.control.ReadMsgUnix(message, rights)
 	if err != nil {
 		return nil, err
 	}
 	messages, _ := syscall.ParseSocketControlMessage(rights[:rightsLength])
 	if len(messages) == 0 {
-		return nil, errors.New(string(complaint[:length]))
+		return nil, errors.New(string(message[:length]))
 	}
 	descriptors, err := syscall.ParseUnixRights(&messages[0])
 	if err != nil {

@@ -95,8 +95,8 @@ func TestOnlyTheForwardedAddressLeadsOut(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, _ = io.WriteString(connection, "GET / HTTP/1.0\r\n\r\n")
-	if answer, _ := io.ReadAll(connection); !strings.Contains(string(answer), "404") {
-		t.Errorf("got %q", answer)
+	if reply, _ := io.ReadAll(connection); !strings.Contains(string(reply), "404") {
+		t.Errorf("got %q", reply)
 	}
 }
 

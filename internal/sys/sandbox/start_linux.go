@@ -46,7 +46,7 @@ func Start(spec Spec, log *os.File) (*Sandbox, error) {
 
 func (s *Sandbox) setUp(spec Spec) error {
 	encoded, _ := json.Marshal(spec) // It holds only texts.
-	socket, err := s.ask(encoded)
+	socket, err := s.request(encoded)
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,8 @@ func (s *Sandbox) wait() {
 		s.ExitCode = exitCode(state)
 	}
 	// An answer may still be on its way.
-	s.asking.Lock()
-	defer s.asking.Unlock()
+	s.requesting.Lock()
+	defer s.requesting.Unlock()
 	_ = s.control.Close()
 }
 

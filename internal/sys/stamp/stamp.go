@@ -67,7 +67,7 @@ func Of(cells []reports.Cell) string {
 	return strings.Join(versions, ", ")
 }
 
-// Fresh marks as this version's the cells that name none, and sums them up.
+// Fresh gives this version to each cell that has none, and sets the version of the results from their cells.
 func Fresh(results reports.Results) reports.Results {
 	results.Cells = slices.Clone(results.Cells)
 	for i, cell := range results.Cells {

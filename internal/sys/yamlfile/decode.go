@@ -50,10 +50,10 @@ func Decode[T any](file string, data []byte, kind string) (T, error) {
 	if err := checkLostNegation(file, data, documents[0]); err != nil {
 		return value, err
 	}
-	if err := checkShape(file, documents[0], reflect.TypeFor[T](), "the file"); err != nil {
+	if err := CheckShape(file, documents[0], reflect.TypeFor[T](), "the file"); err != nil {
 		return value, err
 	}
-	return value, explain(file, documents[0].Decode(&value))
+	return value, withPlace(file, documents[0].Decode(&value))
 }
 
 // checkLostNegation catches "cel: ! exists(...)". YAML takes the lone ! for a tag and leaves
@@ -134,13 +134,13 @@ func Documents(file string, data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, explain(file, atFaultyLine(text, err))
+			return nil, withPlace(file, atFaultyLine(text, err))
 		}
 		if err := expanded.check(file, &document); err != nil {
 			return nil, err
 		}
 		if err := checkContent(&document); err != nil {
-			return nil, explain(file, err)
+			return nil, withPlace(file, err)
 		}
 		if document.Content[0].ShortTag() != "!!null" {
 			documents = append(documents, document.Content[0])
@@ -162,8 +162,8 @@ func UTF8(file string, data []byte) ([]byte, error) {
 	return text, nil
 }
 
-// explain moves the line number in the library's message to the front.
-func explain(file string, err error) error {
+// withPlace moves the line number in the library's message to the front.
+func withPlace(file string, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -12,14 +12,9 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// CheckShape compares a part of a document with a type. Messages call the part by the name.
+// CheckShape compares a part of a document with the type that it is about to fill. Messages call the part by name.
+// The library's own strict mode names Go types, gives no suggestion, and stops at custom unmarshalers.
 func CheckShape(file string, node *yaml.Node, target reflect.Type, name string) error {
-	return checkShape(file, node, target, name)
-}
-
-// checkShape compares a document with the type it is about to fill. The library's own
-// strict mode names Go types, gives no suggestion, and stops at custom unmarshalers.
-func checkShape(file string, node *yaml.Node, target reflect.Type, name string) error {
 	node = resolve(node)
 	for target.Kind() == reflect.Pointer {
 		target = target.Elem()
@@ -29,7 +24,7 @@ func checkShape(file string, node *yaml.Node, target reflect.Type, name string) 
 	case target == reflect.TypeFor[yaml.Node]() || target.Kind() == reflect.Interface:
 		return nil
 	case target.Implements(reflect.TypeFor[interface{ wrapsValue() }]()):
-		return checkShape(file, node, target.Field(0).Type, name)
+		return CheckShape(file, node, target.Field(0).Type, name)
 	case node.ShortTag() == "!!null":
 		return place.Errorf("%s has no value; give it one ({} for an empty mapping) or remove it", name)
 	case target.Implements(reflect.TypeFor[interface{ isMapping() }]()):
@@ -60,7 +55,7 @@ func checkItems(file string, node *yaml.Node, item reflect.Type, name string) er
 		return Place{file, node.Line}.Errorf("%s must be a list; start each item with \"- \"", name)
 	}
 	for _, child := range node.Content {
-		if err := checkShape(file, child, item, "an item of "+name); err != nil {
+		if err := CheckShape(file, child, item, "an item of "+name); err != nil {
 			return err
 		}
 	}
@@ -72,7 +67,7 @@ func checkValues(file string, node *yaml.Node, value reflect.Type, name string) 
 		return Place{file, node.Line}.Errorf("%s must be a mapping of \"name: value\" lines", name)
 	}
 	for key, child := range pairs(node) {
-		if err := checkShape(file, child, value, key.Value); err != nil {
+		if err := CheckShape(file, child, value, key.Value); err != nil {
 			return err
 		}
 	}
@@ -90,7 +85,7 @@ func checkFields(file string, node *yaml.Node, target reflect.Type, name string)
 		if !known {
 			return Place{file, key.Line}.Errorf("%w", suggest.Unknown("field", key.Value, names))
 		}
-		if err := checkShape(file, child, field.Type, key.Value); err != nil {
+		if err := CheckShape(file, child, field.Type, key.Value); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ const etcdToken = "etcd-cluster"
 // substitution is what a shell, Helm or Kubernetes fills in.
 var substitution = regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[A-Za-z_][^}]*\}?|\$\([A-Za-z_][^)]*\)?|\{\{[^}]*(?:\}\}|$)`)
 
-// take returns the secret, if any, that a value in a place of this level is.
-func (f *finder) take(text string, at span, kind string, l level) []hit {
+// secretAt returns the secret at a span of a text, if the value there counts as one at this level.
+func (f *finder) secretAt(text string, at span, kind string, l level) []hit {
 	if l == none {
 		return nil
 	}
@@ -24,10 +24,10 @@ func (f *finder) take(text string, at span, kind string, l level) []hit {
 		code = append(code, span{match[0], match[1]})
 	}
 	if len(code) > 0 {
-		return shifted(slices.Concat(f.aroundExpressions(value, code, place{kind: kind, level: l}), f.fallbacks(value, code, l)), at.start)
+		return shifted(slices.Concat(f.inTemplate(value, code, scope{kind: kind, level: l}), f.fallbacks(value, code, l)), at.start)
 	}
 	if value == etcdToken {
-		f.noteWord(value, false)
+		f.vocabulary.add(value, false)
 		return nil
 	}
 	if l == weak && strings.Contains(value, " ") {
@@ -51,7 +51,7 @@ var fallback = regexp.MustCompile(`^\$\{[\w.]+:[-=]?([^${}]+)\}$`)
 func (f *finder) fallbacks(value string, code []span, l level) (hits []hit) {
 	for _, expression := range code {
 		if match := fallback.FindStringSubmatchIndex(expression.in(value)); match != nil {
-			hits = append(hits, f.take(value, span{expression.start + match[2], expression.start + match[3]}, password, l)...)
+			hits = append(hits, f.secretAt(value, span{expression.start + match[2], expression.start + match[3]}, password, l)...)
 		}
 	}
 	return hits

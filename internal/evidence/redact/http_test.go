@@ -22,8 +22,8 @@ func TestCredentialsInAHeaderGoWhateverTheirScheme(t *testing.T) {
 		"a=b; id=wombat77a9f0; Path=/; HttpOnly":           {"Set-Cookie"},
 	} {
 		for _, name := range names {
-			for _, place := range places {
-				text := fmt.Sprintf(place, name, value)
+			for _, scope := range places {
+				text := fmt.Sprintf(scope, name, value)
 				got := cleaned(text)
 				for _, inner := range encodedTexts(got) {
 					got += "\n" + inner.text

@@ -32,7 +32,7 @@ func (f *finder) inWebhook(address string) (hits []hit) {
 	}
 	for part := range runs(address, func(c byte) bool { return isInWord(c) && c != '/' }) {
 		if part.start > 0 && address[part.start-1] == '/' {
-			hits = append(hits, f.take(address, part, token, faint)...)
+			hits = append(hits, f.secretAt(address, part, token, faint)...)
 		}
 	}
 	return hits
@@ -51,7 +51,30 @@ func (f *finder) inUserinfo(address string) []hit {
 		return nil
 	}
 	if !hasPassword {
-		return f.take(address, span{0, end}, token, weak)
+		return f.secretAt(address, span{0, end}, token, weak)
 	}
-	return append(f.take(address, span{len(user) + 1, end}, password, certain), f.take(address, span{0, len(user)}, token, faint)...)
+	return append(f.secretAt(address, span{len(user) + 1, end}, password, certain), f.secretAt(address, span{0, len(user)}, token, faint)...)
+}
+
+var (
+	// Credentials in HTTP are a scheme with a token, or with parameters. A list of cookies is parameters too.
+	schemeAndToken = regexp.MustCompile(`^[A-Za-z][\w-]*[ \t]+([^\s,;=]+=*)$`)
+	parameter      = regexp.MustCompile(`[\w.-]+=(?:"([^"\n]*)"|([^\s,;"]*))`)
+)
+
+// inCredentials finds the secret parts of a header's value such as "Basic dXNlcjpwYXNz" or "theme=dark; session=5f2b8e1c", whatever its scheme.
+func (f *finder) inCredentials(value string) (hits []hit) {
+	if match := schemeAndToken.FindStringSubmatchIndex(value); match != nil {
+		return f.secretAt(value, firstGroup(match[2:]), token, weak)
+	}
+	for _, match := range parameter.FindAllStringSubmatchIndex(value, -1) {
+		hits = append(hits, f.secretAt(value, firstGroup(match[2:]), token, faint)...)
+	}
+	return hits
+}
+
+// isBasicLogin reports whether base64 that follows a text holds a user's name and password, which need no header's name to mark them.
+func isBasicLogin(before, decoded string) bool {
+	const scheme = "basic "
+	return strings.EqualFold(before[max(0, len(before)-len(scheme)):], scheme) && strings.Contains(decoded, ":") && !strings.HasPrefix(decoded, prefix)
 }
