@@ -55,16 +55,16 @@ func TestTheNodeLeavesWhatOthersHaveWritten(t *testing.T) {
 			ObjectMeta: metav1.ObjectMeta{Name: "web", Namespace: "shop"}, Status: corev1.PodStatus{Phase: corev1.PodPending},
 			Spec: corev1.PodSpec{NodeName: nodeName, Containers: []corev1.Container{{Name: "app", Image: "app:1"}}},
 		}
-		player := podController{client: serving(t, pod), node: podlife.Node{NewAddress: new(cluster).newAddress}}
-		syncPod := func() {
-			if _, err := player.syncPod(t.Context(), pod.DeepCopy()); err != nil {
+		controller := podController{client: serving(t, pod), node: podlife.Node{NewAddress: new(cluster).newAddress}}
+		update := func() {
+			if _, err := controller.syncPod(t.Context(), pod.DeepCopy()); err != nil {
 				t.Fatal(err)
 			}
 		}
-		syncPod()
+		update()
 		test.write(&pod.Status)
 		pod.Spec.Containers[0].Image = "app:2"
-		syncPod()
+		update()
 		if count, status := pod.Status.ContainerStatuses[0].RestartCount, ready(&pod.Status).Status; count != test.restarts || status != test.readiness {
 			t.Errorf("after a write of %s: %d restarts, and Ready is %s", name, count, status)
 		}
