@@ -39,7 +39,7 @@ type Job struct {
 
 // Run reports whether it could name one release. An error that is not ErrCannotTell is a mistake in the input.
 func (j *Job) Run(ctx context.Context) (exact bool, err error) {
-	if at, err := j.builtAt(); err != nil {
+	if at, err := j.buildIndex(); err != nil {
 		return false, err
 	} else if at >= 0 {
 		return j.overCommits(ctx, at)
@@ -51,17 +51,17 @@ func (j *Job) Run(ctx context.Context) (exact bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	oldest, newest := releases[0], releases[len(releases)-1]
-	j.Say(fmt.Sprintf("%d releases of %s, from %s to %s", len(releases), j.Axis, oldest, newest))
-	found, err := j.search(ctx, releases, oldest == good.String())
+	found, err := j.search(ctx, "releases", releases, releases[0] == good.String())
 	if err != nil {
 		return false, err
 	}
-	j.conclude(found, oldest, newest)
-	return len(found.Untold) == 0, nil
+	j.conclude(found, releases[0], releases[len(releases)-1])
+	return len(found.Undecided) == 0, nil
 }
 
-func (j *Job) search(ctx context.Context, candidates []string, goodIsOldest bool) (Boundary, error) {
+// search runs Search on releases or commits, oldest first.
+func (j *Job) search(ctx context.Context, noun string, candidates []string, goodIsOldest bool) (Boundary, error) {
+	j.Say(fmt.Sprintf("%d %s of %s, from %s to %s", len(candidates), noun, j.Axis, candidates[0], candidates[len(candidates)-1]))
 	found, err := Search(candidates, func(candidate string) (reports.Outcome, error) { return j.try(ctx, candidate) })
 	if err == nil && goodIsOldest != (found.Before == reports.Absent) {
 		j.Say("--good and --bad were the wrong way round.")
@@ -135,13 +135,12 @@ func (j *Job) try(ctx context.Context, release string) (reports.Outcome, error) 
 
 func (j *Job) conclude(found Boundary, oldest, newest string) {
 	what := found.change() + " release"
-	answer := fmt.Sprintf("The %s on offer is %s %s, after %s. Both were confirmed, in %d runs.", what, j.Axis, found.First, found.Last, j.runs)
-	if len(found.Untold) > 0 {
-		answer = fmt.Sprintf("The %s is %s %s, or one that gave no verdict: %s.", what, j.Axis, found.First, strings.Join(found.Untold, ", "))
+	j.Answer = fmt.Sprintf("The %s on offer is %s %s, after %s. Both were confirmed, in %d runs.", what, j.Axis, found.First, found.Last, j.runs)
+	if len(found.Undecided) > 0 {
+		j.Answer = fmt.Sprintf("The %s is %s %s, or one that gave no verdict: %s.", what, j.Axis, found.First, strings.Join(found.Undecided, ", "))
 	}
-	j.Answer = answer
 	for _, line := range []string{
-		"", answer, "If the verdict changes only once in this range:", "", "known:",
+		"", j.Answer, "If the verdict changes only once in this range:", "", "known:",
 		j.knownLine(oldest, found.Last, found.Before), j.knownLine(found.First, newest, found.After),
 	} {
 		j.Say(line)

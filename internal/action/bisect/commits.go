@@ -14,8 +14,8 @@ import (
 // shortHash is how much of a commit's hash is shown.
 const shortHash = 12
 
-// builtAt returns the place of the --build whose commits are searched, or -1 for a search among releases.
-func (j *Job) builtAt() (int, error) {
+// buildIndex returns the index of the --build whose commits are searched, or -1 for a search among releases.
+func (j *Job) buildIndex() (int, error) {
 	if j.Axis == "" && len(j.Selection.Build) == 1 {
 		j.Axis, _, _ = strings.Cut(j.Selection.Build[0], "=")
 	}
@@ -46,14 +46,13 @@ func (j *Job) overCommits(ctx context.Context, at int) (exact bool, err error) {
 		selection.Build = slices.Clone(selection.Build)
 		selection.Build[at] = build + "@" + hash
 	}
-	j.Say(fmt.Sprintf("%d commits of %s, from %s to %s", len(hashes), j.Axis, hashes[0], hashes[len(hashes)-1]))
-	found, err := j.search(ctx, hashes, !goodIsNewer)
+	found, err := j.search(ctx, "commits", hashes, !goodIsNewer)
 	if err != nil {
 		return false, err
 	}
 	j.Say("")
-	if len(found.Untold) > 0 {
-		j.Say(fmt.Sprintf("The %s commit is %s (%s), or one that gave no verdict: %s.", found.change(), found.First, subjects[found.First], strings.Join(found.Untold, ", ")))
+	if len(found.Undecided) > 0 {
+		j.Say(fmt.Sprintf("The %s commit is %s (%s), or one that gave no verdict: %s.", found.change(), found.First, subjects[found.First], strings.Join(found.Undecided, ", ")))
 		return false, nil
 	}
 	j.Say(fmt.Sprintf("The %s commit is %s (%s). It and its parent were confirmed, in %d runs.", found.change(), found.First, subjects[found.First], j.runs))

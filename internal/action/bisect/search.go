@@ -15,8 +15,8 @@ type Boundary struct {
 	// Last is the last release with the verdict Before, and First the first with the other.
 	Last, First   string
 	Before, After reports.Outcome
-	// Untold are the releases between them, none of which gave a verdict.
-	Untold []string
+	// Undecided are the releases between them, none of which gave a verdict.
+	Undecided []string
 }
 
 func (b Boundary) change() string {
@@ -54,7 +54,7 @@ func Search(releases []string, run func(release string) (reports.Outcome, error)
 			high = next
 		}
 	}
-	found.Last, found.First, found.Untold = releases[low], releases[high], releases[low+1:high]
+	found.Last, found.First, found.Undecided = releases[low], releases[high], releases[low+1:high]
 	for i, release := range []string{found.Last, found.First} {
 		was := []reports.Outcome{found.Before, found.After}[i]
 		if is, err := verdictOn(release, run); err != nil {

@@ -46,7 +46,7 @@ func TestTheBoundaryIsFoundRoundReleasesThatGiveNoVerdict(t *testing.T) {
 		for holes[high] {
 			high++
 		}
-		if err != nil || found.Last != strconv.Itoa(low) || found.First != strconv.Itoa(high) || len(found.Untold) != high-low-1 || len(holes) == 0 && runs > 10 {
+		if err != nil || found.Last != strconv.Itoa(low) || found.First != strconv.Itoa(high) || len(found.Undecided) != high-low-1 || len(holes) == 0 && runs > 10 {
 			t.Fatalf("%d releases, fixed in %d, holes %v: %+v, %v after %d runs", count, first, holes, found, err, runs)
 		}
 	}

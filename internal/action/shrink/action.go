@@ -69,11 +69,11 @@ func Checked(ctx context.Context, p *plan.Plan, dir string, budget time.Duration
 	if err != nil {
 		return result, err
 	}
-	if refusal, err := t.try(whole); err != nil || refusal != "" {
-		return result, cmp.Or(err, fmt.Errorf("there is nothing to shrink, since before any cut %s", refusal))
+	if reason, err := t.try(ctx, whole); err != nil || reason != "" {
+		return result, cmp.Or(err, fmt.Errorf("there is nothing to shrink, since before any cut %s", reason))
 	}
 	result = Result{Symptom: t.symptom, LinesBefore: draft.Size(), LinesAfter: draft.Size()}
-	lock, err := claim(dir)
+	lock, err := createLocked(dir)
 	if err != nil {
 		return Result{}, err
 	}
@@ -82,9 +82,9 @@ func Checked(ctx context.Context, p *plan.Plan, dir string, budget time.Duration
 	if err := folder.Save(draft); err != nil {
 		return Result{}, err
 	}
-	result.Untried, err = Run(draft, time.Now().Add(budget), t.try, func(trial Trial) error {
-		if trial.Refusal != "" {
-			progress(run.Event{Task: trial.Cut, Status: "needed: without it " + trial.Refusal, Done: true})
+	result.Untried, err = Run(draft, time.Now().Add(budget), func(s *scenario.Scenario) (string, error) { return t.try(ctx, s) }, func(trial Trial) error {
+		if trial.Reason != "" {
+			progress(run.Event{Task: trial.Cut, Status: "needed: without it " + trial.Reason, Done: true})
 			return nil
 		}
 		result.LinesAfter = trial.Draft.Size()
@@ -94,8 +94,8 @@ func Checked(ctx context.Context, p *plan.Plan, dir string, budget time.Duration
 	return result, err
 }
 
-// claim makes the folder and locks it. Someone else may have made it since the search began.
-func claim(dir string) (*outdir.Lock, error) {
+// createLocked makes the folder and locks it. Someone else may have made it since the search began.
+func createLocked(dir string) (*outdir.Lock, error) {
 	if err := os.MkdirAll(filepath.Dir(filepath.Clean(dir)), 0o755); err != nil {
 		return nil, err
 	}

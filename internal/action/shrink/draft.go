@@ -3,7 +3,6 @@ package shrink
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -77,12 +76,8 @@ func (d Draft) Size() (lines int) {
 
 // cuts lists what can be cut, the largest first.
 func (d Draft) cuts() []candidate {
-	found := map[string]candidate{}
-	for _, o := range slices.Concat(slices.Collect(maps.Values(d.steps[0]))...) {
-		encoded, _ := json.Marshal(o.fields)
-		found[o.name] = candidate{cut{o.name}, len(encoded)}
-		cutsIn(cut{o.name}, o.fields, found)
-	}
+	found := candidates{}
+	found.addObjects(nil, slices.Concat(slices.Collect(maps.Values(d.steps[0]))...))
 	d.toolCuts(found)
 	return slices.SortedFunc(maps.Values(found), func(a, b candidate) int {
 		return cmp.Or(b.size-a.size, strings.Compare(a.cut.String(), b.cut.String()))

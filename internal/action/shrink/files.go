@@ -50,35 +50,26 @@ func (d Draft) toolFiles() (names []string) {
 func isTool(verb string) bool { return verb == "kubectl" || verb == "helm" }
 
 // toolCuts adds the cuts of steps and of files.
-func (d Draft) toolCuts(found map[string]candidate) {
-	note := func(c cut, size int) { found[c.String()] = candidate{c, size} }
+func (d Draft) toolCuts(found candidates) {
 	for index := range d.steps[0] {
 		if isTool(d.verbs[index]) || d.verbs[index] == "terraform" {
 			// A step goes before any part of a file, which may go with it.
-			note(cut{fmt.Sprint(stepMark, index+1)}, 1<<30)
+			found.add(cut{fmt.Sprint(stepMark, index+1)}, 1<<30)
 		}
 	}
 	for _, name := range d.toolFiles() {
 		at, content := cut{fileMark + name}, d.files[name]
 		if strings.Contains(name, "/") && path.Base(name) != "Chart.yaml" {
-			note(at, len(content))
+			found.add(at, len(content))
 		}
 		if file, problems := hclwrite.ParseConfig(content, name, hcl.InitialPos); path.Ext(name) == ".tf" && !problems.HasErrors() {
-			terraformCuts(at, file.Body(), note)
+			terraformCuts(at, file.Body(), found.add)
 		}
-		for _, o := range objectsIn(name, content) {
-			encoded, _ := json.Marshal(o.fields)
-			note(at.and(o.name), len(encoded))
-			inner := map[string]candidate{}
-			cutsIn(cut{o.name}, o.fields, inner)
-			for _, c := range inner {
-				note(slices.Concat(at, c.cut), c.size)
-			}
-		}
+		found.addObjects(at, objectsIn(name, content))
 	}
 }
 
-// objectsIn is empty for a file that is a template, or that would not mean the same once it is written again.
+// objectsIn parses a file of manifests or values. It gives none for a file that is a template, or that would not mean the same once it is written again.
 func objectsIn(name string, content []byte) (objects []object) {
 	documents, err := yamlfile.Documents(name, content)
 	if err != nil || bytes.Contains(content, []byte("{{")) || path.Base(name) == "Chart.yaml" || path.Ext(name) == ".tf" {

@@ -44,7 +44,7 @@ func (f *Folder) Save(draft Draft) error {
 	return err
 }
 
-// checkUntouched spares what someone has added or edited while the search went on.
+// checkUntouched fails if someone has added or edited one of these files since the last Save.
 func (f *Folder) checkUntouched(names []string) error {
 	for _, name := range names {
 		file := filepath.Join(f.Dir, name)

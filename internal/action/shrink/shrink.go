@@ -13,14 +13,14 @@ import (
 // Trial is one cut that was tried.
 type Trial struct {
 	Cut string
-	// Refusal says why the cut was put back. It is empty for one that stays.
-	Refusal string
-	Draft   Draft
+	// Reason says why the cut was put back. It is empty for one that stays.
+	Reason string
+	Draft  Draft
 }
 
 // Run tries each cut, the largest first, and reports each trial. It returns the number that it had no time for.
 // An error from try ends the search.
-func Run(draft Draft, deadline time.Time, try func(*scenario.Scenario) (refusal string, err error), report func(Trial) error) (untried int, err error) {
+func Run(draft Draft, deadline time.Time, try func(*scenario.Scenario) (reason string, err error), report func(Trial) error) (untried int, err error) {
 	tried, seen := map[string]bool{}, map[string]bool{}
 	for freed := false; ; {
 		open := slices.DeleteFunc(draft.cuts(), func(c candidate) bool { return tried[c.cut.String()] })
@@ -41,10 +41,10 @@ func Run(draft Draft, deadline time.Time, try func(*scenario.Scenario) (refusal 
 			continue
 		}
 		seen[smaller.Digest] = true
-		trial.Refusal, err = try(smaller)
+		trial.Reason, err = try(smaller)
 		if err != nil {
 			return len(open), err
-		} else if trial.Refusal == "" {
+		} else if trial.Reason == "" {
 			draft, freed = trial.Draft, true
 			// The items after a removed one have new numbers.
 			maps.DeleteFunc(tried, func(c string, _ bool) bool { return strings.HasSuffix(trial.Cut, "]") && strings.Contains(c, "[#") })

@@ -66,7 +66,7 @@ func TestOnlyWhatTheTrialsNeedIsLeft(t *testing.T) {
 		}
 		return "", nil
 	}, func(trial Trial) error {
-		if trial.Refusal != "" {
+		if trial.Reason != "" {
 			return nil
 		}
 		return folder.Save(trial.Draft)

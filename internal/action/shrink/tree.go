@@ -19,7 +19,7 @@ func (c cut) String() string {
 
 func (c cut) and(part string) cut { return append(slices.Clone(c), part) }
 
-// itemName goes by the item's name where it has one, so that a variant and its control agree on what is meant.
+// itemName identifies a list item by its name or its short value, and only otherwise by its index, so that a variant and its control agree on what is meant.
 func itemName(item any, index int) string {
 	if fields, is := item.(map[string]any); is && fields["name"] != nil {
 		return fmt.Sprint("[", fields["name"], "]")
@@ -62,11 +62,28 @@ type candidate struct {
 	size int
 }
 
+// candidates holds them by the text of their cut.
+type candidates map[string]candidate
+
+// add notes a cut, or adds to its size if it takes out several things.
+func (found candidates) add(c cut, size int) {
+	found[c.String()] = candidate{c, found[c.String()].size + size}
+}
+
+// addObjects adds the cuts of whole objects and of their fields, inside a file or, with none, in the apply steps.
+func (found candidates) addObjects(file cut, objects []object) {
+	for _, o := range objects {
+		encoded, _ := json.Marshal(o.fields) // It was made from JSON.
+		found.add(file.and(o.name), len(encoded))
+		cutsIn(cut{o.name}, o.fields, func(c cut, size int) { found.add(slices.Concat(file, c), size) })
+	}
+}
+
 // cutsIn lists what can be cut below a place. A field that several items share can also go from all of them at once.
-func cutsIn(at cut, value any, found map[string]candidate) {
+func cutsIn(at cut, value any, add func(cut, int)) {
 	note := func(c cut, inner any) {
 		encoded, _ := json.Marshal(inner)
-		found[c.String()] = candidate{c, found[c.String()].size + len(encoded) + len(c[len(c)-1])}
+		add(c, len(encoded)+len(c[len(c)-1]))
 	}
 	switch value := value.(type) {
 	case map[string]any:
@@ -75,16 +92,16 @@ func cutsIn(at cut, value any, found map[string]candidate) {
 			if !identity && key != "name" && !slices.Equal(at.and(key)[1:], []string{"metadata", "namespace"}) {
 				note(at.and(key), inner)
 			}
-			cutsIn(at.and(key), inner, found)
+			cutsIn(at.and(key), inner, add)
 		}
 	case []any:
 		for i, item := range value {
 			// The only item goes with its list.
 			if len(value) > 1 {
 				note(at.and(itemName(item, i)), item)
-				cutsIn(at.and(anyItem), item, found)
+				cutsIn(at.and(anyItem), item, add)
 			}
-			cutsIn(at.and(itemName(item, i)), item, found)
+			cutsIn(at.and(itemName(item, i)), item, add)
 		}
 	}
 }

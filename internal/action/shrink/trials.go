@@ -24,13 +24,10 @@ const firstTrialLimit = time.Hour
 
 // trials runs the forms of one cell on one cluster, or on a new one for each if deleting objects does not undo their steps.
 type trials struct {
-	cell         *plan.Cell
-	progress     func(run.Event)
-	cluster      *cell.Reused
-	spec         cell.Spec
-	interruption func() error
-	// startCluster starts a cluster for a spec.
-	startCluster func(cell.Spec) (*cell.Reused, error)
+	cell     *plan.Cell
+	progress func(run.Event)
+	cluster  *cell.Reused
+	spec     cell.Spec
 	// The first trial sets the symptom to keep, the control's pace, and how long the others may take.
 	symptom string
 	pace    time.Duration
@@ -52,12 +49,11 @@ func (t *trials) start(ctx context.Context, environment plan.Environment) (stop 
 	t.healthy = map[string]bool{}
 	spec.EvidenceDir = filepath.Join(logs.Path, "cell")
 	spec.Report = func(phase string) { t.progress(run.Event{Task: "trial", Status: phase}) }
-	t.interruption = ctx.Err
-	t.spec, t.startCluster = spec, func(spec cell.Spec) (*cell.Reused, error) { return cell.Reuse(ctx, spec) }
+	t.spec = spec
 	if slices.ContainsFunc(spec.Script.Steps, func(step scenario.Step) bool { return step.Lasting || isTool(step.Verb) }) {
 		return logs.Remove, nil
 	}
-	t.cluster, err = t.startCluster(spec)
+	t.cluster, err = cell.Reuse(ctx, spec)
 	if err != nil {
 		return nil, errors.Join(err, logs.Remove())
 	}
@@ -65,18 +61,18 @@ func (t *trials) start(ctx context.Context, environment plan.Environment) (stop 
 }
 
 // try says why a scenario does not show the bug, or returns "". The control goes first: a needed part fails it, and sooner.
-func (t *trials) try(s *scenario.Scenario) (refusal string, err error) {
+func (t *trials) try(ctx context.Context, s *scenario.Scenario) (reason string, err error) {
 	versions := t.cell.Releases()
 	if t.cell.ControlCell != nil {
-		if refusal, err := t.tryControl(s); refusal != "" || err != nil {
-			return refusal, err
+		if reason, err := t.tryControl(ctx, s); reason != "" || err != nil {
+			return reason, err
 		}
 	}
 	script, err := s.Script(t.cell.Variant, versions, scenario.Namespace)
 	if err != nil {
 		return "", err
 	}
-	result, err := t.attempt(script, false)
+	result, err := t.attempt(ctx, script, false)
 	found, symptom, reason := result.Outcome()
 	t.symptom = cmp.Or(t.symptom, symptom)
 	if err != nil || found != reports.Reproduced || symptom != t.symptom {
@@ -85,12 +81,12 @@ func (t *trials) try(s *scenario.Scenario) (refusal string, err error) {
 	return "", nil
 }
 
-func (t *trials) tryControl(s *scenario.Scenario) (refusal string, err error) {
+func (t *trials) tryControl(ctx context.Context, s *scenario.Scenario) (reason string, err error) {
 	control, err := s.ControlScript(t.cell.Variant, t.cell.Releases(), scenario.Namespace)
 	if err != nil || t.healthy[control.Fingerprint()] {
 		return "", err
 	}
-	result, err := t.attempt(control, true)
+	result, err := t.attempt(ctx, control, true)
 	if found, _, reason := result.Outcome(); err != nil || found != reports.Absent {
 		return "the control is not healthy: " + reason, err
 	}
@@ -98,15 +94,15 @@ func (t *trials) tryControl(s *scenario.Scenario) (refusal string, err error) {
 	return "", nil
 }
 
-func (t *trials) attempt(script *scenario.Script, isControl bool) (result cell.Result, err error) {
+func (t *trials) attempt(ctx context.Context, script *scenario.Script, isControl bool) (result cell.Result, err error) {
 	cluster := t.cluster
 	if cluster == nil {
 		spec := t.spec
 		spec.Script = script
-		if cluster, err = t.startCluster(spec); err != nil {
+		if cluster, err = cell.Reuse(ctx, spec); err != nil {
 			// A cut can keep Terraform from starting. Only an interruption ends the search.
 			result.Err = outcome.Undecided(err)
-			return result, t.interruption()
+			return result, ctx.Err()
 		}
 		cluster.Last = true
 		defer func() { err = errors.Join(err, cluster.Close(), os.RemoveAll(spec.EvidenceDir)) }()

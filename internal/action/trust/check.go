@@ -85,20 +85,20 @@ func (c *checker) step(step scenario.Step) {
 	}
 	switch {
 	case step.Patch != nil:
-		c.unforeseeable(step.Summary)
+		c.unknownPods(step.Summary)
 		c.operations(step.Summary, step.Patch.Operations)
 	case step.Command != nil:
 		c.command(step.Summary, step.Command)
 	case step.Terraform != nil:
-		c.unforeseeable("Terraform")
+		c.unknownPods("Terraform")
 		if strings.HasPrefix(step.Terraform.Address, "-") {
 			c.add(step.Summary, "Terraform would take its address for a flag")
 		}
 	}
 }
 
-// unforeseeable notes a step whose objects are known only once it has run. Where pods really run, that is too late.
-func (c *checker) unforeseeable(where string) {
+// unknownPods adds a risk, where pods really run, for a step whose pods cannot be told from its files.
+func (c *checker) unknownPods(where string) {
 	if c.Containers {
 		c.add(where, "it could start any container")
 	}
@@ -117,7 +117,7 @@ func (c *checker) object(where string, object map[string]any) {
 	}
 	c.add(where, slices.Concat(outside.Calls("", object), outside.Storage(object))...)
 	if c.Containers {
-		c.add(where, beyondPlaceholders(object)...)
+		c.add(where, containerRisks(object)...)
 	}
 }
 

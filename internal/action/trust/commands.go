@@ -23,15 +23,15 @@ import (
 
 // This file finds the objects that kubectl and Helm would send. Package command has already refused their other ways out.
 
-// foreseeable holds the first words of the kubectl commands that put nothing into a pod's spec but what their manifests and --image say.
-var foreseeable = strings.Fields("annotate apply autoscale cordon create delete drain expose label replace rollout run scale taint uncordon")
+// transparentVerbs holds the first words of the kubectl commands that put nothing into a pod's spec but what their manifests and --image say.
+var transparentVerbs = strings.Fields("annotate apply autoscale cordon create delete drain expose label replace rollout run scale taint uncordon")
 
 func (c *checker) command(where string, run *scenario.Command) {
 	if run.OnlyReads {
 		return
 	}
-	if c.Containers && !isForeseeable(run) {
-		c.unforeseeable(where)
+	if c.Containers && !podsAreKnown(run) {
+		c.unknownPods(where)
 	}
 	for _, flag := range run.Flags {
 		c.flag(where, flag, run.Files)
@@ -47,14 +47,14 @@ func (c *checker) command(where string, run *scenario.Command) {
 	for _, name := range slices.Sorted(maps.Keys(run.Files)) {
 		isData := slices.ContainsFunc(run.Paths, func(p command.Path) bool { return p.Use == command.Data && p.Holds(name) })
 		if sendsFiles := run.Value("filename") != ""; (sendsFiles || !isData) && !c.documents(where, run.Files[name]) {
-			c.unforeseeable(where)
+			c.unknownPods(where)
 		}
 	}
 }
 
-func isForeseeable(run *scenario.Command) bool {
+func podsAreKnown(run *scenario.Command) bool {
 	verb, _, _ := strings.Cut(run.Subcommand, " ")
-	return run.Tool == program.Kubectl && slices.Contains(foreseeable, verb) && !strings.HasSuffix(run.Subcommand, "rolebinding") &&
+	return run.Tool == program.Kubectl && slices.Contains(transparentVerbs, verb) && !strings.HasSuffix(run.Subcommand, "rolebinding") &&
 		!isSystemNamespace(run.Value("namespace")) &&
 		!slices.ContainsFunc(run.Flags, func(flag command.Flag) bool {
 			return slices.Contains([]string{"kustomize", "overrides", "privileged"}, flag.Name)
@@ -65,7 +65,7 @@ func (c *checker) flag(where string, flag command.Flag, files map[string]string)
 	switch flag.Name {
 	case "image":
 		if c.Containers {
-			c.add(where, unlessPlaceholder(flag.Value)...)
+			c.add(where, imageRisks(flag.Value)...)
 		}
 	case "external-name":
 		c.add(where, outside.Calls("externalName", flag.Value)...)

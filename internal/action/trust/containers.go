@@ -7,18 +7,15 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kuberepro/kuberepro/internal/model/placeholder"
+	"github.com/kuberepro/kuberepro/internal/model/workload"
 )
 
 // This file lists what may be sent without consent where pods really run.
 
-var plainKinds = strings.Fields(`ConfigMap HorizontalPodAutoscaler Ingress LimitRange Namespace NetworkPolicy PersistentVolumeClaim
+var harmlessKinds = strings.Fields(`ConfigMap HorizontalPodAutoscaler Ingress LimitRange Namespace NetworkPolicy PersistentVolumeClaim
 	PodDisruptionBudget PriorityClass ResourceQuota Role Secret Service ServiceAccount`)
-
-// podSpecs gives the path of the pod's spec in each kind of workload.
-var podSpecs = map[string]string{
-	"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec", "Job": "spec.template.spec", "DaemonSet": "spec.template.spec",
-	"Deployment": "spec.template.spec", "ReplicaSet": "spec.template.spec", "StatefulSet": "spec.template.spec",
-}
 
 const (
 	containerFields = `args command env envFrom image imagePullPolicy lifecycle livenessProbe name ports readinessProbe resizePolicy resources
@@ -42,20 +39,19 @@ var podFields = map[string]string{
 	"volumes":         "configMap downwardAPI emptyDir name persistentVolumeClaim projected secret",
 }
 
-// beyondPlaceholders lists what in an object could do more than start a placeholder that has no privilege.
-func beyondPlaceholders(object map[string]any) []string {
+// containerRisks lists what in an object could do more than start a placeholder that has no privilege.
+func containerRisks(object map[string]any) []string {
 	kind, _ := object["kind"].(string)
 	namespace, _, _ := unstructured.NestedString(object, "metadata", "namespace")
 	switch {
 	case isSystemNamespace(namespace):
 		return []string{"it would change the cluster's own containers, in " + namespace}
-	case slices.Contains(plainKinds, kind):
+	case slices.Contains(harmlessKinds, kind):
 		return nil
-	case podSpecs[kind] == "":
+	case !workload.Is(kind):
 		return []string{"this kind could start a container, or reach out of the node"}
 	}
-	spec, _, _ := unstructured.NestedFieldNoCopy(object, strings.Split(podSpecs[kind], ".")...)
-	return unlistedInPod("spec", spec)
+	return podRisks("spec", workload.PodSpec(object))
 }
 
 // isSystemNamespace is true of those in which kind runs real containers.
@@ -63,9 +59,9 @@ func isSystemNamespace(name string) bool {
 	return strings.HasPrefix(name, "kube-") || name == "local-path-storage"
 }
 
-func unlistedInPod(field string, value any) (risks []string) {
+func podRisks(field string, value any) (risks []string) {
 	if field == "image" {
-		return unlessPlaceholder(fmt.Sprint(value))
+		return imageRisks(fmt.Sprint(value))
 	}
 	if podFields[field] == "" {
 		return nil
@@ -73,12 +69,12 @@ func unlistedInPod(field string, value any) (risks []string) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			risks = append(risks, unlistedInPod(field, item)...)
+			risks = append(risks, podRisks(field, item)...)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if slices.Contains(strings.Fields(podFields[field]), key) {
-				risks = append(risks, unlistedInPod(key, value[key])...)
+				risks = append(risks, podRisks(key, value[key])...)
 			} else {
 				risks = append(risks, "its pods would run with "+field+"."+key)
 			}
@@ -87,8 +83,8 @@ func unlistedInPod(field string, value any) (risks []string) {
 	return risks
 }
 
-func unlessPlaceholder(image string) []string {
-	if strings.HasPrefix(image, "example.invalid/") {
+func imageRisks(image string) []string {
+	if placeholder.Is(image) {
 		return nil
 	}
 	return []string{"it would start a container of " + image}

@@ -28,7 +28,7 @@ type Gate struct {
 	agreed  bool
 }
 
-// Programs must pass before a scenario is planned, since planning asks the sites that its own definitions name.
+// Programs asks about the programs that a scenario defines. Call it before planning, which contacts the sites that they name.
 // Its error wraps ErrNoConsent.
 func (g *Gate) Programs(s *scenario.Scenario) error {
 	own := ownPrograms(s)

@@ -17,12 +17,12 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
-// Terraform and its providers run on the machine with nothing around them, so this file lists all that they may be told.
+// This file lists what a Terraform configuration may hold without consent, since Terraform and its providers run with no sandbox.
 
 var (
-	// plainExtensions are those of the files in which Terraform looks for no block.
-	plainExtensions = []string{"", ".md", ".tfvars", ".tpl", ".txt", ".yaml", ".yml"}
-	plainBlocks     = strings.Fields("import locals moved output variable")
+	// dataExtensions are those of the files in which Terraform looks for no block.
+	dataExtensions = []string{"", ".md", ".tfvars", ".tpl", ".txt", ".yaml", ".yml"}
+	harmlessBlocks = strings.Fields("import locals moved output variable")
 	// settings lists the arguments and the blocks of each block that has a list.
 	settings = map[string]string{
 		"terraform":  "required_providers required_version",
@@ -59,7 +59,7 @@ func (c *checker) terraform(files map[string][]byte) {
 		case extension == ".tf" || extension == ".tofu":
 			configuration{c, name, files}.check()
 		case extension == ".json" && slices.Contains([]string{"", ".schema", ".tfvars"}, path.Ext(strings.TrimSuffix(name, extension))):
-		case !slices.Contains(plainExtensions, extension):
+		case !slices.Contains(dataExtensions, extension):
 			c.add(name, "Terraform may load this file, which cannot be checked")
 		}
 	}
@@ -91,16 +91,16 @@ func (c configuration) check() {
 func (c configuration) block(block *hclsyntax.Block) {
 	label := append(block.Labels, "")[0]
 	switch isResource := block.Type == "resource"; {
-	case slices.Contains(plainBlocks, block.Type):
+	case slices.Contains(harmlessBlocks, block.Type):
 	case block.Type == "terraform" || block.Type == "provider":
-		c.onlySettings(block.Type, block.Body)
+		c.checkSettings(block.Type, block.Body)
 	case block.Type == "module":
 		source := c.constant(block.Body, "source")
 		if !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") || !isInside(path.Dir(c.name), source) {
 			c.note(block.TypeRange, "this module is no folder of the scenario")
 		}
 	case isResource && label == "helm_release":
-		c.onlySettings(label, block.Body)
+		c.checkSettings(label, block.Body)
 		c.release(block)
 	case isResource && label == "terraform_data", (isResource || block.Type == "data") && strings.HasPrefix(label, "kubernetes_"):
 	default:
@@ -108,12 +108,12 @@ func (c configuration) block(block *hclsyntax.Block) {
 	}
 }
 
-// isInside is false also of a path that Terraform would read in another way, since it takes \ for /.
+// isInside reports whether a path stays in the scenario's folder. It refuses \ and ~, to which Terraform gives a meaning.
 func isInside(dir, name string) bool {
 	return filepath.IsLocal(path.Join(dir, name)) && !path.IsAbs(name) && !strings.ContainsAny(name, `\~`)
 }
 
-func (c configuration) onlySettings(of string, body *hclsyntax.Body) {
+func (c configuration) checkSettings(of string, body *hclsyntax.Body) {
 	check := func(name string, at hcl.Range) {
 		if !slices.Contains(strings.Fields(settings[of]), name) {
 			c.note(at, "%s of %s could run code, read files or call a server", name, of)
@@ -134,12 +134,12 @@ func (c configuration) onlySettings(of string, body *hclsyntax.Body) {
 		}
 		check(inner.Type, inner.TypeRange)
 		if inner.Type == "kubernetes" {
-			c.onlySettings(inner.Type, inner.Body)
+			c.checkSettings(inner.Type, inner.Body)
 		}
 	}
 }
 
-// release holds the chart of a helm_release to the rules of a helm step.
+// release checks the chart of a helm_release by the rules of a helm step.
 func (c configuration) release(block *hclsyntax.Block) {
 	line, err := command.Parse(program.Helm, []string{"lint", c.constant(block.Body, "chart")})
 	if err == nil {

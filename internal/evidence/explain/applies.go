@@ -3,69 +3,53 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-// applyAt names the Terraform apply that was running at an event, and when it began. The name is empty outside applies.
-func (e Evidence) applyAt(event *timeline.Event) *timeline.Event {
-	step := &timeline.Event{}
-	for _, candidate := range e.steps {
-		if !candidate.Time.After(event.Time) {
-			step = candidate
-		}
-	}
-	if step.Milestone != timeline.TerraformApply {
-		return &timeline.Event{}
-	}
-	return step
-}
-
-// lostField looks for a field that one apply took away and a later one put back.
+// lostField looks for a field that one Terraform apply took away and a later one put back.
 func (e Evidence) lostField() *detail.Finding {
-	for _, event := range e.Events {
-		if event.Source == timeline.FromHarness {
-			e.steps = append(e.steps, event)
+	steps := slices.DeleteFunc(slices.Clone(e.Events), func(event *timeline.Event) bool { return event.Source != timeline.FromHarness })
+	// applyOf returns the apply that made a write, or nil.
+	applyOf := func(write *timeline.Event) *timeline.Event {
+		at := sort.Search(len(steps), func(i int) bool { return steps[i].Time.After(write.Time) }) - 1
+		if at < 0 || steps[at].Milestone != timeline.TerraformApply || strings.HasPrefix(write.Actor, "system:") {
+			return nil
 		}
+		return steps[at]
 	}
-	var keys []timeline.Key
+	checked := map[timeline.Key]bool{}
 	for _, event := range e.Events {
-		if event.Change() && event.Subresource == "" && !strings.HasPrefix(event.Actor, "system:") && e.applyAt(event).Note != "" && !slices.Contains(keys, event.Key) {
-			keys = append(keys, event.Key)
-		}
-	}
-	for _, key := range keys {
-		if finding := e.lostFieldOf(e.Writes(key)); finding != nil {
-			return finding
+		if event.Change() && event.Subresource == "" && applyOf(event) != nil && !checked[event.Key] {
+			checked[event.Key] = true
+			if finding := lostFieldOf(e.Writes(event.Key), applyOf); finding != nil {
+				return finding
+			}
 		}
 	}
 	return nil
 }
 
-func (e Evidence) lostFieldOf(writes []timeline.Write) *detail.Finding {
-	type loss struct {
-		change
-		by timeline.Write
-	}
-	who := func(w timeline.Write) string { return e.applyAt(w.Event).Note + " (field manager " + w.Manager + ")" }
-	lost := map[string]loss{}
-	for i := 1; i < len(writes); i++ {
-		write, apply := writes[i], e.applyAt(writes[i].Event)
-		if apply.Note == "" || strings.HasPrefix(write.Actor, "system:") {
+func lostFieldOf(writes []timeline.Write, applyOf func(*timeline.Event) *timeline.Event) *detail.Finding {
+	who := func(w timeline.Write) string { return applyOf(w.Event).Note + " (field manager " + w.Manager + ")" }
+	lost := map[string]edit{}
+	for i, write := range writes {
+		if i == 0 || applyOf(write.Event) == nil {
 			continue
 		}
-		for _, c := range compare(nil, intent(writes[i-1].Stored), intent(write.Stored)) {
+		for _, c := range compare(nil, desiredState(writes[i-1].Stored), desiredState(write.Stored)) {
 			path := pathText(c.path)
 			earlier, wasLost := lost[path]
 			if c.after == nil && c.path[0] != "metadata" {
-				lost[path] = loss{c, write}
-			} else if wasLost && encode(c.after) == encode(earlier.before) && !e.applyAt(earlier.by.Event).Time.Equal(apply.Time) {
+				lost[path] = edit{c, write}
+			} else if wasLost && encode(c.after) == encode(earlier.before) && applyOf(earlier.write.Event) != applyOf(write.Event) {
 				return &detail.Finding{
 					Rule:        "lost field",
-					Sentence:    fmt.Sprintf("%s of %s was removed by %s and restored by %s", path, subject(write), who(earlier.by), who(write)),
-					Differences: []detail.Difference{earlier.difference(who(earlier.by)), c.difference(who(write))},
+					Sentence:    fmt.Sprintf("%s of %s was removed by %s and restored by %s", path, subject(write), who(earlier.write), who(write)),
+					Differences: []detail.Difference{earlier.difference(who(earlier.write)), c.difference(who(write))},
 				}
 			}
 		}
@@ -74,7 +58,7 @@ func (e Evidence) lostFieldOf(writes []timeline.Write) *detail.Finding {
 }
 
 // unsettledPlans says what each plan after an apply still wanted, the latest first.
-// An earlier step that came to an empty plan only set the scene, and is passed over.
+// An earlier step that came to an empty plan was only set-up, and is left out.
 func (e Evidence) unsettledPlans() *detail.Finding {
 	finding := &detail.Finding{Rule: "plan not empty"}
 	settled := map[int]bool{}

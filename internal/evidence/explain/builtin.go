@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"maps"
 	"slices"
 	"strings"
 )
@@ -59,22 +58,18 @@ func builtInDefaults() []builtInDefault {
 	}
 }
 
-func holdingServerDefault(path []string, value any) (found []suspect) {
-	if keys := fieldsOf(path); len(keys) > 1 {
-		for _, known := range builtInDefaults() {
-			if known.field == path[len(path)-1] && slices.Contains(strings.Fields(known.parents), keys[len(keys)-2]) && slices.Contains(strings.Fields(known.values), encode(value)) {
-				return []suspect{{change: change{path: path, after: value}, by: serverDefault, rank: known.rank}}
-			}
+// serverDefault reports whether a field of a built-in kind holds the value that the API server fills in.
+func serverDefault(path []string, value any) (rank, bool) {
+	keys := fieldsOf(path)
+	for _, known := range builtInDefaults() {
+		if len(keys) > 1 && known.field == path[len(path)-1] && slices.Contains(strings.Fields(known.parents), keys[len(keys)-2]) && slices.Contains(strings.Fields(known.values), encode(value)) {
+			return known.rank, true
 		}
 	}
-	parts, _ := children(value)
-	for _, key := range slices.Sorted(maps.Keys(parts)) {
-		found = append(found, holdingServerDefault(append(slices.Clip(path), key), parts[key])...)
-	}
-	return found
+	return 0, false
 }
 
-// fieldsOf leaves out the places in lists.
+// fieldsOf returns a path without its list items.
 func fieldsOf(path []string) []string {
 	return slices.DeleteFunc(slices.Clone(path), func(part string) bool { return strings.HasPrefix(part, "[") })
 }

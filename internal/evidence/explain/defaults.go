@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,23 +9,38 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-const (
-	crdDefault    = "the default in its CRD"
-	serverDefault = "a default of the API server"
-)
-
 // defaults lists the fields of a stored object that hold their default.
 // They have to be looked for, because the audit log shows a creation or an update only after they have been filled in.
 func (e Evidence) defaults(write timeline.Write) (found []suspect) {
-	stored := unstructured.Unstructured{Object: write.Stored}
-	spec := map[string]any{"spec": write.Stored["spec"]}
-	if schema := schemaOf(e.live("customresourcedefinitions", "", write.Resource), stored.GroupVersionKind().Version); schema != nil {
-		for _, c := range holdingDefault(nil, spec, schema) {
-			found = append(found, suspect{change: c, by: crdDefault, rank: mayBeDefault})
+	version := (&unstructured.Unstructured{Object: write.Stored}).GroupVersionKind().Version
+	schema := at(e.live("customresourcedefinitions", "", write.Resource), []string{"spec", "versions", "[name=" + version + "]", "schema", "openAPIV3Schema"})
+	walk([]string{"spec"}, write.Stored["spec"], func(path []string, value any) bool {
+		s := suspect{change: change{path: path, after: value}, by: "the default in its CRD", rank: mayBeDefault}
+		isDefault := value != nil && encode(crdDefault(schema, path)) == encode(value)
+		if schema == nil {
+			s.by = "a default of the API server"
+			s.rank, isDefault = serverDefault(path, value)
 		}
-		return found
+		if isDefault {
+			found = append(found, s)
+		}
+		return !isDefault
+	})
+	return found
+}
+
+// crdDefault returns the default that a CRD's schema gives the field at a path, or nil.
+func crdDefault(schema any, path []string) any {
+	for _, key := range path {
+		inner := at(schema, []string{"properties", key})
+		if strings.HasPrefix(key, "[") {
+			inner = at(schema, []string{"items"})
+		} else if inner == nil {
+			inner = at(schema, []string{"additionalProperties"})
+		}
+		schema = inner
 	}
-	return holdingServerDefault(nil, spec)
+	return at(schema, []string{"default"})
 }
 
 func (e Evidence) live(kind, namespace, name string) map[string]any {
@@ -60,14 +74,15 @@ func copiedFrom(owner any, stored map[string]any, path []string) (copied, withFi
 	if strings.HasPrefix(tail[0], "[") {
 		tail = parent[len(parent)-2:]
 	}
-	for _, found := range everywhere(owner, tail) {
+	walk(nil, owner, func(_ []string, part any) bool {
 		// A part with no name was surely copied only if the object has all of it.
-		fields, _ := found.(map[string]any)
-		if named || len(fields) > 0 && !slices.ContainsFunc(compare(nil, fields, own), func(c change) bool { return c.before != nil }) {
+		fields, found := at(part, tail).(map[string]any)
+		if named && found || len(fields) > 0 && !slices.ContainsFunc(compare(nil, fields, own), func(c change) bool { return c.before != nil }) {
 			copied = true
 			withField = withField || fields[field] != nil
 		}
-	}
+		return true
+	})
 	return copied, withField
 }
 
@@ -78,44 +93,4 @@ func at(value any, path []string) any {
 		value = parts[key]
 	}
 	return value
-}
-
-// everywhere returns the values at a path that may begin at any depth.
-func everywhere(value any, path []string) (found []any) {
-	if here := at(value, path); here != nil {
-		found = append(found, here)
-	}
-	parts, _ := children(value)
-	for _, part := range parts {
-		found = append(found, everywhere(part, path)...)
-	}
-	return found
-}
-
-func schemaOf(crd map[string]any, version string) map[string]any {
-	served, _ := at(crd, []string{"spec", "versions", "[name=" + version + "]"}).(map[string]any)
-	return nested(served, "schema", "openAPIV3Schema")
-}
-
-func nested(fields map[string]any, path ...string) map[string]any {
-	found, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
-	mapping, _ := found.(map[string]any)
-	return mapping
-}
-
-func holdingDefault(path []string, value any, schema map[string]any) (changes []change) {
-	if fallback, has := schema["default"]; has && len(path) > 0 && encode(fallback) == encode(value) {
-		return []change{{path: path, after: value}}
-	}
-	parts, _ := children(value)
-	for _, key := range slices.Sorted(maps.Keys(parts)) {
-		inner := nested(schema, "properties", key)
-		if strings.HasPrefix(key, "[") {
-			inner = nested(schema, "items")
-		} else if inner == nil {
-			inner = nested(schema, "additionalProperties")
-		}
-		changes = append(changes, holdingDefault(append(slices.Clip(path), key), parts[key], inner)...)
-	}
-	return changes
 }

@@ -3,24 +3,25 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
-// generated matches the parts of names that differ from one cluster to the next: UIDs, hashes and random suffixes.
-var generated = regexp.MustCompile(`(-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|-[b-df-hj-np-tv-xz24-9]{5,10})+$|^kuberepro-[a-z2-7]{8}$`)
+// cellNamespace matches the namespace that a cell makes on an existing cluster.
+var cellNamespace = regexp.MustCompile(`^kuberepro-[a-z2-7]{8}$`)
 
 const byWebhook = ", and the webhook "
 
-// fact words an event so that its twin in another cluster reads the same. It is empty for what depends on timing.
-func fact(event *timeline.Event) (text string, countable bool) {
-	object := strings.TrimSuffix(shortResource(event.Resource)+"/"+generated.ReplaceAllString(event.Name, "-*"), "/")
+// describe puts an event into words that are the same in any cluster. The text is empty for what depends on timing,
+// and countable is set if even the number of such events does not.
+func describe(event *timeline.Event) (text string, countable bool) {
+	object := strings.TrimSuffix(shortResource(event.Resource)+"/"+cellNamespace.ReplaceAllString(loop.Family(event.Name), "-*"), "/")
 	actor := timeline.ShortActor(event.Actor)
 	switch {
 	case event.Resource == "events" || strings.HasPrefix(event.Resource, "endpoint") || event.Subresource != "":
@@ -49,22 +50,22 @@ func shortResource(resource string) string {
 // firstUnmatched returns the first event of one timeline that the other has not, or not so often.
 func (e Evidence) firstUnmatched(events, others []*timeline.Event) (*timeline.Event, string) {
 	available := map[string]int{}
-	for event := range ownSource(others) {
-		text, _ := fact(event)
+	for _, event := range oneSource(others) {
+		text, _ := describe(event)
 		available[text]++
 	}
 	// What one cluster did just before the first step, the other may do just after it.
 	for _, event := range e.SetUp {
-		if text, _ := fact(event); event.Creation() {
+		if text, _ := describe(event); event.Creation() {
 			available[text]++
 		}
 	}
 	used := map[string]int{}
-	for event := range ownSource(events) {
-		if e.isUpkeep(event) {
+	for _, event := range oneSource(events) {
+		if e.isBootstrap(event) {
 			continue
 		}
-		text, countable := fact(event)
+		text, countable := describe(event)
 		used[text]++
 		if text != "" && available[text] == 0 {
 			return event, text
@@ -76,21 +77,16 @@ func (e Evidence) firstUnmatched(events, others []*timeline.Event) (*timeline.Ev
 	return &timeline.Event{}, ""
 }
 
-// ownSource keeps the audit log's events, or where there are none those of the watches.
-func ownSource(events []*timeline.Event) iter.Seq[*timeline.Event] {
+// oneSource keeps the audit log's events, or where there are none those of the watches.
+func oneSource(events []*timeline.Event) []*timeline.Event {
 	source := timeline.FromWatch
 	if slices.ContainsFunc(events, func(e *timeline.Event) bool { return e.Source == timeline.FromAudit }) {
 		source = timeline.FromAudit
 	}
-	return func(yield func(*timeline.Event) bool) {
-		for _, event := range events {
-			if event.Source == source && !yield(event) {
-				return
-			}
-		}
-	}
+	return slices.DeleteFunc(slices.Clone(events), func(e *timeline.Event) bool { return e.Source != source })
 }
 
+// departure names the first thing that happened only in the cell, or only in its control.
 func (e Evidence) departure() *detail.Finding {
 	if len(e.Control) == 0 || len(e.Events) == 0 {
 		return nil

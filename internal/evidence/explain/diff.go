@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
 )
 
@@ -20,7 +22,7 @@ type change struct {
 
 func pathText(path []string) string { return strings.ReplaceAll(strings.Join(path, "."), ".[", "[") }
 
-// difference keeps values whole: a secret that was cut in half would escape redaction.
+// difference is the stored form of a change. It keeps values whole: a secret that was cut in half would escape redaction.
 func (c change) difference(by string) detail.Difference {
 	return detail.Difference{Path: pathText(c.path), Before: encode(c.before), After: encode(c.after), By: by}
 }
@@ -33,7 +35,7 @@ func encode(value any) string {
 	return string(encoded)
 }
 
-// compare matches the items of lists by name where they have one, so that an insertion is one change.
+// compare lists the fields that differ. It matches the items of lists by name where they have one, so that an insertion is one change.
 func compare(path []string, before, after any) []change {
 	if reflect.DeepEqual(before, after) {
 		return nil
@@ -53,6 +55,16 @@ func compare(path []string, before, after any) []change {
 	return changes
 }
 
+// walk visits a value and all that is inside it, in order. It does not enter a part for which visit returns false.
+func walk(path []string, value any, visit func(path []string, value any) bool) {
+	if parts, _ := children(value); visit(path, value) {
+		for _, key := range slices.Sorted(maps.Keys(parts)) {
+			walk(append(slices.Clip(path), key), parts[key], visit)
+		}
+	}
+}
+
+// children returns the fields of a map or the items of a list, each under its part of a path.
 func children(value any) (map[string]any, bool) {
 	items, isList := value.([]any)
 	if !isList {
@@ -85,8 +97,8 @@ func namedList(value any) bool {
 	return len(items) > 0 && len(names) == len(items) && !names[""]
 }
 
-// intent leaves out what the API server and controllers keep for themselves.
-func intent(object map[string]any) map[string]any {
+// desiredState returns an object without its status, and of its metadata only the labels and annotations.
+func desiredState(object map[string]any) map[string]any {
 	kept := maps.Clone(object)
 	metadata, _ := object["metadata"].(map[string]any)
 	for _, field := range []string{"status", "metadata", "apiVersion", "kind"} {
@@ -98,13 +110,10 @@ func intent(object map[string]any) map[string]any {
 	return kept
 }
 
-// few lists the first three.
+// few joins the first three items, and counts the rest.
 func few(items []string) string {
 	if len(items) > 3 {
 		items = append(slices.Clip(items[:3]), fmt.Sprint(len(items)-3, " more"))
 	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return english.WordSeries(items, "and")
 }

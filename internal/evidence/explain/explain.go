@@ -9,6 +9,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
@@ -31,8 +32,6 @@ type Evidence struct {
 	// Live returns an object as it is now, or nil.
 	Live  func(kind, namespace, name string) map[string]any
 	Plans []Plan
-	// steps are the harness's own events, which a rule that needs them picks out once.
-	steps []*timeline.Event
 }
 
 // Plan is a Terraform plan that followed an apply.
@@ -47,7 +46,7 @@ type Plan struct {
 func (e Evidence) Findings() []detail.Finding {
 	rules := []func() *detail.Finding{e.unsettledPlans, e.departure}
 	if e.Writes != nil {
-		rules = append([]func() *detail.Finding{e.lostField, e.loop}, rules...)
+		rules = append([]func() *detail.Finding{e.lostField, e.worstLoop}, rules...)
 	}
 	var findings []detail.Finding
 	for _, rule := range rules {
@@ -58,53 +57,45 @@ func (e Evidence) Findings() []detail.Finding {
 	return findings
 }
 
-// loop prefers a recreation loop, since each of its rounds also makes an operator write everything again.
-func (e Evidence) loop() *detail.Finding {
-	if finding := e.recreationLoop(); finding != nil {
+// worstLoop describes one loop. It prefers a recreation loop, since each of its rounds also makes an operator write everything again.
+func (e Evidence) worstLoop() *detail.Finding {
+	limits := loop.Few()
+	if e.ExaminesAll {
+		limits = loop.Many() // A suite of tests makes the same objects several times over, and that is no loop.
+	}
+	loops := loop.Count(e.mayLoop(e.Events)).Loops(limits, loop.Count(e.mayLoop(e.Control)))
+	if finding := e.recreationLoop(e.worst(loops.Deletions)); finding != nil {
 		return finding
 	}
-	// Those who fight also write to no effect, whenever they get two turns in a row.
-	changes := e.changeLoop()
+	// Two controllers that fight also write to no effect, whenever one gets two turns in a row.
+	changes := e.changeLoop(e.worst(loops.Changes))
 	if changes != nil && changes.Rule == fight {
 		return changes
 	}
-	return cmp.Or(e.writeLoop(), changes)
+	return cmp.Or(e.writeLoop(e.worst(loops.NoOps)), changes)
+}
+
+// mayLoop keeps the audited writes that could be part of a loop, which leaves out those of the status and those of the steps.
+// Healthy operators repeat themselves too, so with no control it keeps only the objects that the conditions examined.
+func (e Evidence) mayLoop(events []*timeline.Event) []*timeline.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(event *timeline.Event) bool {
+		ownWrite := e.ExaminesAll && event.Actor == timeline.FieldManager || event.Change() && event.ByHarness()
+		return event.Source != timeline.FromAudit || event.Subresource == "status" || event.Change() && !timeline.Follows(event.Resource) ||
+			ownWrite || len(e.Control) == 0 && !e.examined(event.Key)
+	})
+}
+
+// worst returns the events of the object that has the most, among the examined ones if there are any.
+func (e Evidence) worst(loops loop.Repeats) []*timeline.Event {
+	keys := loops.Keys()
+	if len(keys) == 0 {
+		return nil
+	}
+	return loops[keys[max(0, slices.IndexFunc(keys, func(key timeline.Key) bool { return e.examined(loops[key][0].Key) }))]]
 }
 
 func (e Evidence) examined(key timeline.Key) bool {
 	return e.ExaminesAll || e.Examined[key] || e.Examined[timeline.Key{Resource: key.Resource, Namespace: key.Namespace}]
-}
-
-// standsOut finds the object with the most such events, among those that have far more than in the control.
-// Operators repeat themselves in good health too, so with no control only the scenario's own objects count.
-func (e Evidence) standsOut(least int, counts func(*timeline.Event) bool) (key timeline.Key, events []*timeline.Event) {
-	usual, seen := map[timeline.Key]int{}, map[timeline.Key][]*timeline.Event{}
-	if e.ExaminesAll {
-		// A suite of tests makes the same objects several times over, and that is no loop.
-		least *= 4
-	}
-	for _, event := range e.Control {
-		if counts(event) {
-			usual[event.Key]++
-		}
-	}
-	var keys []timeline.Key
-	for _, event := range e.Events {
-		if counts(event) && (!e.ExaminesAll || event.Actor != timeline.FieldManager) && (len(e.Control) > 0 || e.examined(event.Key)) {
-			seen[event.Key] = append(seen[event.Key], event)
-			if len(seen[event.Key]) == least+usual[event.Key]*3/2 {
-				keys = append(keys, event.Key)
-			}
-		}
-	}
-	if len(keys) == 0 {
-		return key, nil
-	}
-	rank := map[bool]int{true: 1}
-	key = slices.MaxFunc(keys, func(a, b timeline.Key) int {
-		return cmp.Or(rank[e.examined(a)]-rank[e.examined(b)], len(seen[a])-len(seen[b]))
-	})
-	return key, seen[key]
 }
 
 func actorsOf(events []*timeline.Event) string {

@@ -7,11 +7,9 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
-
-// leastChanges is how often one field must change. Fewer changes are an object's ordinary life.
-const leastChanges = 6
 
 // The rules for loops of writes that have an effect.
 const (
@@ -25,36 +23,31 @@ type edit struct {
 	write timeline.Write
 }
 
-// changeLoop finds an object in which the same fields change again and again.
-func (e Evidence) changeLoop() *detail.Finding {
-	key, events := e.standsOut(leastChanges, func(event *timeline.Event) bool {
-		return event.Change() && !event.NoOp && !event.ByHarness() && timeline.Follows(event.Resource) && (event.Subresource == "" || event.Subresource == "scale")
-	})
+// changeLoop names the fields that change again and again in an object's writes, and who changes them.
+func (e Evidence) changeLoop(events []*timeline.Event) *detail.Finding {
 	if events == nil {
 		return nil
 	}
-	writes := e.Writes(key)
+	writes := e.Writes(events[0].Key)
 	fields := flappingFields(writes)
 	if len(fields) == 0 {
 		return fightOverScale(events, writes)
 	}
 	before, last := fields[0][len(fields[0])-2], fields[0][len(fields[0])-1]
 	finding := &detail.Finding{Rule: endlessChange}
-	var paths []string
 	for _, edits := range fields {
 		earlier, later := edits[len(edits)-2], edits[len(edits)-1]
-		paths = append(paths, pathText(later.path))
 		finding.Differences = append(finding.Differences, earlier.difference(earlier.author(later)), later.difference(later.author(earlier)))
 	}
 	if isFight(fields[0]) {
 		finding.Rule = fight
 		rivals := []string{writer(before.write.Event, last.write.Event), writer(last.write.Event, before.write.Event)}
 		slices.Sort(rivals)
-		finding.Sentence = fmt.Sprintf("%s keep undoing each other's writes to %s of %s (%d writes)", few(rivals), paths[0], subject(last.write), len(events))
+		finding.Sentence = fmt.Sprintf("%s keep undoing each other's writes to %s of %s (%d writes)", few(rivals), pathText(last.path), subject(last.write), len(events))
 		return finding
 	}
 	finding.Sentence = fmt.Sprintf("%s keeps writing %s (%d times), and %s changes %s again and again",
-		actorsOf(events), subject(last.write), len(events), last.author(before), paths[0])
+		actorsOf(events), subject(last.write), len(events), last.author(before), pathText(last.path))
 	return finding
 }
 
@@ -84,7 +77,7 @@ func flappingFields(writes []timeline.Write) (fields [][]edit) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(edits)) {
-		if len(edits[path]) >= leastChanges {
+		if len(edits[path]) >= loop.Few().Changes {
 			fields = append(fields, edits[path])
 		}
 	}
@@ -95,9 +88,9 @@ func flappingFields(writes []timeline.Write) (fields [][]edit) {
 	return fields
 }
 
-// withOwnership is intent with two fields that controllers fight over too.
+// withOwnership is desiredState with the owners and finalizers, over which controllers fight too.
 func withOwnership(object map[string]any) map[string]any {
-	kept := intent(object)
+	kept := desiredState(object)
 	if metadata, has := kept["metadata"].(map[string]any); has {
 		for _, field := range []string{"ownerReferences", "finalizers"} {
 			metadata[field] = at(object, []string{"metadata", field})
@@ -106,7 +99,8 @@ func withOwnership(object map[string]any) map[string]any {
 	return kept
 }
 
-// fightOverScale needs no bodies, since a write to the scale subresource can change only one field.
+// fightOverScale finds one controller that scales an object and another that sets its replicas back.
+// It needs no bodies, since a write to the scale subresource can change only one field.
 func fightOverScale(events []*timeline.Event, writes []timeline.Write) *detail.Finding {
 	turns := 0
 	var scaler, other *timeline.Event
@@ -116,7 +110,7 @@ func fightOverScale(events []*timeline.Event, writes []timeline.Write) *detail.F
 			turns++
 		}
 	}
-	if 2*turns < leastChanges {
+	if 2*turns < loop.Few().Changes {
 		return nil
 	}
 	last, found := lastOf(writes, func(w timeline.Write) bool { return sameWriter(w.Event, other) })

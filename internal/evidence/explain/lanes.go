@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -54,14 +55,14 @@ func (e Evidence) Drawing() (steps []detail.Mark, lanes []detail.Lane, objects i
 	objects = len(lanes)
 	lanes = slices.Delete(lanes, min(objects, maxLanes), objects)
 	for i := range lanes {
-		thin(&lanes[i])
+		downsample(&lanes[i])
 	}
 	return steps, lanes, objects
 }
 
 func (e Evidence) lanes() (lanes []detail.Lane) {
 	index, deleted := map[string]int{}, map[string]bool{}
-	for event := range ownSource(e.Events) {
+	for _, event := range oneSource(e.Events) {
 		// The node asks again for each deletion, to finish it.
 		if event.Name == "" || event.Resource == "events" || event.Deletion() && deleted[event.UID] {
 			continue
@@ -81,7 +82,7 @@ func (e Evidence) lanes() (lanes []detail.Lane) {
 		}
 		lane.Marks = append(lane.Marks, mark)
 		lane.Examined = lane.Examined || !e.ExaminesAll && e.examined(event.Key)
-		lane.Routine = lane.Routine && !lane.Examined && (isRoutine(event) || e.isUpkeep(event))
+		lane.Routine = lane.Routine && !lane.Examined && (isRoutine(event) || e.isBootstrap(event))
 	}
 	return lanes
 }
@@ -89,8 +90,8 @@ func (e Evidence) lanes() (lanes []detail.Lane) {
 // housekeepers finish setting up a new cluster, a little before the first step in one cell and a little after it in another.
 var housekeepers = []string{"root-ca-cert-publisher", "service-account-controller", "clusterrole-aggregation-controller"}
 
-// isUpkeep is true of what a control plane or a mesh makes for itself whenever it has started.
-func (e Evidence) isUpkeep(event *timeline.Event) bool {
+// isBootstrap is true of what a control plane or a mesh makes for itself whenever it has started.
+func (e Evidence) isBootstrap(event *timeline.Event) bool {
 	inSystem := event.Namespace == metav1.NamespaceSystem
 	return event.Creation() && slices.Contains(e.InjectedNames, event.Name) ||
 		inSystem && (event.Resource == "serviceaccounts" || strings.HasPrefix(event.Name, timeline.OrphanPrefix))
@@ -102,32 +103,28 @@ func isRoutine(event *timeline.Event) bool {
 		return true
 	case event.Resource == "nodes":
 		return !event.ByHarness() && !event.Deletion()
-	case elsewhere(event.Key) && markOf(event) == "change":
+	case inOtherNamespace(event.Key) && markOf(event) == "change":
 		return true // Nearly always, a leader renews its lock.
 	}
 	return strings.HasPrefix(event.Resource, "endpoint") || strings.HasPrefix(event.Resource, "ipaddresses")
 }
 
-// laneName is the same for an object and its twin in the control's cluster.
+// laneName names an object in the same way in a cell and in its control.
 func laneName(key timeline.Key) string {
-	name := generated.ReplaceAllString(key.Name, "-*")
-	if name == "-*" {
-		name = key.Name // It only looks like the namespace of a cell.
-	}
-	name = shortResource(key.Resource) + "/" + name
-	if elsewhere(key) {
+	name := shortResource(key.Resource) + "/" + loop.Family(key.Name)
+	if inOtherNamespace(key) {
 		return name + " in " + key.Namespace
 	}
 	return name
 }
 
-// elsewhere is true outside the cell's own namespace.
-func elsewhere(key timeline.Key) bool {
-	return key.Namespace != "" && key.Namespace != scenario.Namespace && !generated.MatchString(key.Namespace)
+// inOtherNamespace is true outside the cell's own namespace.
+func inOtherNamespace(key timeline.Key) bool {
+	return key.Namespace != "" && key.Namespace != scenario.Namespace && !cellNamespace.MatchString(key.Namespace)
 }
 
-// thin counts the marks, and keeps some of each kind at even steps, so that a loop still spans its time and a rare mark stays.
-func thin(lane *detail.Lane) {
+// downsample counts a lane's marks, and keeps evenly spaced ones of each kind, so that a loop still spans its time and a rare mark stays.
+func downsample(lane *detail.Lane) {
 	kinds := make([]int, len(lane.Marks))
 	for i, mark := range lane.Marks {
 		kinds[i] = slices.IndexFunc(lane.Counts, func(c detail.Count) bool { return c.What == mark.What && c.Actor == mark.Actor })

@@ -1,18 +1,13 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/evidence/detail"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
-)
-
-const (
-	leastCreations = 3
-	leastNoOps     = 4
 )
 
 func lastOf(writes []timeline.Write, wanted func(timeline.Write) bool) (timeline.Write, bool) {
@@ -34,76 +29,28 @@ func writer(event, other *timeline.Event) string {
 
 func sameWriter(a, b *timeline.Event) bool { return a.Actor == b.Actor && a.Manager == b.Manager }
 
-// familyOf is the same for objects whose names differ only in what was generated.
-func familyOf(key timeline.Key) timeline.Key {
-	key.Name = generated.ReplaceAllString(key.Name, "-*")
-	return key
-}
-
-// deletionsOf has one for each incarnation, though the node asks again to finish it.
-func (e Evidence) deletionsOf(wanted func(timeline.Key) bool) (deletions []*timeline.Event) {
-	deleted := map[string]bool{"": true}
-	for _, event := range e.Events {
-		if event.Deletion() && !deleted[event.UID] && wanted(event.Key) {
-			deleted[event.UID] = true
-			deletions = append(deletions, event)
-		}
+// recreationLoop says who deletes an object again and again, and how it differs from what its creator sent.
+func (e Evidence) recreationLoop(deletions []*timeline.Event) *detail.Finding {
+	if deletions == nil {
+		return nil
 	}
-	return deletions
-}
-
-// recreated finds an object that is made again and again, under one name or else under generated ones.
-func (e Evidence) recreated() (last timeline.Key, name string, deletions []*timeline.Event) {
-	if key, creations := e.standsOut(leastCreations, (*timeline.Event).Creation); creations != nil {
-		return key, key.Name, e.deletionsOf(func(other timeline.Key) bool { return other == key })
+	last := deletions[len(deletions)-1]
+	writes := e.Writes(last.Key)
+	// Only an object that has been deleted has had every change that leads to that.
+	created, found := lastOf(writes, func(w timeline.Write) bool { return w.Creation() && (w.UID == last.UID || w.UID == "") })
+	if !found {
+		created, found = lastOf(writes, timeline.Write.Creation)
 	}
-	families := e
-	families.Events, families.Control = inFamilies(e.Events), inFamilies(e.Control)
-	// Rollouts and scaling delete a few pods too.
-	family, found := families.standsOut(4*leastCreations, (*timeline.Event).Deletion)
-	if found == nil {
-		return last, "", nil
-	}
-	deletions = e.deletionsOf(func(key timeline.Key) bool { return familyOf(key) == family })
-	if len(deletions) < 2*leastCreations || !slices.ContainsFunc(e.Events, func(event *timeline.Event) bool {
-		return event.Creation() && familyOf(event.Key) == family && event.Time.After(deletions[len(deletions)/2].Time)
-	}) {
-		return last, "", nil
-	}
-	return deletions[len(deletions)-1].Key, family.Name, deletions
-}
-
-func inFamilies(events []*timeline.Event) (deletions []*timeline.Event) {
-	for i, event := range events {
-		// One event stays in any case, since a timeline with none stands for no control.
-		if event.Deletion() || i == 0 {
-			renamed := *event
-			renamed.Key = familyOf(event.Key)
-			deletions = append(deletions, &renamed)
-		}
-	}
-	return deletions
-}
-
-func (e Evidence) recreationLoop() *detail.Finding {
-	key, name, deletions := e.recreated()
-	writes := e.Writes(key)
-	created, found := lastOf(writes, func(w timeline.Write) bool { return w.Creation() })
 	if !found {
 		return nil
 	}
-	// Only an incarnation that has been deleted has had all that leads to that.
-	if whole, found := lastOf(writes, func(w timeline.Write) bool {
-		return w.Creation() && len(deletions) > 0 && w.UID == deletions[len(deletions)-1].UID
-	}); found {
-		created = whole
-	}
 	suspects := e.suspects(created, changesByOthers(created, writes)...)
-	created.Name = name
+	if deletions[0].Name != last.Name {
+		created.Name = loop.Family(last.Name)
+	}
 	return &detail.Finding{
 		Rule: detail.RecreationLoop, Differences: differencesOf(suspects),
-		Sentence: fmt.Sprintf("%s deleted %s %d times", cmp.Or(actorsOf(deletions), "something"), subject(created), len(deletions)) +
-			blame(suspects, timeline.ShortActor(created.Actor)),
+		Sentence: fmt.Sprintf("%s deleted %s %d times", actorsOf(deletions), subject(created), len(deletions)) + blame(suspects, timeline.ShortActor(created.Actor)),
 	}
 }
 
@@ -114,7 +61,7 @@ func changesByOthers(created timeline.Write, writes []timeline.Write) (found []s
 		if write.UID != created.UID || write.Creation() || write.Stored == nil {
 			continue
 		}
-		for _, c := range compare(nil, intent(before.Stored), intent(write.Stored)) {
+		for _, c := range compare(nil, desiredState(before.Stored), desiredState(write.Stored)) {
 			s := suspect{change: c, by: "the controller " + writer(write.Event, created.Event)}
 			if isControlPlane(write.Actor) {
 				s.rank = routine
@@ -132,12 +79,12 @@ func isControlPlane(actor string) bool {
 	return strings.HasPrefix(actor, "system:serviceaccount:kube-system:") || strings.HasPrefix(actor, "system:kube-")
 }
 
-func (e Evidence) writeLoop() *detail.Finding {
-	key, noOps := e.standsOut(leastNoOps, func(event *timeline.Event) bool { return event.NoOp && event.Subresource == "" })
+// writeLoop says who keeps writing an object to no effect, and why it is not stored as it is sent.
+func (e Evidence) writeLoop(noOps []*timeline.Event) *detail.Finding {
 	if noOps == nil {
 		return nil
 	}
-	writes, latest := e.Writes(key), noOps[len(noOps)-1]
+	writes, latest := e.Writes(noOps[0].Key), noOps[len(noOps)-1]
 	last, found := lastOf(writes, func(w timeline.Write) bool { return w.Time.Equal(latest.Time) })
 	if !found {
 		// A fast loop has gone on since the verdict, and only its latest writes are read.

@@ -35,23 +35,23 @@ type suspect struct {
 	by    string
 	rank  rank
 	owner string
-	// inControl is set if the control's object has the same value there, and was left in peace.
+	// inControl is set if the control's object has the same value there, and no loop.
 	inControl bool
 }
 
-// suspects compares a write with what was stored. Others are the changes that came after it.
+// suspects lists the fields in which the stored object may differ from a write, the likeliest first.
+// others are the changes that came after the write.
 func (e Evidence) suspects(write timeline.Write, others ...suspect) []suspect {
 	sent, whole := sentBy(write)
 	all := slices.Concat(admissionChanges(write, sent, whole), others)
 	owner, ownerSpec := e.ownerOf(write)
 	for _, s := range e.defaults(write) {
 		copied, ownerHasIt := copiedFrom(ownerSpec, write.Stored, s.path)
-		parent, _ := at(sent, s.path[:len(s.path)-1]).(map[string]any)
-		_, wasSent := parent[s.path[len(s.path)-1]]
+		hasParent, wasSent := holds(sent, s.path)
 		switch {
-		case slices.ContainsFunc(all, func(other suspect) bool { return isUnder(s.path, other.path) }):
+		case slices.ContainsFunc(all, func(other suspect) bool { return slices.Equal(s.path[:min(len(s.path), len(other.path))], other.path) }):
 			continue
-		case !whole && (parent == nil || wasSent), whole && ownerHasIt:
+		case !whole && (!hasParent || wasSent), whole && ownerHasIt:
 			continue
 		case !whole && s.rank != routine:
 			// A patch is logged as it was sent.
@@ -68,13 +68,13 @@ func (e Evidence) suspects(write timeline.Write, others ...suspect) []suspect {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b suspect) int {
-		return cmp.Or(a.unlikeliness()-b.unlikeliness(), weight(a.change)-weight(b.change))
+		return cmp.Or(a.order()-b.order(), weight(a.change)-weight(b.change))
 	})
 	return all
 }
 
-// unlikeliness is least for the likeliest.
-func (s suspect) unlikeliness() int {
+// order sorts suspects, the likeliest first. One that the control shares comes after the others, and a routine one last.
+func (s suspect) order() int {
 	if s.rank == routine {
 		return 2 * int(routine)
 	} else if s.inControl {
@@ -91,8 +91,11 @@ func weight(c change) int {
 	return len(c.path)*2 - strings.Count(strings.ToLower(c.path[max(0, len(c.path)-2)]), "containers")
 }
 
-func isUnder(path, parent []string) bool {
-	return len(path) >= len(parent) && slices.Equal(path[:len(parent)], parent)
+// holds reports whether an object has the parent of a field, and whether it names the field, if only as null.
+func holds(object map[string]any, path []string) (parent, field bool) {
+	fields, parent := at(object, path[:len(path)-1]).(map[string]any)
+	_, field = fields[path[len(path)-1]]
+	return parent, field
 }
 
 // sentBy returns what a write asked for, and whether that is the whole object with its defaults filled in.
@@ -104,7 +107,7 @@ func sentBy(write timeline.Write) (sent map[string]any, whole bool) {
 	operations, _ := jsonpatch.DecodePatch(write.JSONPatch) // The API server has accepted it.
 	document := []byte(encode(write.Stored))
 	for _, operation := range operations {
-		if patched, err := (jsonpatch.Patch{operation}).Apply(document); err == nil && !repeatsBadly(operation) {
+		if patched, err := (jsonpatch.Patch{operation}).Apply(document); err == nil && !shiftsList(operation) {
 			document = patched
 		}
 	}
@@ -112,8 +115,8 @@ func sentBy(write timeline.Write) (sent map[string]any, whole bool) {
 	return sent, false
 }
 
-// repeatsBadly is true of an operation that shifts a list, and so does something else the second time.
-func repeatsBadly(operation jsonpatch.Operation) bool {
+// shiftsList is true of an operation that adds or removes a list item, and so does something else the second time.
+func shiftsList(operation jsonpatch.Operation) bool {
 	path, _ := operation.Path()
 	return operation.Kind() != "replace" && strings.Trim(path[strings.LastIndex(path, "/")+1:], "0123456789-") == ""
 }
@@ -123,10 +126,9 @@ func admissionChanges(write timeline.Write, sent map[string]any, whole bool) (fo
 	if sent == nil {
 		return nil
 	}
-	for _, c := range compare(nil, intent(sent), intent(write.Stored)) {
+	for _, c := range compare(nil, desiredState(sent), desiredState(write.Stored)) {
 		s := suspect{change: c, by: authorOf(c, write.Patches)}
-		parent, _ := at(sent, c.path[:len(c.path)-1]).(map[string]any)
-		_, named := parent[c.path[len(c.path)-1]]
+		_, named := holds(sent, c.path)
 		switch {
 		case strings.HasPrefix(c.path[len(c.path)-1], "$"), !whole && c.before == nil && !named && write.JSONPatch == nil && s.by == apiServer:
 			// A patch says nothing of what it leaves out, and a strategic one holds directives.
@@ -166,13 +168,13 @@ func differencesOf(suspects []suspect) (differences []detail.Difference) {
 	return differences
 }
 
-// blame words the likeliest suspects, as a clause that follows the description of a loop.
+// blame names the likeliest suspects, in a clause that follows the description of a loop.
 func blame(suspects []suspect, writer string) string {
 	if len(suspects) == 0 {
 		return "; it is stored as " + writer + " sends it, and no webhook or default was seen to change it"
 	}
 	first := suspects[0]
-	likeliest := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return s.unlikeliness() != first.unlikeliness() })
+	likeliest := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool { return s.order() != first.order() })
 	paths := few(pathsOf(differencesOf(likeliest)))
 	switch first.rank {
 	case seen:
@@ -204,10 +206,9 @@ func byAuthors(suspects []suspect) string {
 	return strings.Join(doers, ", and ")
 }
 
-func pathsOf(differences []detail.Difference) []string {
-	paths := make([]string, len(differences))
-	for i, d := range differences {
-		paths[i] = d.Path
+func pathsOf(differences []detail.Difference) (paths []string) {
+	for _, d := range differences {
+		paths = append(paths, d.Path)
 	}
 	return paths
 }

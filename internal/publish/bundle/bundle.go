@@ -114,7 +114,7 @@ func Write(ctx context.Context, file string, run publish.Run, options Options) (
 	})
 	if err == nil && !options.Redaction.Off {
 		var cautions []string
-		cautions, err = search(ctx, packed, cleaner)
+		cautions, err = findSecrets(ctx, packed, cleaner)
 		record.Cautions = append(record.Cautions, cautions...)
 	}
 	if weak := cleaner.WeakPasswords(); weak > 0 {

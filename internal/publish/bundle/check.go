@@ -13,8 +13,8 @@ import (
 	"github.com/kuberepro/kuberepro/internal/publish"
 )
 
-// search looks through a finished archive for the values that were found. It fails on one that cannot be there by chance.
-func search(ctx context.Context, packed []byte, cleaner publish.Cleaner) (cautions []string, err error) {
+// findSecrets looks through a finished archive for the values that were found. It fails on one that cannot be there by chance.
+func findSecrets(ctx context.Context, packed []byte, cleaner publish.Cleaner) (cautions []string, err error) {
 	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// issue words the report, with a section for the most telling cell of each scenario.
+// issue returns ISSUE.md, with a section for the most urgent cell of each scenario.
 func issue(run publish.Run, record Record, file string) string {
 	var out strings.Builder
 	cells := slices.Clone(run.Results.Cells)
@@ -102,7 +102,7 @@ func describeCell(out *strings.Builder, cell reports.Cell, answer reports.Answer
 	fmt.Fprintf(out, "- the timeline, logs and objects are in the bundle, under %s\n\n", text("cells/"+cell.ID))
 }
 
-// actual keeps any lines after the first as they are, since they are a program's output.
+// actual says what the cell saw. It keeps any lines after the first as they are, since they are a program's output.
 func actual(cell reports.Cell, found *detail.Detail) string {
 	seen, _, _ := strings.Cut(cell.Reason, "\nIn the timeline, ")
 	sentence, output, _ := strings.Cut(cmp.Or(found.Seen, seen), "\n")
@@ -115,7 +115,7 @@ func actual(cell reports.Cell, found *detail.Detail) string {
 
 func code(commands string) string { return fenced("sh", commands) }
 
-// fenced uses more backticks than the text holds in a row.
+// fenced returns a block of code, with more backticks than the text holds in a row.
 func fenced(language, text string) string {
 	fence := "```"
 	for strings.Contains(text, fence) {
