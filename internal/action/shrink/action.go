@@ -60,11 +60,10 @@ func Checked(ctx context.Context, p *plan.Plan, dir string, budget time.Duration
 	}
 	defer interrupt.Hold()()
 	t := &trials{cell: p.Cells[len(p.Cells)-1], progress: progress}
-	stop, err := t.start(ctx, p.Environment)
-	if err != nil {
+	if err := t.start(ctx, p.Environment); err != nil {
 		return result, err
 	}
-	defer func() { err = errors.Join(err, stop()) }()
+	defer func() { err = errors.Join(err, t.close()) }()
 	whole, err := draft.Scenario()
 	if err != nil {
 		return result, err

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run"
-	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -26,7 +23,7 @@ const firstTrialLimit = time.Hour
 type trials struct {
 	cell     *plan.Cell
 	progress func(run.Event)
-	cluster  *cell.Reused
+	cluster  *cell.Cluster
 	spec     cell.Spec
 	// The first trial sets the symptom to keep, the control's pace, and how long the others may take.
 	symptom string
@@ -36,28 +33,24 @@ type trials struct {
 	healthy map[string]bool
 }
 
-func (t *trials) start(ctx context.Context, environment plan.Environment) (stop func() error, err error) {
-	spec, err := run.Prepare(ctx, environment, t.cell, t.progress)
-	if err != nil {
-		return nil, err
+// start obtains the programs, and starts the cluster if the trials can share one. close must follow.
+func (t *trials) start(ctx context.Context, environment plan.Environment) (err error) {
+	t.limits, t.healthy = map[bool]time.Duration{}, map[string]bool{}
+	if t.spec, err = run.Prepare(ctx, environment, t.cell, t.progress); err != nil {
+		return err
 	}
-	logs, err := scratch.New()
-	if err != nil {
-		return nil, err
+	t.spec.Report = func(phase string) { t.progress(run.Event{Task: "trial", Status: phase}) }
+	if !slices.ContainsFunc(t.spec.Script.Steps, func(step scenario.Step) bool { return step.Lasting || isTool(step.Verb) }) {
+		t.cluster, err = cell.Open(ctx, t.spec)
 	}
-	t.limits = map[bool]time.Duration{}
-	t.healthy = map[string]bool{}
-	spec.EvidenceDir = filepath.Join(logs.Path, "cell")
-	spec.Report = func(phase string) { t.progress(run.Event{Task: "trial", Status: phase}) }
-	t.spec = spec
-	if slices.ContainsFunc(spec.Script.Steps, func(step scenario.Step) bool { return step.Lasting || isTool(step.Verb) }) {
-		return logs.Remove, nil
+	return err
+}
+
+func (t *trials) close() error {
+	if t.cluster == nil {
+		return nil
 	}
-	t.cluster, err = cell.Reuse(ctx, spec)
-	if err != nil {
-		return nil, errors.Join(err, logs.Remove())
-	}
-	return func() error { return errors.Join(t.cluster.Close(), logs.Remove()) }, nil
+	return t.cluster.Close()
 }
 
 // try says why a scenario does not show the bug, or returns "". The control goes first: a needed part fails it, and sooner.
@@ -99,13 +92,12 @@ func (t *trials) attempt(ctx context.Context, script *scenario.Script, isControl
 	if cluster == nil {
 		spec := t.spec
 		spec.Script = script
-		if cluster, err = cell.Reuse(ctx, spec); err != nil {
+		if cluster, err = cell.Open(ctx, spec); err != nil {
 			// A cut can keep Terraform from starting. Only an interruption ends the search.
 			result.Err = outcome.Undecided(err)
 			return result, ctx.Err()
 		}
-		cluster.Last = true
-		defer func() { err = errors.Join(err, cluster.Close(), os.RemoveAll(spec.EvidenceDir)) }()
+		defer func() { err = errors.Join(err, cluster.Close()) }()
 	}
 	start := time.Now()
 	result, err = cluster.Try(script, t.pace, cmp.Or(t.limits[isControl], firstTrialLimit))
