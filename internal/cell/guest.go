@@ -9,7 +9,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 )
 
-// Guest is someone else's use of a cell's cluster.
+// Guest uses a cell's cluster in place of a scenario: the command of exec, or the user of up.
 type Guest struct {
 	// Visit returns what happened, or an error if that is not the guest's doing.
 	Visit func(context.Context, Visit) (outcome.Command, error)
@@ -29,6 +29,7 @@ type Visit struct {
 	Redact func(string) string
 }
 
+// host hands the cluster to the guest, and records how its visit ended.
 func (r *run) host(ctx context.Context) error {
 	visit := Visit{Kubeconfig: filepath.Join(r.dir, "kubeconfig"), LogDir: r.logs, StandIns: r.namedStandIns(), Announce: r.announce, Redact: r.secrets.clean}
 	content, err := os.ReadFile(r.cluster.Access().Kubeconfig)

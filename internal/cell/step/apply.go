@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -21,18 +22,11 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-// applyVerb sends the objects of a file, as kubectl apply does.
-func applyVerb() scenario.Verb {
-	return scenario.NewVerb("apply", func(b scenario.StepBuilder, file yamlfile.Text) (scenario.Step, error) {
-		manifests, err := b.Manifests(file)
-		name, _ := b.Text(file) // Manifests has reported any mistake in it.
-		return scenario.Step{Summary: "apply " + name, Apply: manifests, Action: apply{manifests}}, err
-	})
+func buildApply(b *scenario.Builder, file yamlfile.Text) scenario.Step {
+	step := scenario.Step{Summary: "apply " + b.Text(file), Apply: b.Manifests(file)}
+	step.Action = action{manifestsOf([]scenario.Step{step}), applyAll}
+	return step
 }
-
-type apply struct{ manifests []scenario.Manifest }
-
-func (a apply) Sends() any { return manifestsOf([]scenario.Step{{Apply: a.manifests}}) }
 
 // readyLimit is how long a kind may take to be served after its CRD was applied, and a new namespace to get its service account.
 const readyLimit = 10 * time.Second
@@ -66,7 +60,7 @@ func manifestsOf(steps []scenario.Step) (objects []*unstructured.Unstructured) {
 	return objects
 }
 
-func (apply) take(ctx context.Context, c *Cell, step scenario.Step) error {
+func applyAll(ctx context.Context, c *Cell, step scenario.Step) error {
 	if c.applied.owners == nil {
 		c.applied = newApplied(c.Script)
 	}
@@ -80,10 +74,7 @@ func (apply) take(ctx context.Context, c *Cell, step scenario.Step) error {
 }
 
 func describe(object *unstructured.Unstructured) string {
-	if object.GetName() == "" {
-		return object.GetKind() + " " + object.GetGenerateName()
-	}
-	return object.GetKind() + " " + object.GetName()
+	return object.GetKind() + " " + cmp.Or(object.GetName(), object.GetGenerateName())
 }
 
 func (c *Cell) apply(ctx context.Context, manifest scenario.Manifest) error {
@@ -101,13 +92,13 @@ func (c *Cell) apply(ctx context.Context, manifest scenario.Manifest) error {
 		object.SetNamespace("")
 	}
 	c.Observer.Watch(ref)
-	awaited := c.setOwnersAside(manifest, object)
+	awaited := c.takeUnknownOwners(manifest, object)
 	if pasted.Is(manifest.Object) {
 		c.unbind(ctx, manifest, object)
 	}
 	c.overrideApply(ref, object)
-	stored, err := c.writeWhatFits(ctx, ref, object, pasted.Is(manifest.Object))
-	c.writeDown(c.applied.methodFor(ref), ref, object)
+	stored, err := c.writeWithRetries(ctx, ref, object, pasted.Is(manifest.Object))
+	c.recordPlain(c.applied.methodFor(ref), ref, object)
 	if err != nil {
 		return err
 	}
@@ -121,7 +112,7 @@ func (c *Cell) apply(ctx context.Context, manifest scenario.Manifest) error {
 	return nil
 }
 
-// unbind frees a pasted object from the other cluster's state.
+// unbind removes from a pasted object what binds it to the other cluster, such as a node that this one lacks.
 func (c *Cell) unbind(ctx context.Context, manifest scenario.Manifest, object *unstructured.Unstructured) {
 	if manifest.Object.GetDeletionTimestamp() != nil {
 		c.noteLeftOut(object, "metadata.deletionTimestamp")
@@ -145,13 +136,17 @@ func (c *Cell) noteLeftOut(object *unstructured.Unstructured, field string) {
 	c.Stack.StandIn("the pasted " + describe(object) + " without its " + field)
 }
 
-// writeWhatFits tries again after each refusal that is not about what the manifest means.
-func (c *Cell) writeWhatFits(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured, isPasted bool) (*unstructured.Unstructured, error) {
+// writeWithRetries writes an object. It tries again without a pasted field that was refused, client-side, or once the service account is there.
+func (c *Cell) writeWithRetries(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured, isPasted bool) (*unstructured.Unstructured, error) {
+	write := c.send
+	if c.Stack.Existing {
+		write = c.writeExisting
+	}
 	for deadline := time.Now().Add(readyLimit); ; {
 		for _, field := range c.applied.refused[ref] {
 			unstructured.RemoveNestedField(object.Object, strings.Split(field, ".")...)
 		}
-		stored, err := c.write(ctx, ref, object)
+		stored, err := write(ctx, ref, object)
 		if err == nil {
 			return stored, nil
 		}
@@ -181,13 +176,6 @@ func (a applied) methodFor(ref kube.Ref) plain.Method {
 		return plain.ClientSide
 	}
 	return plain.ServerSide
-}
-
-func (c *Cell) write(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if c.Stack.Existing {
-		return c.writeExisting(ctx, ref, object)
-	}
-	return c.send(ctx, ref, object)
 }
 
 func (c *Cell) send(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {

@@ -9,28 +9,18 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell/tool"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
-	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
-// kubectlVerb runs the real kubectl.
-func kubectlVerb() scenario.Verb { return commandVerb(program.Kubectl) }
-
-// helmVerb runs the real helm.
-func helmVerb() scenario.Verb { return commandVerb(program.Helm) }
-
-func commandVerb(name string) scenario.Verb {
-	return scenario.NewVerb(name, func(b scenario.StepBuilder, format scenario.CommandFormat) (scenario.Step, error) {
-		command, err := b.Command(name, format)
-		if err != nil {
-			return scenario.Step{}, err
-		}
+func buildCommand(name string) func(*scenario.Builder, scenario.CommandFormat) scenario.Step {
+	return func(b *scenario.Builder, format scenario.CommandFormat) scenario.Step {
+		command := b.Command(name, format)
 		return scenario.Step{
 			Summary: name + " " + command.Subcommand, Lasting: true, OnlyDeletes: command.Subcommand == "delete" || command.Subcommand == "drain",
-			Reach: scenario.WholeCluster, Command: command, Action: commandRun{command},
-		}, nil
-	})
+			Reach: scenario.WholeCluster, Command: command, Action: action{[]any{command.Args(), command.Files, command.Stdin}, runCommand},
+		}
+	}
 }
 
 // commandLimit is twice the time for which Helm waits by default.
@@ -38,12 +28,8 @@ const commandLimit = 10 * time.Minute
 
 var errTooLong = fmt.Errorf("it did not end within %s", commandLimit)
 
-type commandRun struct{ command *scenario.Command }
-
-func (r commandRun) Sends() any { return []any{r.command.Args(), r.command.Files, r.command.Stdin} }
-
-func (r commandRun) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	c.Plain.Command(r.command)
+func runCommand(ctx context.Context, c *Cell, step scenario.Step) error {
+	c.Plain.Command(step.Command)
 	gateway, err := tool.OpenGateway(ctx, c.Client, tool.Hooks{Watch: c.Observer.Watch, Node: c.Node})
 	if err != nil {
 		return err
@@ -51,7 +37,7 @@ func (r commandRun) take(ctx context.Context, c *Cell, step scenario.Step) error
 	defer func() { _ = gateway.Close() }()
 	limited, cancel := context.WithTimeoutCause(ctx, commandLimit, errTooLong)
 	defer cancel()
-	result, err := c.Stack.Tool(r.command.Tool).Run(limited, r.command, gateway)
+	result, err := c.Stack.Tool(step.Command.Tool).Run(limited, step.Command, gateway)
 	if errors.Is(err, errTooLong) || errors.Is(err, process.ErrTooMuchOutput) {
 		return outcome.Undecided(step.Place.Errorf("%s was stopped: %w", step.Summary, err))
 	} else if err != nil {
@@ -62,8 +48,8 @@ func (r commandRun) take(ctx context.Context, c *Cell, step scenario.Step) error
 	for _, text := range traffic.Warnings {
 		c.Observer.NoteWarning(step.Summary, text)
 	}
-	c.Observer.Commands[r.command.Name] = result
-	if !result.OK && !r.command.MayFail {
+	c.Observer.Commands[step.Command.Name] = result
+	if !result.OK && !step.Command.MayFail {
 		complaint := strings.Join(strings.Fields(process.LastLines(result.Output)), " ")
 		return outcome.Undecided(step.Place.Errorf("%s failed with exit code %d, and the step has no mayFail: %s", step.Summary, result.ExitCode, complaint))
 	}

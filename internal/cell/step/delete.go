@@ -16,20 +16,12 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// deleteVerb deletes one object, as kubectl delete does.
-func deleteVerb() scenario.Verb {
-	return scenario.NewVerb("delete", func(b scenario.StepBuilder, format scenario.TargetFormat) (scenario.Step, error) {
-		target, err := b.Target(format)
-		return scenario.Step{Summary: "delete " + target.Kind + " " + target.Name, OnlyDeletes: true, Action: deletion{target}}, err
-	})
-}
-
-type deletion struct{ target scenario.Target }
-
-func (d deletion) Sends() any { return d.target }
-
-func (d deletion) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	return c.change(ctx, step, d.target, func(ref kube.Ref) error { return c.delete(ctx, step, ref) })
+func buildDelete(b *scenario.Builder, format scenario.TargetFormat) scenario.Step {
+	target := b.Target(format)
+	take := func(ctx context.Context, c *Cell, step scenario.Step) error {
+		return c.change(ctx, step, target, func(ref kube.Ref) error { return c.delete(ctx, step, ref) })
+	}
+	return scenario.Step{Summary: "delete " + target.Kind + " " + target.Name, OnlyDeletes: true, Action: action{target, take}}
 }
 
 const (
@@ -41,10 +33,10 @@ const (
 
 // delete waits for the object to go, as kubectl does, unless the deletion hangs or the next step is there to watch it.
 func (c *Cell) delete(ctx context.Context, step scenario.Step, ref kube.Ref) error {
-	doomed, err := c.Client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	target, err := c.Client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	watched := c.watcherOfDeletion(ctx, c.stepsAfter(step))
 	if err == nil {
-		c.override(ref, doomed.GetUID(), []string{override.Existence})
+		c.override(ref, target.GetUID(), []string{override.Existence})
 		err = c.Client.Delete(ctx, ref)
 	}
 	for began := time.Now(); err == nil; {
@@ -53,7 +45,7 @@ func (c *Cell) delete(ctx context.Context, step scenario.Step, ref kube.Ref) err
 		var live *unstructured.Unstructured
 		live, err = c.Client.At(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 		switch {
-		case apierrors.IsNotFound(err), err == nil && live.GetUID() != doomed.GetUID():
+		case apierrors.IsNotFound(err), err == nil && live.GetUID() != target.GetUID():
 			c.Plain.Kubectl("delete", ref)
 			return nil
 		case err != nil:

@@ -14,22 +14,15 @@ import (
 
 type drainFormat struct {
 	nodeFormat `yaml:",inline"`
-	Within     yamlfile.Text `yaml:"within"`
+	Within     yamlfile.Text `yaml:"within" doc:"How long it may take, 1m by default."`
 }
 
-// drainVerb cordons a node and evicts its pods, with kubectl's own code.
-func drainVerb() scenario.Verb {
-	return scenario.NewVerb("drain", func(b scenario.StepBuilder, format drainFormat) (scenario.Step, error) {
-		pick, err := readNode(b, format.nodeFormat)
-		if err != nil {
-			return scenario.Step{}, err
-		}
-		within, err := b.Within(format.Within)
-		if err == nil && within == 0 {
-			err = b.At(format.Within).Errorf("within is 0s, in which no pod can go; give it like 30s")
-		}
-		return disruption("drain "+pick.String(), scenario.WholeCluster, draining{pick, within}), err
-	})
+func buildDrain(b *scenario.Builder, format drainFormat) scenario.Step {
+	d := draining{readNode(b, format.nodeFormat), b.Within(format.Within)}
+	if d.within == 0 {
+		b.Failf("within is 0s, in which no pod can go; give it like 30s")
+	}
+	return disruption("drain "+d.pick.String(), scenario.WholeCluster, action{d.pick, d.take})
 }
 
 type draining struct {
@@ -37,8 +30,7 @@ type draining struct {
 	within time.Duration
 }
 
-func (d draining) Sends() any { return d.pick }
-
+// take uses kubectl's own code.
 func (d draining) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	node, _, err := c.findNode(ctx, d.pick)
 	if err != nil {

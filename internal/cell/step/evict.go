@@ -19,25 +19,18 @@ import (
 
 type evictFormat struct {
 	podFormat    `yaml:",inline"`
-	MayBeRefused bool `yaml:"mayBeRefused"`
+	MayBeRefused bool `yaml:"mayBeRefused" doc:"True to go on after a refusal, which is then in 'rejected()'."`
 }
 
-// evictVerb asks once for the eviction of a pod.
-func evictVerb() scenario.Verb {
-	return scenario.NewVerb("evict", func(b scenario.StepBuilder, format evictFormat) (scenario.Step, error) {
-		pick, err := readPod(b, format.podFormat)
-		step := disruption("evict "+pick.String(), scenario.OwnObjects, eviction{pick, format.MayBeRefused})
-		step.Lasting = false
-		return step, err
-	})
+func buildEvict(b *scenario.Builder, format evictFormat) scenario.Step {
+	e := eviction{readPod(b, format.podFormat), format.MayBeRefused}
+	return scenario.Step{Summary: "evict " + e.pick.String(), OnlyDeletes: true, Action: action{e.pick, e.take}}
 }
 
 type eviction struct {
 	pick         podPick
 	mayBeRefused bool
 }
-
-func (e eviction) Sends() any { return e.pick }
 
 func (e eviction) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	pod, ref, err := c.findPod(ctx, e.pick, false)
@@ -63,7 +56,7 @@ func (e eviction) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	})
 }
 
-// awaitGone lets a deletion hang, as the delete step does.
+// awaitGone waits for a pod to go. As after a delete step, the cell goes on if it does not.
 func (c *Cell) awaitGone(ctx context.Context, pod corev1.Pod) error {
 	grace := time.Duration(min(120, *pod.Spec.TerminationGracePeriodSeconds)) * time.Second
 	_ = await.Success(ctx, hangLimit+grace, "the pod to go", func(ctx context.Context) error {

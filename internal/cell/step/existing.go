@@ -25,7 +25,7 @@ import (
 // RemovalLimit is how long an object may take to go.
 const RemovalLimit = 2 * time.Minute
 
-// owns goes by the UID too, since a step may take the label off. The label covers a creation whose answer was lost.
+// owns reports whether the cell made an object. The UID covers a label that a step took off, and the label a creation whose answer was lost.
 func (c *Cell) owns(object *unstructured.Unstructured) bool {
 	return slices.Contains(c.madeUIDs, object.GetUID()) || object.GetLabels()[clusters.OwnerLabel] == c.Client.Namespace
 }
@@ -52,7 +52,7 @@ func (c *Cell) checkOwn(ctx context.Context, ref kube.Ref) error {
 	}
 }
 
-// writeExisting creates what lies outside namespaces, because unlike an apply that cannot take over another's object.
+// writeExisting writes an object, and notes it for the clean-up. A new one outside namespaces is created, since an apply could take over another's.
 func (c *Cell) writeExisting(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	isNew := ref.Name == "" && ref.Namespace == ""
 	if !isNew {
@@ -66,7 +66,11 @@ func (c *Cell) writeExisting(ctx context.Context, ref kube.Ref, object *unstruct
 	// A request that is abandoned could still take effect after the clean-up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), observe.ReadLimit)
 	defer cancel()
-	stored, err := c.sendExisting(ctx, ref, object, isNew)
+	send := c.send
+	if isNew {
+		send = c.createOwned
+	}
+	stored, err := send(ctx, ref, object)
 	if err == nil {
 		ref.Name = stored.GetName()
 		c.noteMade(ref)
@@ -80,10 +84,8 @@ func (c *Cell) noteMade(ref kube.Ref) {
 	}
 }
 
-func (c *Cell) sendExisting(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured, isNew bool) (*unstructured.Unstructured, error) {
-	if !isNew {
-		return c.send(ctx, ref, object)
-	}
+// createOwned creates an object with the cell's label.
+func (c *Cell) createOwned(ctx context.Context, ref kube.Ref, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	object = object.DeepCopy()
 	if err := unstructured.SetNestedField(object.Object, c.Client.Namespace, "metadata", "labels", clusters.OwnerLabel); err != nil {
 		return nil, err
@@ -95,7 +97,7 @@ func (c *Cell) sendExisting(ctx context.Context, ref kube.Ref, object *unstructu
 	return created, err
 }
 
-// RemoveMade goes backwards and waits for each, since an operator needs its definitions to finish off what uses them.
+// RemoveMade deletes what the steps made, last first, and waits for each: an operator needs its definitions to finalize what uses them.
 func (c *Cell) RemoveMade(ctx context.Context) error {
 	var failures []error
 	for _, ref := range slices.Backward(c.Observer.Made) {
@@ -120,7 +122,7 @@ func (c *Cell) RemoveMade(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-// checkTerraformStaysInside reads a plan before each apply. What lies in the namespace goes with it.
+// checkTerraformStaysInside plans, and skips the cell if the apply would write outside its namespace, where no clean-up reaches.
 func (c *Cell) checkTerraformStaysInside(ctx context.Context, command *scenario.TerraformStep) (terraform.Diagnostics, error) {
 	plan, diagnostics, err := c.Stack.Workspace.Plan(ctx, command.Targets)
 	if err != nil || len(diagnostics.Errors) > 0 {

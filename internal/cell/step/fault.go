@@ -5,57 +5,47 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/cell/fault"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
-	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
 type faultFormat struct {
-	Operator    yamlfile.Text `yaml:"operator"`
-	Do          yamlfile.Text `yaml:"do"`
-	Verb        yamlfile.Text `yaml:"verb"`
-	Kind        yamlfile.Text `yaml:"kind"`
-	Name        yamlfile.Text `yaml:"name"`
-	Subresource yamlfile.Text `yaml:"subresource"`
-	Skip        yamlfile.Text `yaml:"skip"`
-	Within      yamlfile.Text `yaml:"within"`
+	Operator    yamlfile.Text `yaml:"operator" doc:"The operator's axis."`
+	Do          yamlfile.Text `yaml:"do" doc:"'crash', 'lostReply', 'conflict' or 'lag'."`
+	Verb        yamlfile.Text `yaml:"verb" doc:"'create', 'update', 'patch' or 'delete'. The default is any."`
+	Kind        yamlfile.Text `yaml:"kind" doc:"The kind of object that is written. Writes to Events and Leases are never disturbed."`
+	Name        yamlfile.Text `yaml:"name" doc:"The object. The default is any."`
+	Subresource yamlfile.Text `yaml:"subresource" doc:"The subresource, such as 'status'."`
+	Skip        yamlfile.Text `yaml:"skip" doc:"The number of such writes that pass first."`
+	Within      yamlfile.Text `yaml:"within" doc:"How soon the fault must strike, 1m by default."`
 }
 
-// faultVerb disturbs one of the writes with which an operator answers the next step.
-func faultVerb() scenario.Verb { return scenario.NewVerb("fault", buildFault) }
-
-func buildFault(b scenario.StepBuilder, format faultFormat) (scenario.Step, error) {
-	name, badName := b.Text(format.Name)
-	within, badTime := b.Within(format.Within)
-	skip, badSkip := strconv.Atoi(cmp.Or(format.Skip.Value, "0"))
-	f := faulting{format.Operator.Value, fault.Kind(format.Do.Value), format.Verb.Value, format.Kind.Value, name, format.Subresource.Value, skip, within}
-	writes := []string{"create", "update", "patch", "delete"}
-	var err error
-	switch operators := b.Axes(program.Operator); {
-	case !slices.Contains(operators, f.Axis):
-		err = b.Place.Errorf("%w; it must be under needs", suggest.Unknown("operator", f.Axis, operators))
-	case !slices.Contains(fault.Kinds(), string(f.Do)):
-		err = b.Place.Errorf("do: %w", suggest.Unknown("fault", string(f.Do), fault.Kinds()))
-	case f.Verb != "" && !slices.Contains(writes, f.Verb):
-		err = b.Place.Errorf("%w", suggest.Unknown("verb", f.Verb, writes))
+func buildFault(b *scenario.Builder, format faultFormat) scenario.Step {
+	skip, err := strconv.Atoi(cmp.Or(format.Skip.Value, "0"))
+	f := faulting{
+		Name: b.Text(format.Name), Within: b.Within(format.Within), Axis: readOperator(b, format.Operator), Do: fault.Kind(b.OneOf("fault", format.Do, fault.Kinds())),
+		Kind: format.Kind.Value, Subresource: format.Subresource.Value, Skip: skip,
+	}
+	if format.Verb.Value != "" {
+		f.Verb = b.OneOf("verb", format.Verb, []string{"create", "update", "patch", "delete"})
+	}
+	switch {
 	case f.Kind == "":
-		err = b.Place.Errorf("give the kind of object whose write the fault strikes, like kind: StatefulSet")
-	case badSkip != nil || skip < 0:
-		err = b.At(format.Skip).Errorf("skip is %q; give the number of such writes that pass first", format.Skip.Value)
+		b.Failf("give the kind of object whose write the fault strikes, like kind: StatefulSet")
+	case err != nil || skip < 0:
+		b.Failf("skip is %q; give the number of such writes that pass first", format.Skip.Value)
 	case f.Do == fault.Conflict && (f.Verb == "create" || f.Verb == ""):
-		err = b.Place.Errorf("a conflict needs an object that is there already; give the verb update, patch or delete")
+		b.Failf("a conflict needs an object that is there already; give the verb update, patch or delete")
 	}
 	b.UseProxy()
-	return disruption("fault: "+f.String(), scenario.Simulated, f), cmp.Or(badName, badTime, err)
+	return disruption("fault: "+f.String(), scenario.Simulated, action{f, f.take})
 }
 
 type faulting struct {
@@ -65,8 +55,6 @@ type faulting struct {
 	Skip                          int
 	Within                        time.Duration
 }
-
-func (f faulting) Sends() any { return f }
 
 func (f faulting) String() string {
 	return strings.Join(strings.Fields(fmt.Sprint(f.Do, " at ", cmp.Or(f.Verb, "a write"), " of ", f.Kind, " ", f.Name, " ", f.Subresource)), " ")
@@ -104,7 +92,7 @@ func (c *Cell) finishFault(ctx context.Context) error {
 	return await(ctx)
 }
 
-// await gives no verdict on a fault that has not happened.
+// await waits for the fault to strike. If it does not, the cell has no verdict.
 func (f faulting) await(ctx context.Context, c *Cell, step scenario.Step, armed *fault.Fault) error {
 	select {
 	case <-armed.Struck():
@@ -117,7 +105,7 @@ func (f faulting) await(ctx context.Context, c *Cell, step scenario.Step, armed 
 	c.announce("the fault has struck", "")
 	switch f.Do {
 	case fault.Crash:
-		return operatorTrouble(step, c.Stack.Restart(ctx, f.Axis))
+		return restartFailed(step, c.Stack.Restart(ctx, f.Axis))
 	case fault.Lag:
 		time.Sleep(fault.LagTime)
 	}

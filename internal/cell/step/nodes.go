@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kubectl/pkg/drain"
 
+	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
@@ -24,64 +23,39 @@ import (
 // This file has the verbs that act on simulated nodes.
 
 type addNodeFormat struct {
-	Node   yamlfile.Text                   `yaml:"node"`
-	Labels yamlfile.Entries[yamlfile.Text] `yaml:"labels"`
+	Node   yamlfile.Text                   `yaml:"node" doc:"The new node's name."`
+	Labels yamlfile.Entries[yamlfile.Text] `yaml:"labels" doc:"Its labels."`
 }
 
-// addNodeVerb adds a node, and waits until it takes pods.
-func addNodeVerb() scenario.Verb {
-	return scenario.NewVerb("addNode", func(b scenario.StepBuilder, format addNodeFormat) (_ scenario.Step, err error) {
-		added := nodeAddition{Labels: map[string]string{}}
-		added.Name, err = b.Text(format.Node)
-		if err == nil && validation.IsDNS1123Subdomain(added.Name) != nil {
-			err = b.Place.Errorf("node is %q; give the new node a name of lower-case letters, digits and hyphens", added.Name)
-		}
-		for _, label := range format.Labels {
-			if err == nil {
-				added.Labels[label.Key.Value], err = b.Text(label.Value)
-			}
-		}
-		return disruption("add node "+added.Name, scenario.Simulated, added), err
-	})
-}
-
-type nodeAddition struct {
-	Name   string
-	Labels map[string]string
-}
-
-func (a nodeAddition) Sends() any { return a }
-
-func (a nodeAddition) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	words := []string{"Add a node named " + a.Name}
-	for _, key := range slices.Sorted(maps.Keys(a.Labels)) {
-		words = append(words, "with the label "+key+"="+a.Labels[key])
+func buildAddNode(b *scenario.Builder, format addNodeFormat) scenario.Step {
+	name, labels := b.Text(format.Node), map[string]string{}
+	if validation.IsDNS1123Subdomain(name) != nil {
+		b.Failf("node is %q; give the new node a name of lower-case letters, digits and hyphens", name)
 	}
-	c.Plain.Comment(strings.Join(words, ", ") + ".")
-	return failed(step, c.Stack.ControlPlane.AddNode(ctx, a.Name, a.Labels))
+	sentence := "Add a node named " + name
+	for _, label := range format.Labels {
+		labels[label.Key.Value] = b.Text(label.Value)
+		sentence += ", with the label " + label.Key.Value + "=" + labels[label.Key.Value]
+	}
+	take := func(ctx context.Context, c *Cell, step scenario.Step) error {
+		c.Plain.Comment(sentence + ".")
+		return failed(step, c.Stack.ControlPlane.AddNode(ctx, name, labels))
+	}
+	return disruption("add node "+name, scenario.Simulated, action{[]any{name, labels}, take})
 }
 
-// removeNodeVerb deletes a node, and waits until Kubernetes has dealt with its pods.
-func removeNodeVerb() scenario.Verb {
-	return scenario.NewVerb("removeNode", func(b scenario.StepBuilder, format nodeFormat) (scenario.Step, error) {
-		pick, err := readNode(b, format)
-		return disruption("remove "+pick.String(), scenario.Simulated, nodeRemoval{pick}), err
-	})
+func buildRemoveNode(b *scenario.Builder, format nodeFormat) scenario.Step {
+	pick := readNode(b, format)
+	return disruption("remove "+pick.String(), scenario.Simulated, action{pick, pick.remove})
 }
 
 // orphanLimit covers the collector of pods, which looks every 20 s and then waits 40 s for a node to come back.
 const orphanLimit = 3 * time.Minute
 
-type nodeRemoval struct{ pick nodePick }
-
-func (r nodeRemoval) Sends() any { return r.pick }
-
-func (r nodeRemoval) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	node, ref, err := c.findNode(ctx, r.pick)
+// remove deletes the node, and waits until Kubernetes has dealt with its pods.
+func (n nodePick) remove(ctx context.Context, c *Cell, step scenario.Step) error {
+	node, ref, err := c.vacate(ctx, step, n)
 	if err != nil {
-		return failed(step, err)
-	}
-	if err := c.vacate(ctx, step, node); err != nil {
 		return err
 	}
 	c.Plain.Comment("Stop the machine of the node " + node.Name + ". After the next command, wait until its pods have gone.")
@@ -100,24 +74,15 @@ func (r nodeRemoval) take(ctx context.Context, c *Cell, step scenario.Step) erro
 	}))
 }
 
-// failNodeVerb makes a node NotReady for the rest of the cell.
-func failNodeVerb() scenario.Verb {
-	return scenario.NewVerb("failNode", func(b scenario.StepBuilder, format nodeFormat) (scenario.Step, error) {
-		pick, err := readNode(b, format)
-		return disruption("fail "+pick.String(), scenario.Simulated, nodeFailure{pick}), err
-	})
+func buildFailNode(b *scenario.Builder, format nodeFormat) scenario.Step {
+	pick := readNode(b, format)
+	return disruption("fail "+pick.String(), scenario.Simulated, action{pick, pick.fail})
 }
 
-type nodeFailure struct{ pick nodePick }
-
-func (f nodeFailure) Sends() any { return f.pick }
-
-func (f nodeFailure) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	node, ref, err := c.findNode(ctx, f.pick)
+// fail makes the node NotReady, and waits until the node controller has tainted it.
+func (n nodePick) fail(ctx context.Context, c *Cell, step scenario.Step) error {
+	node, ref, err := c.vacate(ctx, step, n)
 	if err != nil {
-		return failed(step, err)
-	}
-	if err := c.vacate(ctx, step, node); err != nil {
 		return err
 	}
 	c.Plain.Comment("Stop the container runtime on the node " + node.Name + ", and wait until that is NotReady.")
@@ -137,21 +102,21 @@ func (f nodeFailure) take(ctx context.Context, c *Cell, step scenario.Step) erro
 	}))
 }
 
-// vacate moves the operators off a node that is about to be lost, since they are what is under test.
-func (c *Cell) vacate(ctx context.Context, step scenario.Step, node *corev1.Node) error {
-	axes := c.Stack.Operators.On(node.Name)
-	if len(axes) == 0 {
-		return nil
+// vacate finds a node that is about to be lost, and moves the operators off it, since they are what is under test.
+func (c *Cell) vacate(ctx context.Context, step scenario.Step, pick nodePick) (*corev1.Node, kube.Ref, error) {
+	node, ref, err := c.findNode(ctx, pick)
+	if err != nil || len(c.Stack.Operators.On(node.Name)) == 0 {
+		return node, ref, failed(step, err)
 	}
-	wasOpen := !node.Spec.Unschedulable
+	wasCordoned := node.Spec.Unschedulable
 	if err := drain.RunCordonOrUncordon(c.drainer(ctx), node, true); err != nil {
-		return failed(step, err)
+		return nil, ref, failed(step, err)
 	}
-	for _, axis := range axes {
+	for _, axis := range c.Stack.Operators.On(node.Name) {
 		c.Stack.StandIn(axis + " was restarted on another node before the step " + step.Summary)
 		if err := c.Stack.Restart(ctx, axis); err != nil {
-			return operatorTrouble(step, err)
+			return nil, ref, restartFailed(step, err)
 		}
 	}
-	return failed(step, drain.RunCordonOrUncordon(c.drainer(ctx), node, !wasOpen))
+	return node, ref, failed(step, drain.RunCordonOrUncordon(c.drainer(ctx), node, wasCordoned))
 }

@@ -33,8 +33,8 @@ type link struct {
 	owner     metav1.OwnerReference
 }
 
-// setOwnersAside translates the UIDs of an object, and takes out and returns the references whose owners are still to be found.
-func (c *Cell) setOwnersAside(manifest scenario.Manifest, object *unstructured.Unstructured) (awaited []metav1.OwnerReference) {
+// takeUnknownOwners translates the UIDs of an object, and takes out and returns the references whose owners are still to be found.
+func (c *Cell) takeUnknownOwners(manifest scenario.Manifest, object *unstructured.Unstructured) (awaited []metav1.OwnerReference) {
 	owners := c.applied.owners
 	references := object.GetOwnerReferences()
 	// The list is edited as it is written, so that a mistake in it still reaches the API server.
@@ -140,8 +140,8 @@ func (c *Cell) addOwner(ctx context.Context, l link, uid types.UID) error {
 	return err
 }
 
-// writeDown keeps this cluster's UIDs out of the plain files. There the object gets its owners from a second command.
-func (c *Cell) writeDown(how plain.Method, ref kube.Ref, object *unstructured.Unstructured) {
+// recordPlain adds an object to the plain commands. This cluster's UIDs stay out, so a second command gives it its owners.
+func (c *Cell) recordPlain(how plain.Method, ref kube.Ref, object *unstructured.Unstructured) {
 	owners := object.GetOwnerReferences()
 	translated := slices.ContainsFunc(owners, c.applied.owners.WasGiven)
 	if translated && ref.Name == "" {

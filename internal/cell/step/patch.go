@@ -8,20 +8,12 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// patchVerb changes one object, in one write.
-func patchVerb() scenario.Verb {
-	return scenario.NewVerb("patch", func(b scenario.StepBuilder, format scenario.PatchFormat) (scenario.Step, error) {
-		change, err := b.Patch(format)
-		return scenario.Step{Summary: "patch " + change.Kind + " " + change.Name, Patch: &change, Action: patch{change}}, err
-	})
-}
-
-type patch struct{ change scenario.Patch }
-
-func (p patch) Sends() any { return p.change }
-
-func (p patch) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	return c.change(ctx, step, p.change.Target, func(ref kube.Ref) error { return c.patch(ctx, step, ref) })
+func buildPatch(b *scenario.Builder, format scenario.PatchFormat) scenario.Step {
+	patch := b.Patch(format)
+	take := func(ctx context.Context, c *Cell, step scenario.Step) error {
+		return c.change(ctx, step, patch.Target, func(ref kube.Ref) error { return c.patch(ctx, step, ref) })
+	}
+	return scenario.Step{Summary: "patch " + patch.Kind + " " + patch.Name, Patch: &patch, Action: action{patch, take}}
 }
 
 func (c *Cell) patch(ctx context.Context, step scenario.Step, ref kube.Ref) error {

@@ -1,7 +1,6 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
-	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
@@ -25,15 +23,14 @@ import (
 const pickLimit = time.Minute
 
 type podFormat struct {
-	Pod      yamlfile.Text `yaml:"pod"`
-	Selector yamlfile.Text `yaml:"selector"`
-	// Namespace goes with Selector.
-	Namespace yamlfile.Text `yaml:"namespace"`
+	Pod       yamlfile.Text `yaml:"pod" doc:"The pod's name."`
+	Selector  yamlfile.Text `yaml:"selector" doc:"A label selector in place of a name. The first pod that it finds is taken."`
+	Namespace yamlfile.Text `yaml:"namespace" doc:"The pod's namespace, if it is not the cell's."`
 }
 
 type nodeFormat struct {
-	Node yamlfile.Text `yaml:"node"`
-	Of   podFormat     `yaml:"of"`
+	Node yamlfile.Text `yaml:"node" doc:"The node's name."`
+	Of   podFormat     `yaml:"of" doc:"A pod whose node is meant, in place of a name."`
 }
 
 // podPick is a pod by its name, or the first by name that a selector matches.
@@ -45,32 +42,25 @@ type nodePick struct {
 	Of   podPick
 }
 
-func readPod(b scenario.StepBuilder, format podFormat) (podPick, error) {
-	name, badName := b.Text(format.Pod)
-	selector, badSelector := b.Text(format.Selector)
-	namespace, badNamespace := b.Text(format.Namespace)
-	if err := cmp.Or(badName, badSelector, badNamespace); err != nil {
-		return podPick{}, err
+func readPod(b *scenario.Builder, format podFormat) podPick {
+	pick := podPick{b.Text(format.Pod), b.Text(format.Selector), b.Text(format.Namespace)}
+	if (pick.Name == "") == (pick.Selector == "") {
+		b.Failf("name the pod with pod, or pick it with selector; give one of the two")
 	}
-	if (name == "") == (selector == "") {
-		return podPick{}, b.Place.Errorf("name the pod with pod, or pick it with selector; give one of the two")
+	if _, err := labels.Parse(pick.Selector); err != nil {
+		b.Failf("%q is no label selector (%w); write it like app=web", pick.Selector, err)
 	}
-	if _, err := labels.Parse(selector); err != nil {
-		return podPick{}, b.Place.Errorf("%q is no label selector (%w); write it like app=web", selector, err)
-	}
-	return podPick{name, selector, namespace}, nil
+	return pick
 }
 
-func readNode(b scenario.StepBuilder, format nodeFormat) (pick nodePick, err error) {
+func readNode(b *scenario.Builder, format nodeFormat) nodePick {
 	if (format.Node.Value == "") == (format.Of == podFormat{}) {
-		return pick, b.Place.Errorf("name the node with node, or take that of a pod with of, like of: {pod: web-0}; give one of the two")
+		b.Failf("name the node with node, or take that of a pod with of, like of: {pod: web-0}; give one of the two")
 	}
 	if format.Node.Value == "" {
-		pick.Of, err = readPod(b, format.Of)
-	} else {
-		pick.Name, err = b.Text(format.Node)
+		return nodePick{Of: readPod(b, format.Of)}
 	}
-	return pick, err
+	return nodePick{Name: b.Text(format.Node)}
 }
 
 func (p podPick) String() string {
@@ -85,13 +75,6 @@ func (n nodePick) String() string {
 		return "the node of " + n.Of.String()
 	}
 	return "node " + n.Name
-}
-
-func failed(step scenario.Step, err error) error {
-	if err == nil {
-		return nil
-	}
-	return outcome.Undecided(step.Place.Errorf("%s failed: %w", step.Summary, err))
 }
 
 // findPod waits until the pod has a node, and if ready is set until it is ready.

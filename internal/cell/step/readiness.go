@@ -14,24 +14,16 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
-// failReadinessVerb makes a ready pod unready for the rest of its life, as a failing probe would.
-func failReadinessVerb() scenario.Verb {
-	return scenario.NewVerb("failReadiness", func(b scenario.StepBuilder, format podFormat) (scenario.Step, error) {
-		pick, err := readPod(b, format)
-		step := disruption("fail the readiness of "+pick.String(), scenario.Simulated, unreadiness{pick})
-		step.Lasting = false
-		return step, err
-	})
+func buildFailReadiness(b *scenario.Builder, format podFormat) scenario.Step {
+	pick := readPod(b, format)
+	return scenario.Step{Summary: "fail the readiness of " + pick.String(), OnlyDeletes: true, Reach: scenario.Simulated, Action: action{pick, pick.failReadiness}}
 }
 
 var patchOptions = metav1.PatchOptions{FieldManager: kube.FieldManager}
 
-type unreadiness struct{ pick podPick }
-
-func (u unreadiness) Sends() any { return u.pick }
-
-func (u unreadiness) take(ctx context.Context, c *Cell, step scenario.Step) error {
-	pod, ref, err := c.findPod(ctx, u.pick, true)
+// failReadiness writes the status that a failing probe would cause.
+func (p podPick) failReadiness(ctx context.Context, c *Cell, step scenario.Step) error {
+	pod, ref, err := c.findPod(ctx, p, true)
 	if err != nil {
 		return failed(step, err)
 	}

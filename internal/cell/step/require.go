@@ -16,30 +16,21 @@ import (
 )
 
 type requireFormat struct {
-	That   yamlfile.Text `yaml:"that"`
-	CEL    yamlfile.Text `yaml:"cel"`
-	Within yamlfile.Text `yaml:"within"`
+	That   yamlfile.Text `yaml:"that" doc:"The precondition in words."`
+	CEL    yamlfile.Text `yaml:"cel" doc:"The same as a condition."`
+	Within yamlfile.Text `yaml:"within" doc:"How long to wait, 1m by default."`
 }
 
-// requireVerb waits for a precondition.
-func requireVerb() scenario.Verb {
-	return scenario.NewVerb("require", func(b scenario.StepBuilder, format requireFormat) (scenario.Step, error) {
-		if format.That.Value == "" || format.CEL.Value == "" {
-			return scenario.Step{}, b.Place.Errorf("require needs that (the precondition in words) and cel (the same as an expression)")
-		}
-		within, err := b.Within(format.Within)
-		if err != nil {
-			return scenario.Step{}, err
-		}
-		wanted := scenario.Requirement{That: format.That.Value, CEL: format.CEL.Value, Within: within, Place: b.At(format.CEL)}
-		return scenario.Step{Summary: "require: " + wanted.That, Require: &wanted, Action: requirement(wanted)}, b.CheckCEL(format.CEL, condition.Boolean)
-	})
+func buildRequire(b *scenario.Builder, format requireFormat) scenario.Step {
+	if format.That.Value == "" || format.CEL.Value == "" {
+		b.Failf("require needs that (the precondition in words) and cel (the same as an expression)")
+	}
+	wanted := scenario.Requirement{That: format.That.Value, CEL: format.CEL.Value, Within: b.Within(format.Within), Place: b.CheckCEL(format.CEL, condition.Boolean)}
+	// The condition counts as sent, since to wait or not between two steps can be the trigger of a race.
+	return scenario.Step{Summary: "require: " + wanted.That, Require: &wanted, Action: action{wanted.CEL, requirement(wanted).take}}
 }
 
 type requirement scenario.Requirement
-
-// Sends gives the condition, since to wait or not between two steps can be the trigger of a race.
-func (r requirement) Sends() any { return r.CEL }
 
 // longWait is a wait for a precondition that went past its own limit.
 type longWait struct {
@@ -58,7 +49,7 @@ func (c *Cell) CheckWaits(pace time.Duration) error {
 	return nil
 }
 
-// take gives up no sooner than the control has ended, whose pace stretches the wait.
+// take waits for the condition. It gives up only once the control has ended, since a slow control lengthens the limit.
 func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 	c.Plain.Comment("Wait until " + r.That + ".")
 	var lastFalse time.Duration
@@ -66,7 +57,7 @@ func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 		if err := c.Observer.Refresh(ctx); err != nil {
 			return err
 		}
-		holds, obstacle := c.Observer.Evaluator.Bool(ctx, r.CEL)
+		holds, cause := c.Observer.Evaluator.Bool(ctx, r.CEL)
 		pace, known := c.Pace()
 		limit := judge.Patience(r.Within, pace)
 		until := began.Add(limit)
@@ -76,15 +67,15 @@ func (r requirement) take(ctx context.Context, c *Cell, _ scenario.Step) error {
 				c.longWaits = append(c.longWaits, longWait{r, lastFalse})
 			}
 			return nil
-		case errors.Is(obstacle, timeline.ErrNoAuditLog):
-			return outcome.Skipped(fmt.Errorf("cannot tell whether %s: %w", r.That, obstacle))
-		case errors.Is(obstacle, condition.ErrTooCostly):
-			return outcome.Undecided(r.Place.Errorf("%w", obstacle))
+		case errors.Is(cause, timeline.ErrNoAuditLog):
+			return outcome.Skipped(fmt.Errorf("cannot tell whether %s: %w", r.That, cause))
+		case errors.Is(cause, condition.ErrTooCostly):
+			return outcome.Undecided(r.Place.Errorf("%w", cause))
 		case time.Now().Before(until):
 		case !known:
 			until = time.Now().Add(observe.PollTime)
 		default:
-			return r.giveUp(ctx, c, limit, obstacle)
+			return r.giveUp(ctx, c, limit, cause)
 		}
 		lastFalse = time.Since(began)
 		if err := c.Observer.AwaitChange(ctx, until); err != nil {
@@ -97,10 +88,10 @@ func (r requirement) failure(limit time.Duration) string {
 	return fmt.Sprintf("a precondition did not hold within %s: %s", limit.Round(time.Second), r.That)
 }
 
-func (r requirement) giveUp(ctx context.Context, c *Cell, limit time.Duration, obstacle error) error {
+func (r requirement) giveUp(ctx context.Context, c *Cell, limit time.Duration, cause error) error {
 	reason := r.failure(limit)
-	if obstacle != nil {
-		reason += " (" + obstacle.Error() + ")"
+	if cause != nil {
+		reason += " (" + cause.Error() + ")"
 	}
 	return outcome.Undecided(fmt.Errorf("%s, at %s%s%s", reason, r.Place, c.Observer.Evaluator.Complaints(ctx, r.CEL), c.Observer.LastRefusal()))
 }

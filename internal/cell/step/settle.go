@@ -15,20 +15,17 @@ import (
 const settleLimit = time.Minute
 
 type settleFormat struct {
-	After  yamlfile.Text `yaml:"after"`
-	MayLag bool          `yaml:"mayLag"`
+	After  yamlfile.Text `yaml:"after" doc:"A pause before it."`
+	MayLag bool          `yaml:"mayLag" doc:"True for an operator that does not report each generation that it has seen."`
 }
 
-// settleVerb waits until the cluster has answered the steps so far.
-func settleVerb() scenario.Verb {
-	return scenario.NewVerb("settle", func(b scenario.StepBuilder, format settleFormat) (step scenario.Step, err error) {
-		var pause time.Duration
-		if format.After.Line != 0 {
-			pause, err = b.Within(format.After)
-		}
-		wanted := &scenario.Requirement{That: "the cluster has come to rest", CEL: "true", Place: b.Place}
-		return scenario.Step{Summary: "settle", Require: wanted, Action: settling{pause, format.MayLag}}, err
-	})
+func buildSettle(b *scenario.Builder, format settleFormat) scenario.Step {
+	s := settling{MayLag: format.MayLag}
+	if format.After.Line != 0 {
+		s.After = b.Within(format.After)
+	}
+	wanted := &scenario.Requirement{That: "the cluster has come to rest", CEL: "true", Place: b.Place}
+	return scenario.Step{Summary: "settle", Require: wanted, Action: action{s, s.take}}
 }
 
 type settling struct {
@@ -36,9 +33,7 @@ type settling struct {
 	MayLag bool
 }
 
-func (s settling) Sends() any { return s }
-
-// take goes on with a cluster that never comes to rest, once its controllers have seen the last change.
+// take waits for the cluster to come to rest. If it never does, it is enough that its controllers have seen the last change.
 func (s settling) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	c.Plain.Comment("Wait until " + step.Require.That + ".")
 	for from := time.Now().Add(s.After); ; {

@@ -13,7 +13,9 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/evidence/explain"
+	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/override"
+	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -21,31 +23,46 @@ import (
 // Verbs lists every verb that a step can have, in the order of their names.
 func Verbs() []scenario.Verb {
 	return []scenario.Verb{
-		addNodeVerb(),
-		applyVerb(),
-		deleteVerb(),
-		drainVerb(),
-		evictVerb(),
-		failNodeVerb(),
-		failReadinessVerb(),
-		faultVerb(),
-		helmVerb(),
-		injectVerb(),
-		kubectlVerb(),
-		patchVerb(),
-		removeNodeVerb(),
-		requireVerb(),
-		restartVerb(),
-		settleVerb(),
-		terraformVerb(),
-		upgradeVerb(),
+		scenario.NewVerb("addNode", buildAddNode, "Adds a node, and waits until it takes pods. Embedded backend only."),
+		scenario.NewVerb("apply", buildApply, "A file of objects to send, as 'kubectl apply --server-side' does."),
+		scenario.NewVerb("delete", buildDelete, "Deletes one object, and waits until it is gone."),
+		scenario.NewVerb("drain", buildDrain, "Cordons a node and evicts its pods, but not those of operators. Not on an existing cluster."),
+		scenario.NewVerb("evict", buildEvict, "Asks once to evict a pod."),
+		scenario.NewVerb("failNode", buildFailNode, "Makes a node NotReady for the rest of the cell. Embedded backend only."),
+		scenario.NewVerb("failReadiness", buildFailReadiness, "Makes a ready pod, but not an operator's, unready for the rest of its life. Embedded backend only."),
+		scenario.NewVerb("fault", buildFault, "Disturbs one write with which an operator answers the next step. Embedded backend only."),
+		scenario.NewVerb("helm", buildCommand(program.Helm), "Runs the real Helm. Not on an existing cluster."),
+		scenario.NewVerb("inject", buildInject, "Has a webhook add a sidecar to each new pod, as a service mesh would. Embedded backend only."),
+		scenario.NewVerb("kubectl", buildCommand(program.Kubectl), "Runs the real kubectl. Not on an existing cluster."),
+		scenario.NewVerb("patch", buildPatch, "Changes one object, in one write."),
+		scenario.NewVerb("removeNode", buildRemoveNode, "Deletes a node without draining it. Its pods go after about a minute. Embedded backend only."),
+		scenario.NewVerb("require", buildRequire, "Waits for a precondition."),
+		scenario.NewVerb("restart", buildRestart, "Kills an operator, and waits until it is ready again. Not on an existing cluster."),
+		scenario.NewVerb("settle", buildSettle, "Waits until the controllers have seen the last change, and the cluster is at rest."),
+		scenario.NewVerb("terraform", buildTerraform, "Runs Terraform on the scenario's files."),
+		scenario.NewVerb("upgrade", buildUpgrade, "Has the cell start on an earlier release, and moves it to its own here."),
 	}
 }
 
-// action is what each verb puts into the steps that it builds.
-type action interface {
-	scenario.Action
-	take(ctx context.Context, c *Cell, step scenario.Step) error
+// action is the scenario.Action of every verb.
+type action struct {
+	sends any
+	take  func(ctx context.Context, c *Cell, step scenario.Step) error
+}
+
+func (a action) Sends() any { return a.sends }
+
+// disruption is a step that asks for no rollout, so that whatever is replaced after it counts as recreated.
+func disruption(summary string, reach scenario.Reach, does action) scenario.Step {
+	return scenario.Step{Summary: summary, Lasting: true, OnlyDeletes: true, Reach: reach, Action: does}
+}
+
+// failed makes an error the reason why the cell has no verdict. It passes nil on.
+func failed(step scenario.Step, err error) error {
+	if err == nil {
+		return nil
+	}
+	return outcome.Undecided(step.Place.Errorf("%s failed: %w", step.Summary, err))
 }
 
 // Cell is what steps act on, for one script.

@@ -20,76 +20,50 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
 type terraformFormat struct {
-	Run         yamlfile.Text                   `yaml:"run"`
-	Name        yamlfile.Text                   `yaml:"name"`
-	Vars        yamlfile.Entries[yaml.Node]     `yaml:"vars"`
-	Targets     yamlfile.Texts                  `yaml:"targets"`
-	Address     yamlfile.Text                   `yaml:"address"`
-	ID          yamlfile.Text                   `yaml:"id"`
-	MayFailWith yamlfile.Text                   `yaml:"mayFailWith"`
-	Record      yamlfile.Entries[yamlfile.Text] `yaml:"record"`
+	Run         yamlfile.Text                   `yaml:"run" doc:"'apply', 'plan', 'import' or 'converge', which applies until the plan is empty, at most 4 times."`
+	Name        yamlfile.Text                   `yaml:"name" doc:"The name by which conditions read the result, with 'terraform()'."`
+	Vars        yamlfile.Entries[yaml.Node]     `yaml:"vars" doc:"Variables for this step and those after it."`
+	Targets     yamlfile.Texts                  `yaml:"targets" doc:"Addresses to pass as '-target'."`
+	Address     yamlfile.Text                   `yaml:"address" doc:"The resource into which an import imports."`
+	ID          yamlfile.Text                   `yaml:"id" doc:"What an import imports."`
+	MayFailWith yamlfile.Text                   `yaml:"mayFailWith" doc:"A regular expression for the errors after which the cell goes on. To allow a provider's panic, start it with '^panic: '."`
+	Record      yamlfile.Entries[yamlfile.Text] `yaml:"record" doc:"Names, each with an expression that is evaluated after every apply."`
 }
 
-// terraformVerb runs one command, or applies and plans until a plan is empty.
-func terraformVerb() scenario.Verb { return scenario.NewVerb("terraform", buildTerraform) }
-
-func buildTerraform(b scenario.StepBuilder, format terraformFormat) (step scenario.Step, err error) {
-	if err := checkTerraform(b, format); err != nil {
-		return step, err
+func buildTerraform(b *scenario.Builder, format terraformFormat) scenario.Step {
+	if len(b.AxesOf(program.CLI)) == 0 {
+		b.Failf(`a terraform step needs "terraform" under needs`)
+		return scenario.Step{}
 	}
-	command := &scenario.TerraformStep{Run: format.Run.Value, Name: format.Name.Value, Targets: format.Targets.Values(), Address: format.Address.Value, Record: map[string]string{}}
-	command.Vars, command.VarPlaces, err = b.SetVars(format.Vars)
-	if err == nil {
-		command.ID, err = b.Text(format.ID)
+	run := b.OneOf("run", format.Run, []string{scenario.RunApply, scenario.RunPlan, scenario.RunImport, scenario.RunConverge})
+	switch imports := run == scenario.RunImport; {
+	case imports != (format.Address.Value != "") || imports != (format.ID.Value != "") || imports && format.Targets != nil:
+		b.Failf("import takes address and id, and the other runs take targets")
+	case format.Record != nil && run != scenario.RunApply && run != scenario.RunConverge:
+		b.Failf("record is evaluated after an apply; move it to an apply or converge step")
 	}
-	if err == nil && format.MayFailWith.Line != 0 {
-		command.MayFailWith, err = b.ErrorPattern("mayFailWith", format.MayFailWith)
-	}
-	if err != nil {
-		return step, err
-	}
+	command := scenario.TerraformStep{Run: run, Targets: format.Targets.Values(), Address: format.Address.Value, ID: b.Text(format.ID)}
+	vars, places := b.SetVars(format.Vars)
+	command.Vars = vars
+	step := scenario.Step{Summary: "terraform " + run, Lasting: true, Terraform: &command, Action: action{command, runTerraform}}
+	// The action has its copy by now, so the fields below do not count as sent.
+	command.Name, command.VarPlaces, command.Record = format.Name.Value, places, map[string]string{}
+	command.MayFailWith = b.ErrorPattern("mayFailWith", format.MayFailWith)
 	for _, entry := range format.Record {
-		if err := b.CheckCEL(entry.Value, condition.Anything); err != nil {
-			return step, err
-		}
+		b.CheckCEL(entry.Value, condition.Anything)
 		command.Record[entry.Key.Value] = entry.Value.Value
 	}
 	if command.Name != "" {
 		b.NameResult(command.Name)
 	}
-	step = scenario.Step{Summary: "terraform " + command.Run, Lasting: true, Terraform: command, Action: terraformRun{command}}
-	if command.Run == scenario.RunApply {
+	if run == scenario.RunApply {
 		step.Milestone = timeline.TerraformApply
 	}
-	return step, nil
-}
-
-func checkTerraform(b scenario.StepBuilder, format terraformFormat) error {
-	run := format.Run.Value
-	runs := []string{scenario.RunApply, scenario.RunPlan, scenario.RunImport, scenario.RunConverge}
-	imports := run == scenario.RunImport
-	switch {
-	case len(b.Axes(program.CLI)) == 0:
-		return b.Place.Errorf("a terraform step needs \"terraform\" under needs")
-	case !slices.Contains(runs, run):
-		return b.Place.Errorf("%w", suggest.Unknown("run", run, runs))
-	case imports != (format.Address.Value != "") || imports != (format.ID.Value != "") || imports && format.Targets != nil:
-		return b.Place.Errorf("import takes address and id, and the other runs take targets")
-	case format.Record != nil && run != scenario.RunApply && run != scenario.RunConverge:
-		return b.Place.Errorf("record is evaluated after an apply; move it to an apply or converge step")
-	}
-	return nil
-}
-
-type terraformRun struct{ command *scenario.TerraformStep }
-
-func (t terraformRun) Sends() any {
-	return scenario.TerraformStep{Run: t.command.Run, Vars: t.command.Vars, Targets: t.command.Targets, Address: t.command.Address, ID: t.command.ID}
+	return step
 }
 
 const (
@@ -141,7 +115,7 @@ func (t *terraformResult) takePanic(err error) error {
 	return nil
 }
 
-func (terraformRun) take(ctx context.Context, c *Cell, step scenario.Step) error {
+func runTerraform(ctx context.Context, c *Cell, step scenario.Step) error {
 	ctx, cancel := context.WithTimeout(ctx, terraformLimit)
 	defer cancel()
 	command := step.Terraform
@@ -170,14 +144,14 @@ func (terraformRun) take(ctx context.Context, c *Cell, step scenario.Step) error
 }
 
 func (c *Cell) terraformImport(ctx context.Context, command *scenario.TerraformStep, result *terraformResult) error {
-	c.writeDownTerraform(command, "import")
+	c.recordPlainTerraform(command, "import")
 	diagnostics, err := c.Stack.Workspace.Import(ctx, command.Address, command.ID)
 	result.add(diagnostics)
 	return err
 }
 
 func (c *Cell) terraformApply(ctx context.Context, command *scenario.TerraformStep, result *terraformResult) error {
-	c.writeDownTerraform(command, "apply")
+	c.recordPlainTerraform(command, "apply")
 	if c.Stack.Existing {
 		// An apply would stop at the same errors, since it plans first.
 		if refusal, err := c.checkTerraformStaysInside(ctx, command); err != nil || len(refusal.Errors) > 0 {
@@ -207,7 +181,7 @@ func (c *Cell) terraformApply(ctx context.Context, command *scenario.TerraformSt
 }
 
 func (c *Cell) terraformPlan(ctx context.Context, command *scenario.TerraformStep, result *terraformResult) error {
-	c.writeDownTerraform(command, "plan")
+	c.recordPlainTerraform(command, "plan")
 	plan, diagnostics, err := c.Stack.Workspace.Plan(ctx, command.Targets)
 	result.add(diagnostics)
 	if err == nil && result.OK {
@@ -234,8 +208,8 @@ func (c *Cell) terraformConverge(ctx context.Context, command *scenario.Terrafor
 	return nil
 }
 
-// writeDownTerraform adds a command to the plain ones.
-func (c *Cell) writeDownTerraform(step *scenario.TerraformStep, command string) {
+// recordPlainTerraform adds a command to the plain ones.
+func (c *Cell) recordPlainTerraform(step *scenario.TerraformStep, command string) {
 	words := []string{"terraform", "-chdir=terraform", command}
 	for _, name := range slices.Sorted(maps.Keys(step.Vars)) {
 		value, isText := step.Vars[name].(string)

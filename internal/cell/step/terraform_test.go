@@ -62,7 +62,7 @@ func TestTerraformCommandsAreWrittenDownAsAUserWouldTypeThem(t *testing.T) {
 - terraform: {run: apply, targets: ["a.b[0]"], vars: {size: [1, x], name: two words}}`).Steps
 	c := &Cell{Plain: &plain.Commands{}}
 	for _, step := range steps {
-		c.writeDownTerraform(step.Terraform, step.Terraform.Run)
+		c.recordPlainTerraform(step.Terraform, step.Terraform.Run)
 	}
 	const want = `terraform -chdir=terraform import a.b default/web
 terraform -chdir=terraform apply '-var=name=two words' '-var=size=[1,"x"]' '-target=a.b[0]' -auto-approve

@@ -9,43 +9,31 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
 type upgradeFormat struct {
-	Axis yamlfile.Text `yaml:"axis"`
-	From yamlfile.Text `yaml:"from"`
+	Axis yamlfile.Text `yaml:"axis" doc:"Kubernetes, an operator or a provider."`
+	From yamlfile.Text `yaml:"from" doc:"The exact release on which the cell starts."`
 }
 
-// upgradeVerb makes the cell start on an earlier release of Kubernetes, an operator or a provider, and moves it to its own here.
-func upgradeVerb() scenario.Verb {
-	return scenario.NewVerb("upgrade", func(b scenario.StepBuilder, format upgradeFormat) (scenario.Step, error) {
-		axis := format.Axis.Value
-		choices := slices.Concat(b.Axes(program.Cluster), b.Axes(program.Operator), b.Axes(program.Provider))
-		if !slices.Contains(choices, axis) {
-			return scenario.Step{}, b.Place.Errorf("%w; an upgrade is of Kubernetes, a provider or an operator", suggest.Unknown("axis", axis, choices))
-		}
-		from, err := b.Text(format.From)
-		if err != nil {
-			return scenario.Step{}, err
-		}
-		release, err := version.Parse(from)
-		if err != nil || !release.Exact() {
-			return scenario.Step{}, b.Place.Errorf("from is %q; name the exact release on which the cell starts, like 2.24.0", from)
-		}
-		step := scenario.Step{Summary: "upgrade " + axis, Lasting: true, Action: upgrade{axis}}
-		if axis == program.Kubernetes {
-			// Nobody has asked for a rollout, so one that follows is a recreation.
-			step.Reach, step.OnlyDeletes = scenario.Simulated, true
-		}
-		return step, b.StartOn(axis, release)
-	})
+func buildUpgrade(b *scenario.Builder, format upgradeFormat) scenario.Step {
+	choices := slices.Concat(b.AxesOf(program.Cluster), b.AxesOf(program.Operator), b.AxesOf(program.Provider))
+	axis, from := b.OneOf("axis", format.Axis, choices, "an upgrade is of Kubernetes, a provider or an operator"), b.Text(format.From)
+	if release, err := version.Parse(from); err != nil || !release.Exact() {
+		b.Failf("from is %q; name the exact release on which the cell starts, like 2.24.0", from)
+	} else {
+		b.StartOn(axis, release)
+	}
+	step := scenario.Step{Summary: "upgrade " + axis, Lasting: true, Action: action{axis, upgrade{axis}.take}}
+	if axis == program.Kubernetes {
+		// Nobody has asked for a rollout, so one that follows is a recreation.
+		step.Reach, step.OnlyDeletes = scenario.Simulated, true
+	}
+	return step
 }
 
 type upgrade struct{ axis string }
-
-func (u upgrade) Sends() any { return u.axis }
 
 func (u upgrade) take(ctx context.Context, c *Cell, step scenario.Step) error {
 	if c.Script.Programs.Plays(u.axis, program.Provider) && !slices.ContainsFunc(c.stepsAfter(step), func(later scenario.Step) bool { return later.Terraform != nil }) {

@@ -17,6 +17,8 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/kuberepro/kuberepro/internal/sys/printable"
 )
 
 // Diagnostics are Terraform's complaints, each as "summary: detail".
@@ -106,8 +108,8 @@ func (w *Workspace) Import(ctx context.Context, address, id string) (Diagnostics
 		return Diagnostics{}, nil
 	}
 	if _, complaint, found := strings.Cut(err.Error(), "Error: "); found && exitedWithError(err) {
-		diagnostics := Diagnostics{Errors: []string{oneLine(complaint)}}
-		return diagnostics, providerBreakdown(diagnostics)
+		diagnostics := Diagnostics{Errors: []string{printable.Line(complaint)}}
+		return diagnostics, providerDeath(diagnostics)
 	}
 	return Diagnostics{}, fmt.Errorf("terraform import: %w", err)
 }
@@ -123,9 +125,9 @@ func (w *Workspace) diagnose(command string, targets []string, run func(out io.W
 		return diagnostics, PanicError(match[1])
 	}
 	if err == nil {
-		diagnostics.Errors = append(diagnostics.Errors, idleTargets(output.Bytes(), targets)...)
+		diagnostics.Errors = append(diagnostics.Errors, unmatchedTargets(output.Bytes(), targets)...)
 	}
-	return diagnostics, providerBreakdown(diagnostics)
+	return diagnostics, providerDeath(diagnostics)
 }
 
 // PanicError is the first line of a provider's panic.
@@ -135,8 +137,8 @@ func (e PanicError) Error() string { return "the provider died: " + string(e) }
 
 var providerPanic = regexp.MustCompile(`Stack trace from the \S+ plugin:\s+(panic: .*)`)
 
-// idleTargets complains of targets that match no resource. Terraform accepts them, does nothing, and plans nothing.
-func idleTargets(output []byte, targets []string) []string {
+// unmatchedTargets returns an error for each of the targets that match no resource. Terraform accepts them, does nothing, and plans nothing.
+func unmatchedTargets(output []byte, targets []string) []string {
 	idle := slices.Clone(targets)
 	for line := range bytes.Lines(output) {
 		var message struct {
@@ -161,13 +163,11 @@ func exitedWithError(err error) bool {
 	return is && exit.ExitCode() == 1
 }
 
-// providerBreakdown tells a provider process that died or never started from one that refused something.
-func providerBreakdown(diagnostics Diagnostics) error {
+// providerDeath returns an error if a provider died or never started, and nil if it only refused something.
+func providerDeath(diagnostics Diagnostics) error {
 	for _, complaint := range diagnostics.Errors {
-		for _, sign := range []string{"Plugin did not respond", "Failed to load plugin schemas"} {
-			if strings.HasPrefix(complaint, sign) {
-				return fmt.Errorf("the provider died: %s", complaint)
-			}
+		if strings.HasPrefix(complaint, "Plugin did not respond") || strings.HasPrefix(complaint, "Failed to load plugin schemas") {
+			return fmt.Errorf("the provider died: %s", complaint)
 		}
 	}
 	return nil
@@ -180,7 +180,7 @@ func parseDiagnostics(output []byte) Diagnostics {
 		if json.Unmarshal(line, &message) != nil || message.Diagnostic == nil {
 			continue
 		}
-		text := strings.TrimSuffix(oneLine(message.Diagnostic.Summary+": "+message.Diagnostic.Detail), ":")
+		text := strings.TrimSuffix(printable.Line(message.Diagnostic.Summary+": "+message.Diagnostic.Detail), ":")
 		if message.Diagnostic.Severity == tfjson.DiagnosticSeverityError {
 			diagnostics.Errors = append(diagnostics.Errors, text)
 		} else {
@@ -189,5 +189,3 @@ func parseDiagnostics(output []byte) Diagnostics {
 	}
 	return diagnostics
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -72,7 +72,7 @@ type Versions struct {
 func (w *Workspace) Init(ctx context.Context) (Versions, error) {
 	w.cli.SetStdout(w.log)
 	if err := w.cli.Init(ctx); err != nil {
-		return Versions{}, fmt.Errorf("terraform init: %w%s", err, w.onOffer(err))
+		return Versions{}, fmt.Errorf("terraform init: %w%s", err, w.missingProviderHint(err))
 	}
 	own, selected, err := w.cli.Version(ctx, true)
 	if err != nil {
@@ -93,8 +93,8 @@ func (w *Workspace) Init(ctx context.Context) (Versions, error) {
 	return versions, nil
 }
 
-// onOffer adds the likely mend when init has not found a provider.
-func (w *Workspace) onOffer(err error) string {
+// missingProviderHint says which providers the cell has, if init has not found one.
+func (w *Workspace) missingProviderHint(err error) string {
 	if !strings.Contains(err.Error(), "Failed to query available provider packages") {
 		return ""
 	}

@@ -2,28 +2,13 @@ package terraform
 
 import (
 	"encoding/json"
-	"os"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclparse"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-)
 
-// state is the part of a state file that marks values as sensitive.
-type state struct {
-	Outputs map[string]struct {
-		Value     any
-		Sensitive bool
-	}
-	Resources []struct {
-		Instances []struct {
-			Attributes any
-			Sensitive  [][]struct{ Value any } `json:"sensitive_attributes"`
-		}
-	}
-}
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
+)
 
 // Sensitive returns every value that Terraform has been told to keep quiet about so far.
 func (w *Workspace) Sensitive() []string {
@@ -81,16 +66,15 @@ func descend(value, step any) any {
 }
 
 func (w *Workspace) noteSensitiveState() {
-	var saved state
-	content, _ := os.ReadFile(w.path("work", "terraform.tfstate")) // There is none before the first apply.
-	_ = json.Unmarshal(content, &saved)
+	saved, _ := w.readState() // State reports what is wrong with it.
 	for _, output := range saved.Outputs {
 		w.noteMasked(output.Value, output.Sensitive)
 	}
 	for _, resource := range saved.Resources {
 		for _, instance := range resource.Instances {
 			for _, path := range instance.Sensitive {
-				value := instance.Attributes
+				var value any
+				_ = json.Unmarshal(instance.Attributes, &value) // It is part of a file that was read as JSON.
 				for _, step := range path {
 					value = descend(value, step.Value)
 				}
@@ -100,26 +84,11 @@ func (w *Workspace) noteSensitiveState() {
 	}
 }
 
-// noteSensitiveVariables reads the configuration itself, since an apply that fails leaves neither a plan nor a state.
+// noteSensitiveVariables adds the values of the variables that are marked sensitive. It reads the configuration, since an apply that fails leaves neither a plan nor a state.
 func (w *Workspace) noteSensitiveVariables(vars map[string]any) {
-	for name, content := range w.setup.Files {
-		parse := hclparse.NewParser().ParseHCL
-		stem, isJSON := strings.CutSuffix(name, ".json")
-		if isJSON {
-			parse = hclparse.NewParser().ParseJSON
-		}
-		if !strings.HasSuffix(stem, ".tf") && !strings.HasSuffix(stem, ".tofu") {
-			continue
-		}
-		file, _ := parse(content, name) // Terraform reports what is wrong with it.
-		if file == nil {
-			continue
-		}
-		blocks, _, _ := file.Body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "variable", LabelNames: []string{"name"}}}})
-		for _, block := range blocks.Blocks {
-			settings, _, _ := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "sensitive"}, {Name: "default"}}})
-			w.noteMasked([]any{vars[block.Labels[0]], literal(settings.Attributes["default"])}, literal(settings.Attributes["sensitive"]))
-		}
+	for _, block := range scenario.TerraformBlocks(w.setup.Files, "variable", "name") {
+		settings, _, _ := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: "sensitive"}, {Name: "default"}}})
+		w.noteMasked([]any{vars[block.Labels[0]], literal(settings.Attributes["default"])}, literal(settings.Attributes["sensitive"]))
 	}
 }
 

@@ -115,20 +115,21 @@ func (g *Gateway) ServeHTTP(response http.ResponseWriter, request *http.Request)
 		return
 	}
 	if request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") {
-		if err := g.announce(request, about); err != nil {
+		if err := g.beforeWrite(request, about); err != nil {
 			http.Error(response, err.Error(), http.StatusBadGateway)
 			return
 		}
 	}
 	(&httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(g.upstream) }, Transport: g.transport, ModifyResponse: g.hear, ErrorLog: g.server.ErrorLog,
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(g.upstream) }, Transport: g.transport, ModifyResponse: g.inspect, ErrorLog: g.server.ErrorLog,
 		ErrorHandler: func(response http.ResponseWriter, _ *http.Request, err error) {
 			http.Error(response, err.Error(), http.StatusBadGateway)
 		},
 	}).ServeHTTP(response, request)
 }
 
-func (g *Gateway) announce(request *http.Request, about target) error {
+// beforeWrite tells the cell of a write that is about to be passed on.
+func (g *Gateway) beforeWrite(request *http.Request, about target) error {
 	agent, _, _ := strings.Cut(request.UserAgent(), "/")
 	g.note(&g.traffic.Managers, cmp.Or(request.URL.Query().Get("fieldManager"), agent))
 	if about.Resource.Resource != "" && !strings.HasSuffix(about.Resource.Resource, "reviews") {
@@ -137,7 +138,8 @@ func (g *Gateway) announce(request *http.Request, about target) error {
 	return g.override(request, about)
 }
 
-func (g *Gateway) hear(response *http.Response) error {
+// inspect keeps the warnings of an answer, and refuses a redirect to another server.
+func (g *Gateway) inspect(response *http.Response) error {
 	if to, err := response.Location(); err == nil && to.Host != g.upstream.Host {
 		return errors.New("the answer leads to another server")
 	}

@@ -53,7 +53,7 @@ func (t Tool) Run(ctx context.Context, command *scenario.Command, gateway *Gatew
 	}, errors.Join(err, t.log(command, ended))
 }
 
-// run gives each command a new home folder, so that no plugin, kuberc, repository or cache is in it.
+// run runs the tool with a new home folder, so that it finds no plugin, kuberc, repository or cache.
 func (t Tool) run(ctx context.Context, command *scenario.Command, args []string, kubeconfig []byte) (process.Ended, error) {
 	dir, err := os.MkdirTemp(t.Dir, t.Name)
 	if err != nil {

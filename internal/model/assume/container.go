@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
 
 // podPrefix begins the name of a field that belongs to the pod, and not to one container.
@@ -127,7 +128,7 @@ func (c Cluster) inputs(pod Pod, list string, spec map[string]any, found Contain
 	return inputs
 }
 
-// variables leaves out each value that holds a UID, or is a part of one.
+// variables returns a container's env. A value that holds a UID, or is a part of one, is left out, since it differs in every cell.
 func (c Cluster) variables(spec map[string]any) (variables []any) {
 	const shortestPart = 8
 	for _, variable := range objects(spec["env"]) {
@@ -159,21 +160,11 @@ func (c Cluster) withData(pod Pod, value any) []any {
 		"secret": "secrets", "secretRef": "secrets", "secretKeyRef": "secrets",
 	}
 	all := []any{value}
-	var walk func(node any)
-	walk = func(node any) {
-		items, _ := node.([]any)
-		for _, item := range items {
-			walk(item)
+	scenario.EachMapping("", value, func(key string, reference map[string]any) {
+		if resources[key] != "" && c.Data != nil {
+			all = append(all, c.Data(resources[key], pod.Namespace, cmp.Or(text(reference["name"]), text(reference["secretName"]))))
 		}
-		for _, key := range slices.Sorted(maps.Keys(object(node))) {
-			child := object(node)[key]
-			if name := cmp.Or(text(object(child)["name"]), text(object(child)["secretName"])); resources[key] != "" && c.Data != nil {
-				all = append(all, c.Data(resources[key], pod.Namespace, name))
-			}
-			walk(child)
-		}
-	}
-	walk(value)
+	})
 	return all
 }
 
@@ -208,11 +199,9 @@ func objects(value any) (found []map[string]any) {
 }
 
 func without(fields map[string]any, names ...string) map[string]any {
-	rest := map[string]any{}
-	for name, value := range fields {
-		if !slices.Contains(names, name) {
-			rest[name] = value
-		}
+	rest := maps.Collect(maps.All(fields))
+	for _, name := range names {
+		delete(rest, name)
 	}
 	return rest
 }

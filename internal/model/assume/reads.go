@@ -23,8 +23,8 @@ const (
 	reads
 )
 
-// reading is what some conditions look at.
-type reading struct {
+// nodeReads is what some conditions look at.
+type nodeReads struct {
 	use use
 	// kinds holds those that are named, as kindOf gives them.
 	kinds []string
@@ -38,7 +38,7 @@ type reading struct {
 	crash bool
 }
 
-func (r reading) mentions(words ...string) bool {
+func (r nodeReads) mentions(words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(r.words, word) })
 }
 
@@ -60,7 +60,7 @@ func fedByNode(kind string) bool {
 }
 
 // read looks through the syntax trees of conditions.
-func read(script *scenario.Script, sources ...string) (r reading) {
+func read(script *scenario.Script, sources ...string) (r nodeReads) {
 	evaluator, err := condition.New(script.Scope)
 	for _, source := range sources {
 		var tree *ast.AST
@@ -70,7 +70,7 @@ func read(script *scenario.Script, sources ...string) (r reading) {
 			tree, err = evaluator.Tree(source)
 		}
 		if err != nil {
-			return reading{use: reads, objects: true}
+			return nodeReads{use: reads, objects: true}
 		}
 		for _, node := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
 			switch node.Kind() {
@@ -94,8 +94,8 @@ func literal(node ast.Expr) string {
 	return string(found)
 }
 
-// noteCall takes a function for one that reads the node, unless it is known not to.
-func (r *reading) noteCall(node ast.NavigableExpr) {
+// noteCall records what a call looks at. It counts as reading the node unless it is known not to.
+func (r *nodeReads) noteCall(node ast.NavigableExpr) {
 	call := node.AsCall()
 	function, known := condition.Lookup(call.FunctionName())
 	if !known || call.IsMemberFunction() {
@@ -158,7 +158,7 @@ func selected(node ast.NavigableExpr) (path []string) {
 }
 
 // readScript adds to what some of the judge's conditions look at what the steps before them do.
-func readScript(script *scenario.Script, conditions ...scenario.Condition) reading {
+func readScript(script *scenario.Script, conditions ...scenario.Condition) nodeReads {
 	var sources []string
 	for _, cond := range conditions {
 		sources = append(sources, cond.CEL, cond.Rising)

@@ -34,7 +34,7 @@ var unplayedStatus = []string{"imageID", "containerID", "resources", "allocatedR
 // Check returns the first need for a real node, or nil if the outcome stands without one.
 func (c Cell) Check() *Need {
 	// Most cells assume nothing, and their conditions are never parsed.
-	seen := sync.OnceValue(c.reading)
+	seen := sync.OnceValue(c.nodeReads)
 	for _, container := range c.Containers {
 		if need := c.checkContainer(container, seen); need != nil {
 			return need
@@ -52,14 +52,14 @@ func (c Cell) Check() *Need {
 	return nil
 }
 
-// reading looks only at the symptom that was seen, if that comes from a program and not from the cluster.
-func (c Cell) reading() reading {
+// nodeReads says what the verdict looks at. If the symptom that was seen comes from a program and not from the cluster, only that counts.
+func (c Cell) nodeReads() nodeReads {
 	judge := c.Script.Judge
 	for _, symptom := range judge.Symptoms {
 		if symptom.Name == c.Symptom {
 			alone := readScript(c.Script, symptom)
 			if !alone.objects && slices.ContainsFunc(alone.words, func(word string) bool { return strings.Contains(word, "panic") }) {
-				return reading{crash: true}
+				return nodeReads{crash: true}
 			} else if !alone.objects {
 				return alone
 			}
@@ -68,7 +68,7 @@ func (c Cell) reading() reading {
 	return readScript(c.Script, judge.All()...)
 }
 
-func (c Cell) checkContainer(container Container, seen func() reading) *Need {
+func (c Cell) checkContainer(container Container, seen func() nodeReads) *Need {
 	whole, stated := c.stated(container)
 	open := container.without(stated)
 	if len(open.Fields) == 0 {
@@ -84,18 +84,18 @@ func (c Cell) checkContainer(container Container, seen func() reading) *Need {
 	case seen().use == ignores:
 		return nil
 	}
-	fields, namesake := c.differences(open, stated, seen().use)
+	fields, inControl := c.differences(open, stated, seen().use)
 	switch {
-	case len(fields) == 0 || whole && !namesake:
+	case len(fields) == 0 || whole && !inControl:
 		return nil
-	case !namesake:
+	case !inControl:
 		return open.need(fields, "has something that is not played, and no healthy control shares it")
 	}
 	return open.need(fields, "differs from the control's in something that is not played")
 }
 
 // mayWait reports whether anything may be waiting for a pod to end.
-func (c Cell) mayWait(seen reading) bool {
+func (c Cell) mayWait(seen nodeReads) bool {
 	judge := c.Script.Judge
 	holds := judge.Healthy.Hold > 0 || slices.ContainsFunc(judge.Symptoms, func(cond scenario.Condition) bool { return cond.Hold > 0 })
 	return seen.use > ignores || c.Undecided || slices.ContainsFunc(c.Script.Steps, mayAwaitHook) ||
@@ -127,8 +127,8 @@ func (c Cell) stated(container Container) (whole bool, fields []string) {
 	return whole, fields
 }
 
-// differences lists the fields in which a container differs from the control's most similar one, or all of them if it has no namesake there.
-func (c Cell) differences(container Container, stated []string, by use) (fields []string, namesake bool) {
+// differences lists the fields in which a container differs from the control's most similar one, or all of them if the control has no container of its name.
+func (c Cell) differences(container Container, stated []string, by use) (fields []string, inControl bool) {
 	compared := func(of Container) map[string]string {
 		of = of.without(stated)
 		if by == awaits {
@@ -154,11 +154,11 @@ func (c Cell) differences(container Container, stated []string, by use) (fields 
 		if len(differing) == 0 {
 			return nil, true
 		}
-		if other.Name == container.Name && (!namesake || len(differing) < len(fields)) {
-			fields, namesake = differing, true
+		if other.Name == container.Name && (!inControl || len(differing) < len(fields)) {
+			fields, inControl = differing, true
 		}
 	}
-	return fields, namesake
+	return fields, inControl
 }
 
 func (c Container) without(fields []string) Container {
@@ -174,10 +174,10 @@ func (c Container) programFields() []string {
 }
 
 // ReadsNode reports whether a script's verdict may turn on what pods do.
-func ReadsNode(script *scenario.Script) bool { return Cell{Script: script}.reading().use == reads }
+func ReadsNode(script *scenario.Script) bool { return Cell{Script: script}.nodeReads().use == reads }
 
 // ReadsScale reports whether a script's verdict may turn on what an autoscaler does.
 func ReadsScale(script *scenario.Script) bool {
-	seen := Cell{Script: script}.reading()
+	seen := Cell{Script: script}.nodeReads()
 	return seen.use == reads || seen.mentions("replicas")
 }

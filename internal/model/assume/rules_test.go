@@ -125,7 +125,7 @@ func TestWhatReadsTheNode(t *testing.T) {
 		{head: terraform, steps: "- terraform: {run: apply, name: c, mayFailWith: '.'}", healthy: "terraform('c').ok", want: reads},
 		{head: terraform, steps: "- terraform: {run: apply, name: c, mayFailWith: 'web is not finished rolling out'}", healthy: "terraform('c').ok", want: reads},
 	} {
-		if got := (Cell{Script: script(t, c.head, c.steps, c.healthy)}).reading().use; got != c.want {
+		if got := (Cell{Script: script(t, c.head, c.steps, c.healthy)}).nodeReads().use; got != c.want {
 			t.Errorf("%s %s: the use is %d, want %d", c.steps, c.healthy, got, c.want)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // noteStep counts a command that waits for pods or shows them. It reads the node if its result can decide the verdict.
-func (r *reading) noteStep(step scenario.Step) {
+func (r *nodeReads) noteStep(step scenario.Step) {
 	if step.Terraform != nil && acceptsTimeOut(step.Terraform.MayFailWith) {
 		r.use = reads
 	}

@@ -17,22 +17,22 @@ type Need struct {
 	why string
 	// statement is the item of simulate.assume that would let the verdict stand, if there is one.
 	statement string
-	// futile is set if a real node could not tell either.
-	futile bool
+	// kindCannotTell is set if a real node could not tell either.
+	kindCannotTell bool
 }
 
 func (c Container) need(fields []string, problem string) *Need {
 	list := strings.Join(fields, ", ")
 	return &Need{
-		why:       fmt.Sprintf("the container %s of the pod %s %s (%s)", c.Name, c.Pod, problem, list),
-		statement: fmt.Sprintf("state it under simulate.assume, as {container: %s, fields: [%s], that: SENTENCE}", c.Name, list),
-		futile:    c.LacksProgram() && slices.Contains(fields, "command"),
+		why:            fmt.Sprintf("the container %s of the pod %s %s (%s)", c.Name, c.Pod, problem, list),
+		statement:      fmt.Sprintf("state it under simulate.assume, as {container: %s, fields: [%s], that: SENTENCE}", c.Name, list),
+		kindCannotTell: c.LacksProgram() && slices.Contains(fields, "command"),
 	}
 }
 
 // RealNode is why the cell should run on kind. It is empty where that would not help.
 func (n *Need) RealNode() string {
-	if n == nil || n.futile {
+	if n == nil || n.kindCannotTell {
 		return ""
 	}
 	return n.why
@@ -41,7 +41,7 @@ func (n *Need) RealNode() string {
 // Reason gives the need with the ways on.
 func (n *Need) Reason() string {
 	switch {
-	case n.futile:
+	case n.kindCannotTell:
 		return n.why + "; a placeholder image holds no other program on any backend, so name a real image, or if this makes no difference " + n.statement
 	case n.statement == "":
 		return "this needs a real node, since " + n.why + "; run it on kind"

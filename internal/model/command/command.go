@@ -35,7 +35,7 @@ type Line struct {
 	trailing []string
 }
 
-// Flag is one by its long name. A switch that stands alone is Bare.
+// Flag is a flag by its long name. Bare is set for a switch that was given no value.
 type Flag struct {
 	Name, Value string
 	Bare        bool
@@ -67,22 +67,15 @@ func (l Line) Value(name string) (value string) {
 	return value
 }
 
-// Check says why the arguments of kubectl or helm are not allowed, or returns nil. Gather checks the files that they name.
-func Check(tool string, args []string) error {
-	_, err := Parse(tool, args)
-	return err
-}
-
 // Parse reads the arguments of kubectl or helm, without the tool's own name.
 func Parse(tool string, args []string) (Line, error) {
-	rules, known := map[string]grammar{program.Kubectl: kubectl(), program.Helm: helm()}[tool]
-	if !known {
+	if tool != program.Kubectl && tool != program.Helm {
 		return Line{}, fmt.Errorf("%s is not allowed; a scenario runs only kubectl and helm", tool)
 	}
 	if slices.ContainsFunc(args, func(word string) bool { return strings.ContainsRune(word, 0) }) {
 		return Line{}, errors.New("an argument holds a NUL character; remove it")
 	}
-	p := &parser{Line: Line{Tool: tool}, grammar: rules}
+	p := &parser{Line: Line{Tool: tool}, grammar: grammarOf(tool)}
 	var err error
 	p.rest, err = p.findSubcommand(args)
 	for err == nil && len(p.rest) > 0 {
@@ -107,7 +100,7 @@ func (p *parser) next() string {
 	return word
 }
 
-// findSubcommand returns the other words. Only global flags may come before the subcommand, or between its words.
+// findSubcommand sets the subcommand, and returns the other words. Only global flags may come before the subcommand, or between its words.
 func (p *parser) findSubcommand(args []string) (others []string, _ error) {
 	for p.rest = args; len(p.rest) > 0 && p.hasLonger(p.Subcommand); {
 		word := p.rest[0]

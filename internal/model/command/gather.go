@@ -70,7 +70,7 @@ func (g gatherer) add(named Path) error {
 	return nil
 }
 
-// take reads a file only once, so that what was checked is what the tool gets.
+// take adds a file. It reads each only once, so that the tool gets what was checked.
 func (g gatherer) take(name string, fill bool) ([]byte, error) {
 	if content, taken := g.files[name]; taken {
 		return content, nil

@@ -7,7 +7,7 @@ type grammar struct {
 	global      options
 	subcommands map[string]subcommand
 	aliases     map[string]string
-	// reasons word the refusal of a subcommand or a flag that people often use. They decide nothing.
+	// reasons explain why a subcommand or a flag that people often use is refused. They are only for messages.
 	reasons map[string]string
 }
 

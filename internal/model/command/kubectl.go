@@ -124,14 +124,14 @@ var kubectl = sync.OnceValue(func() grammar {
 	}
 })
 
-// checkOutput leaves out the formats that read their template from a file.
+// checkOutput refuses the formats that read their template from a file.
 func checkOutput(_ *Line, value string) error {
 	format, _, _ := strings.Cut(value, "=")
 	return among(format, "json", "yaml", "kyaml", "name", "wide", "table", "plaintext", "plaintext-openapiv2",
 		"jsonpath", "jsonpath-as-json", "go-template", "template", "custom-columns")
 }
 
-// checkSubresource leaves out those through which the API server calls another.
+// checkSubresource refuses those through which the API server calls another server.
 func checkSubresource(_ *Line, value string) error {
 	return among(value, "status", "scale", "resize", "ephemeralcontainers", "approval", "finalize", "eviction")
 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/kuberepro/kuberepro/internal/model/program"
 )
 
 // Under returns the command for files that have been moved into a folder.
@@ -39,7 +41,7 @@ func (l Line) Under(dir string) Line {
 }
 
 func grammarOf(tool string) grammar {
-	if tool == "helm" {
+	if tool == program.Helm {
 		return helm()
 	}
 	return kubectl()

@@ -30,7 +30,7 @@ const (
 	Chart
 )
 
-// plainPath leaves out all that could make a path an address, a pattern or a list.
+// plainPath has no character that could make a path an address, a pattern or a list.
 var plainPath = regexp.MustCompile(`^[\w.][\w./+-]*$`)
 
 // within gives a path from the working folder, for one that is written in dir.

@@ -7,24 +7,8 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
-
-var backendNames = []string{"embedded", "kind", "existing"}
-
-func (s *Scenario) checkBackends() error {
-	named := slices.Concat(s.format.Backends, s.format.Only.Backend)
-	for _, v := range s.variants {
-		named = append(named, slices.Concat(v.format.Backends, v.format.Only.Backend)...)
-	}
-	for _, name := range named {
-		if !slices.Contains(backendNames, name.Value) {
-			return s.at(name).Errorf("%w", suggest.Unknown("backend", name.Value, backendNames))
-		}
-	}
-	return nil
-}
 
 func allows(names yamlfile.Texts, name string) bool {
 	return len(names) == 0 || slices.Contains(names.Values(), name)
@@ -59,11 +43,12 @@ func (s *Scenario) Inapplicable(variant, backend string, versions Versions) stri
 			return "it runs only with --backend " + strings.Join(backends.Values(), " or ")
 		}
 	}
-	return s.unmetNeed(s.variant(variant), versions)
+	return s.UnmetNeed(variant, versions)
 }
 
-func (s *Scenario) unmetNeed(v variant, versions Versions) string {
-	for _, needs := range []map[string]version.Set{s.needs, v.needs} {
+// UnmetNeed says which need of a variant these versions do not meet, or returns "".
+func (s *Scenario) UnmetNeed(variant string, versions Versions) string {
+	for _, needs := range []map[string]version.Set{s.needs, s.variant(variant).needs} {
 		for _, axis := range slices.Sorted(maps.Keys(needs)) {
 			// An untagged commit cannot be ranked, so it gets its chance.
 			if release, chosen := versions[axis]; chosen && !release.Untagged() && !needs[axis].Contains(release) {

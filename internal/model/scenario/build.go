@@ -3,31 +3,32 @@ package scenario
 import (
 	"cmp"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
 var validValueName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// builder makes the script of one variant, or of its control.
-type builder struct {
-	*Scenario
+// Builder makes the script of one variant, or of its control. Verbs use it to read their fields.
+// Its methods record the first mistake, with its file and line, and what they return after that is not used.
+type Builder struct {
+	loader
+	// Place is that of the step that is being built.
+	Place yamlfile.Place
+
 	of variant
 	// role is the variant's name, or "control".
-	role        string
-	subfolder   string
-	namespace   string
+	role                 string
+	subfolder, namespace string
+	// runs reports whether a step is taken. With allVersions, those of all versions are.
 	runs        func(when) bool
 	allVersions bool
 
@@ -38,11 +39,9 @@ type builder struct {
 	varPlaces    map[string]yamlfile.Place
 }
 
-func (b *builder) script() (*Script, error) {
-	for _, part := range []func() error{b.buildScope, b.buildInstall, b.buildCluster, b.buildSimulation, b.buildTerraform, b.buildSteps, b.buildDraft} {
-		if err := part(); err != nil {
-			return nil, err
-		}
+func (b *Builder) script() (*Script, error) {
+	if err := b.inTurn(b.buildScope, b.buildInstall, b.buildCluster, b.buildSimulation, b.buildTerraform, b.buildSteps, b.buildDraft); err != nil {
+		return nil, err
 	}
 	b.made.Programs = b.Programs
 	b.made.Axes = b.Axes()
@@ -55,93 +54,40 @@ func (b *builder) script() (*Script, error) {
 	return &b.made, nil
 }
 
-func (b *builder) buildScope() (err error) {
+func (b *Builder) buildScope() {
 	overrides := b.of.format.Values
 	if b.role == reports.ControlVariant {
 		overrides = b.format.Control.Values
 	}
 	values, nodes := map[string]any{}, map[string]*yaml.Node{}
-	for i, entry := range slices.Concat(b.format.Values, b.of.format.Shared, overrides) {
+	for _, entry := range slices.Concat(b.format.Values, b.of.format.Shared, overrides) {
 		name := entry.Key.Value
-		if nodes[name] == nil && i >= len(b.format.Values) {
+		if nodes[name] == nil {
 			// A misspelt override would silently leave the trigger out, or in.
-			return b.at(entry.Key).Errorf("%w; every value needs a default under the top-level \"values:\"", suggest.Unknown("value", name, b.format.Values.Keys()))
+			b.among("value", entry.Key, b.format.Values.Keys(), `every value needs a default under the top-level "values:"`)
 		}
 		if !validValueName.MatchString(name) {
-			return b.at(entry.Key).Errorf("CEL cannot refer to a value named %q; use letters, digits and underscores", name)
+			b.failf(b.at(entry.Key), "CEL cannot refer to a value named %q; use letters, digits and underscores", name)
 		}
-		values[name], err = plainValue(b.atLine(0).File, &entry.Value, nil)
-		if err != nil {
-			return err
-		}
-		nodes[name] = &entry.Value
+		values[name], nodes[name] = b.value(b.file(), &entry.Value, nil), &entry.Value
 	}
 	typed := map[string]string{}
 	for name, node := range nodes {
 		noteTyped(typed, "values."+name, node)
 	}
-	b.made.Scope = condition.Scope{Values: values, Typed: typed, Mixed: b.mixed, Namespace: cmp.Or(b.namespace, Namespace), Operators: b.operators()}
+	b.made.Scope = condition.Scope{Values: values, Typed: typed, Mixed: b.mixed, Namespace: cmp.Or(b.namespace, Namespace), Operators: b.AxesOf(program.Operator)}
+	var err error
 	b.static, err = condition.NewStatic(b.made.Scope)
-	return err
+	b.fail(err)
 }
 
-func (b *builder) buildTerraform() error {
-	if !b.Uses(program.Terraform) {
-		return nil
+func (b *Builder) duration(field text, otherwise time.Duration) time.Duration {
+	if field.Line == 0 {
+		return otherwise
 	}
-	dir, err := fillText(b.at(b.format.Terraform.Dir), cmp.Or(b.format.Terraform.Dir.Value, "."), b.static)
-	if err != nil {
-		return err
-	}
-	b.made.TerraformFiles = map[string][]byte{}
-	configured := false
-	for _, from := range []string{dir, path.Join(b.subfolder, dir)} {
-		for _, name := range b.folder.under(from) {
-			// State from a run by hand would describe another cluster.
-			if strings.Contains(path.Base(name), ".tfstate") {
-				continue
-			}
-			content, err := b.folder.content(path.Join(from, name))
-			if err == nil && (strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tf.json")) {
-				configured = configured || path.Dir(name) == "."
-				content, err = yamlfile.UTF8(b.folder.display(path.Join(from, name)), content)
-			}
-			if err != nil {
-				return err
-			}
-			b.made.TerraformFiles[name] = content
-		}
-	}
-	if !configured {
-		return b.at(b.format.Terraform.Dir).Errorf("%s holds no .tf file; add one, or name its folder under terraform.dir", b.folder.display(dir))
-	}
-	return b.setVars(b.format.Terraform.Vars)
-}
-
-// setVars makes a new map each time, since earlier steps keep the old one.
-func (b *builder) setVars(format data) (err error) {
-	vars := map[string]any{}
-	places := map[string]yamlfile.Place{}
-	maps.Copy(vars, b.vars)
-	maps.Copy(places, b.varPlaces)
-	for _, entry := range format {
-		vars[entry.Key.Value], err = plainValue(b.atLine(0).File, b.asTyped(&entry.Value), b.static)
-		if err != nil {
-			return err
-		}
-		places[entry.Key.Value] = b.at(entry.Key)
-	}
-	b.vars, b.varPlaces = vars, places
-	return nil
-}
-
-func (b *builder) duration(t text, otherwise time.Duration) (time.Duration, error) {
-	if t.Line == 0 {
-		return otherwise, nil
-	}
-	parsed, err := time.ParseDuration(t.Value)
+	parsed, err := time.ParseDuration(field.Value)
 	if err != nil || parsed < 0 {
-		return 0, b.at(t).Errorf("%q is not a duration; write it like 15s or 2m", t.Value)
+		b.failf(b.at(field), "%q is not a duration; write it like 15s or 2m", field.Value)
 	}
-	return parsed, nil
+	return parsed
 }

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"time"
-
-	"github.com/kuberepro/kuberepro/internal/model/program"
 )
 
 const (
@@ -43,80 +41,53 @@ func (c Cluster) Check() error {
 // Under fills in from defaults what the cluster does not say. A scenario's own gates may be its trigger, so they win.
 func (c Cluster) Under(defaults Cluster) Cluster {
 	merged := Cluster{Nodes: max(c.Nodes, defaults.Nodes)}
-	for _, gates := range []map[string]bool{defaults.FeatureGates, c.FeatureGates} {
-		for gate, on := range gates {
-			if merged.FeatureGates == nil {
-				merged.FeatureGates = map[string]bool{}
-			}
-			merged.FeatureGates[gate] = on
-		}
+	if len(defaults.FeatureGates)+len(c.FeatureGates) > 0 {
+		merged.FeatureGates = maps.Collect(maps.All(defaults.FeatureGates))
+		maps.Copy(merged.FeatureGates, c.FeatureGates)
 	}
 	return merged
 }
 
-func (b *builder) buildCluster() error {
+func (b *Builder) buildCluster() {
 	for _, lined := range []clusterAtLine{b.format.Cluster, b.of.format.Cluster} {
 		layer := Cluster{Nodes: lined.Value.Nodes, FeatureGates: map[string]bool{}}
 		for _, gate := range lined.Value.FeatureGates {
 			layer.FeatureGates[gate.Key.Value] = gate.Value
 		}
-		if err := layer.Check(); err != nil {
-			return b.atLine(lined.Line).Errorf("%w", err)
-		}
+		b.failAt(b.atLine(lined.Line), layer.Check())
 		b.made.Cluster.Nodes = cmp.Or(layer.Nodes, b.made.Cluster.Nodes)
 		b.made.Cluster = layer.Under(b.made.Cluster)
 	}
-	return nil
 }
 
-func (b *builder) buildSimulation() (err error) {
-	own, common := b.of.format.Simulate, b.format.Simulate
-	b.made.Simulation.PodStartDelay, err = b.duration(cmp.Or(own.PodStartDelay, common.PodStartDelay), defaultPodStartDelay)
-	if err != nil {
-		return err
-	}
-	if b.made.Assumptions, err = slices.Concat(common.Assume, own.Assume).Read(b.atLine(0).File); err != nil {
-		return err
-	}
+func (b *Builder) buildSimulation() {
+	own, common, simulation := b.of.format.Simulate, b.format.Simulate, &b.made.Simulation
+	simulation.PodStartDelay = b.duration(cmp.Or(own.PodStartDelay, common.PodStartDelay), defaultPodStartDelay)
+	stated, err := slices.Concat(common.Assume, own.Assume).Read(b.file())
+	b.fail(err)
+	b.made.Assumptions = stated
 	for _, axis := range slices.Sorted(maps.Keys(b.made.Install)) {
-		if len(b.made.Install[axis].AddOns) > 0 {
-			b.made.Assumptions = append(b.made.Assumptions, b.Programs[axis].AddOns.Assumptions...)
+		for i, addOn := range b.made.Install[axis].AddOns {
+			if i == 0 {
+				b.made.Assumptions = append(b.made.Assumptions, b.Programs[axis].AddOns.Assumptions...)
+			}
+			simulation.Stages = append(simulation.Stages, b.Programs[axis].AddOns.Stages[addOn]...)
 		}
 	}
-	b.made.Simulation.Stages = addOnStages(b.Programs, b.made.Install)
+	b.made.addOnStages = len(simulation.Stages)
 	for _, name := range slices.Concat(common.Stages, own.Stages) {
-		stages, err := b.manifests(name)
-		if err != nil {
-			return err
-		}
-		for _, stage := range stages {
+		for _, stage := range b.Manifests(name) {
 			if stage.Object.GetKind() != "Stage" {
-				return stage.Place.Errorf("kind is %q; a file under stages holds only kwok Stage objects", stage.Object.GetKind())
+				b.failf(stage.Place, "kind is %q; a file under stages holds only kwok Stage objects", stage.Object.GetKind())
 			}
-			encoded, err := json.Marshal(stage.Object)
-			if err != nil {
-				return stage.Place.Errorf("%w", err)
-			}
-			b.made.Simulation.Stages = append(b.made.Simulation.Stages, encoded)
+			encoded, _ := json.Marshal(stage.Object) // It was made from JSON.
+			simulation.Stages = append(simulation.Stages, encoded)
 		}
 	}
-	return nil
-}
-
-// addOnStages returns the stages that the definitions give for the add-ons which are installed.
-func addOnStages(programs program.Catalog, installs map[string]Install) (stages [][]byte) {
-	for _, axis := range slices.Sorted(maps.Keys(installs)) {
-		for _, addOn := range installs[axis].AddOns {
-			stages = append(stages, programs[axis].AddOns.Stages[addOn]...)
-		}
-	}
-	return stages
 }
 
 // OwnStages returns the stages that the scenario itself brings, without those of its add-ons.
-func (s *Script) OwnStages() [][]byte {
-	return s.Simulation.Stages[len(addOnStages(s.Programs, s.Install)):]
-}
+func (s *Script) OwnStages() [][]byte { return s.Simulation.Stages[s.addOnStages:] }
 
 // StageNames names the stages of the scenario and of its add-ons as stand-ins.
 func (s *Script) StageNames() []string {

@@ -19,10 +19,10 @@ import (
 
 // CommandFormat is a kubectl or a helm step.
 type CommandFormat struct {
-	Args    []text `yaml:"args"`
-	Name    text   `yaml:"name"`
-	Stdin   text   `yaml:"stdin"`
-	MayFail bool   `yaml:"mayFail"`
+	Args    []text `yaml:"args" doc:"The arguments, without the tool's name. No shell reads them."`
+	Name    text   `yaml:"name" doc:"The name by which conditions read the result, with 'command()'."`
+	Stdin   text   `yaml:"stdin" doc:"The file that it reads as its standard input, for '-f -'."`
+	MayFail bool   `yaml:"mayFail" doc:"True to go on after an exit code other than 0."`
 }
 
 // Command is one run of kubectl or helm.
@@ -41,29 +41,21 @@ type Command struct {
 }
 
 // Command reads a step that runs a tool.
-func (b StepBuilder) Command(tool string, format CommandFormat) (*Command, error) {
-	if !b.of.Programs.Plays(tool, program.Tool) {
-		return nil, b.Place.Errorf("this scenario defines a program named %s, which hides the one that this step runs; rename that program", tool)
+func (b *Builder) Command(tool string, format CommandFormat) *Command {
+	if !b.Programs.Plays(tool, program.Tool) {
+		b.Failf("this scenario defines a program named %s, which hides the one that this step runs; rename that program", tool)
 	}
 	made := &Command{Name: format.Name.Value, MayFail: format.MayFail, Files: map[string]string{}}
 	for _, argument := range format.Args {
-		filled, err := b.Text(argument)
-		if err != nil {
-			return nil, err
-		}
-		made.Written = append(made.Written, filled)
+		made.Written = append(made.Written, b.Text(argument))
 	}
-	stdin, err := b.Text(format.Stdin)
-	if err != nil {
-		return nil, err
-	}
-	if err := b.of.fillCommand(made, tool, stdin); err != nil {
-		return nil, b.Place.Errorf("%w", err)
-	}
-	return made, b.nameCommand(made)
+	b.failAt(b.Place, b.fillCommand(made, tool, b.Text(format.Stdin)))
+	b.nameCommand(made)
+	return made
 }
 
-func (b *builder) fillCommand(made *Command, tool, stdin string) (err error) {
+// fillCommand parses a command's arguments, and reads the files that they name.
+func (b *Builder) fillCommand(made *Command, tool, stdin string) (err error) {
 	made.Line, err = command.Parse(tool, made.Written)
 	switch {
 	case err != nil:
@@ -75,7 +67,7 @@ func (b *builder) fillCommand(made *Command, tool, stdin string) (err error) {
 		made.Paths = append(made.Paths, command.Path{Name: made.Stdin, Use: command.Values})
 	}
 	names := slices.DeleteFunc(slices.Concat(b.folder.names, b.folder.under(b.subfolder)), func(name string) bool { return name == FileName })
-	files, err := made.Gather(command.Source{Names: slices.Compact(slices.Sorted(slices.Values(names))), Read: b.commandFile})
+	files, err := made.Gather(command.Source{Names: distinct(names), Read: b.commandFile})
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		made.Files[name] = string(files[name])
 		if err == nil && made.sends(name) {
@@ -85,8 +77,8 @@ func (b *builder) fillCommand(made *Command, tool, stdin string) (err error) {
 	return err
 }
 
-// commandFile leaves a file without placeholders as it is, since its very form may be what a bug is about.
-func (b *builder) commandFile(name string, fill bool) ([]byte, error) {
+// commandFile reads a file for a tool. One without placeholders stays byte for byte, since a bug may be about its form.
+func (b *Builder) commandFile(name string, fill bool) ([]byte, error) {
 	file, content, err := b.folder.find(b.atLine(0), b.subfolder, name)
 	if err != nil || !fill {
 		return content, err
@@ -113,12 +105,13 @@ func (b *builder) commandFile(name string, fill bool) ([]byte, error) {
 	return bytes.Join(filled, []byte("---\n")), nil
 }
 
+// sends reports whether the command sends the objects of a file to the API server.
 func (c *Command) sends(name string) bool {
 	return c.Tool == program.Kubectl && slices.Contains([]string{"apply", "create", "replace"}, c.Subcommand) &&
 		(name == c.Stdin || slices.ContainsFunc(c.Paths, func(p command.Path) bool { return p.Use == command.Manifests && p.Holds(name) }))
 }
 
-// addObjects passes over what it cannot read, of which kubectl is the judge.
+// addObjects adds the objects of a file. It skips what it cannot read, which kubectl will report.
 func (c *Command) addObjects(file string, content []byte) {
 	documents, _ := yamlfile.Documents(file, content)
 	for _, document := range documents {
@@ -133,21 +126,20 @@ func (c *Command) addObjects(file string, content []byte) {
 	}
 }
 
-func (b StepBuilder) nameCommand(made *Command) error {
-	scope := &b.of.made.Scope
+// nameCommand lets later conditions read a command's result.
+func (b *Builder) nameCommand(made *Command) {
 	if made.Name == "" && made.MayFail {
-		made.Name = fmt.Sprint("step ", len(b.of.made.Steps)+1)
+		made.Name = fmt.Sprint("step ", len(b.made.Steps)+1)
 	}
 	if made.Name == "" {
-		return nil
+		return
 	}
-	// Steps for other versions are built together, so there it is no mistake.
-	if slices.Contains(scope.Commands, made.Name) && !b.of.allVersions {
-		return b.Place.Errorf("an earlier command is named %s too; give each a name of its own", made.Name)
+	// With allVersions, the two steps may be for different versions.
+	if slices.Contains(b.made.Scope.Commands, made.Name) && !b.allVersions {
+		b.Failf("an earlier command is named %s too; give each a name of its own", made.Name)
 	}
-	scope.Commands = append(scope.Commands, made.Name)
-	b.of.live.AllowCommand(made.Name)
-	return nil
+	b.made.Scope.Commands = append(b.made.Scope.Commands, made.Name)
+	b.live.AllowCommand(made.Name)
 }
 
 // Sent lists the objects that a step is known to send.
@@ -169,40 +161,34 @@ var (
 	chartWord   = regexp.MustCompile(`[\w-]+`)
 )
 
-// idleSettings finds the values that a variant sets for Helm and its control does not, and which the chart never mentions.
-func idleSettings(script, control *Script) (problems []error) {
+// unusedSettings finds the values that a variant sets for Helm and its control does not, and which the chart never mentions.
+func unusedSettings(script, control *Script) (problems []error) {
 	var shared []command.Flag
-	if control != nil {
-		for _, step := range control.Steps {
-			if step.Command != nil {
-				shared = append(shared, step.Command.Flags...)
-			}
-		}
+	for _, step := range control.Commands() {
+		shared = append(shared, step.Command.Flags...)
 	}
-	for _, step := range script.Steps {
-		if step.Command == nil {
-			continue
-		}
+	for _, step := range script.Commands() {
+		chart := strings.Join(slices.Collect(maps.Values(step.Command.Files)), "\n")
 		for _, flag := range step.Command.Flags {
-			if !slices.Contains(shared, flag) {
-				problems = append(problems, step.idleKeys(flag)...)
+			for _, key := range flag.SetKeys() {
+				if slices.Contains(shared, flag) || strings.Contains(chart, key) || wholeValues.MatchString(chart) {
+					continue
+				}
+				fix := "correct the key"
+				if near := suggest.Slip(key, chartWord.FindAllString(chart, -1)); near != "" {
+					fix = "write " + near
+				}
+				problems = append(problems, step.Place.Errorf("--%s gives the value %s, which the chart never mentions; %s", flag.Name, key, fix))
 			}
 		}
 	}
 	return problems
 }
 
-func (s Step) idleKeys(flag command.Flag) (problems []error) {
-	for _, key := range flag.SetKeys() {
-		chart := strings.Join(slices.Collect(maps.Values(s.Command.Files)), "\n")
-		if strings.Contains(chart, key) || wholeValues.MatchString(chart) {
-			continue
-		}
-		fix := "correct the key"
-		if near := suggest.Slip(key, chartWord.FindAllString(chart, -1)); near != "" {
-			fix = "write " + near
-		}
-		problems = append(problems, s.Place.Errorf("--%s gives the value %s, which the chart never mentions; %s", flag.Name, key, fix))
+// Commands lists the kubectl and helm steps. The script may be nil.
+func (s *Script) Commands() []Step {
+	if s == nil {
+		return nil
 	}
-	return problems
+	return slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.Command == nil })
 }

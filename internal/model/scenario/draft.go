@@ -5,22 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// The names of the symptoms that are a bug whatever a report says.
+// The names of the symptoms that are a bug whatever a report says. They reproduce a draft without being confirmed.
 const (
 	Panic          = "panic"
 	RecreationLoop = "recreation-loop"
 	WriteLoop      = "write-loop"
 	PlanNeverEmpty = "plan-never-empty"
 )
-
-// SpeaksForItself reports whether a symptom reproduces a draft without being confirmed.
-func SpeaksForItself(symptom string) bool {
-	return slices.Contains([]string{Panic, RecreationLoop, WriteLoop, PlanNeverEmpty}, symptom)
-}
 
 // Draft is what is known of a scenario in which nobody has said yet what the bug is.
 type Draft struct {
@@ -44,7 +37,7 @@ func (d *Draft) Withhold(symptom, evidence string) error {
 	confirm := fmt.Sprintf("if it is a bug, write confirmed: [%s] under draft", symptom)
 	var parts []string
 	switch {
-	case SpeaksForItself(symptom) || slices.Contains(d.Confirmed, symptom):
+	case slices.Contains([]string{Panic, RecreationLoop, WriteLoop, PlanNeverEmpty}, symptom) || slices.Contains(d.Confirmed, symptom):
 		return nil
 	case symptom == "":
 		parts = []string{nothingSeen + isDraft + "its checks were guessed and may miss the bug", mend}
@@ -66,22 +59,15 @@ func Withheld(reason string) (symptom, evidence string, is bool) {
 	return symptom, evidence, true
 }
 
-func (b *builder) buildDraft() error {
+func (b *Builder) buildDraft() {
 	if b.format.Draft.Line == 0 {
-		return nil
-	}
-	var symptoms []string
-	for _, symptom := range b.made.Judge.Symptoms {
-		symptoms = append(symptoms, symptom.Name)
+		return
 	}
 	draft := b.format.Draft.Value
 	for _, name := range slices.Concat(draft.Reported, draft.Confirmed) {
-		if !slices.Contains(symptoms, name.Value) {
-			return b.at(name).Errorf("%w", suggest.Unknown("symptom", name.Value, symptoms))
-		}
+		b.among("symptom", name, b.steps[len(b.steps)-1].Judge.Symptoms.Keys())
 	}
 	b.made.Draft = &Draft{Reported: draft.Reported.Values(), Confirmed: draft.Confirmed.Values(), Gaps: draft.Gaps.Values()}
-	return nil
 }
 
 // DraftWarning says that the scenario is a draft, or returns nil.

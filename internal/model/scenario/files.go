@@ -2,9 +2,7 @@ package scenario
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -28,11 +26,6 @@ type folder struct {
 	label string
 	names []string
 	read  map[string][]byte
-}
-
-func openFolder(files fs.FS, label string) (*folder, error) {
-	f := &folder{files: files, label: label, read: map[string][]byte{}}
-	return f, f.list(".")
 }
 
 // list adds the names of the files under root.
@@ -65,23 +58,18 @@ func (f *folder) content(name string) ([]byte, error) {
 	if content, done := f.read[name]; done {
 		return content, nil
 	}
-	// Opening a pipe would block for ever.
-	if info, err := fs.Stat(f.files, name); err != nil {
+	info, err := fs.Stat(f.files, name)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("%s: %w; a scenario reads only files inside its folder", f.display(name), err)
-	} else if !info.Mode().IsRegular() {
+	case !info.Mode().IsRegular(): // Opening a pipe would block for ever.
 		return nil, fmt.Errorf("%s is not a plain file", f.display(name))
-	}
-	file, err := f.files.Open(name)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.display(name), err)
-	}
-	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	err = errors.Join(err, file.Close())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.display(name), err)
-	}
-	if len(content) > maxFileBytes {
+	case info.Size() > maxFileBytes:
 		return nil, fmt.Errorf("%s is over the limit of %d MiB; split it", f.display(name), maxFileBytes>>20)
+	}
+	content, err := fs.ReadFile(f.files, name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.display(name), err)
 	}
 	f.read[name] = content
 	return content, nil

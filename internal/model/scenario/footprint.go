@@ -13,7 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 )
 
-// This file answers what a script touches and needs, for the backends that cannot give it everything.
+// This file says what a script touches and needs, since not every backend can give it everything.
 
 var placeholderImage = regexp.MustCompile(`example\.invalid/[a-z0-9/-]+:[\w.-]+`)
 

@@ -1,107 +1,75 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-func (b *builder) buildInstall() error {
+func (b *Builder) buildInstall() {
 	b.made.Install = map[string]Install{}
-	charted := b.operators()
 	for _, entry := range slices.Concat(b.format.Install, b.of.format.Install) {
-		axis := entry.Key.Value
-		if !slices.Contains(charted, axis) {
-			return b.at(entry.Key).Errorf("%w; it must be under needs and have a chart", suggest.Unknown("program", axis, charted))
+		axis, format := entry.Key.Value, entry.Value
+		if !b.among("program", entry.Key, b.AxesOf(program.Operator), "it must be under needs and have a chart") {
+			return
 		}
+		// Nothing here takes placeholders: a variant and its control must install the same things.
 		install := b.made.Install[axis]
-		if node := &entry.Value.Values; !node.IsZero() {
-			// No placeholders here: a variant and its control must install the same things.
-			value, err := plainValue(b.atLine(0).File, node, nil)
-			if err != nil {
-				return err
-			}
-			values, isMapping := value.(map[string]any)
+		if !format.Values.IsZero() {
+			values, isMapping := b.value(b.file(), &format.Values, nil).(map[string]any)
 			if !isMapping {
-				return b.atLine(node.Line).Errorf("values must be a mapping of Helm values")
+				b.failf(b.atLine(format.Values.Line), "values must be a mapping of Helm values")
 			}
 			install.Values = append(install.Values, values)
 		}
-		for _, name := range entry.Value.Patches {
-			patch, err := b.installPatch(name)
-			if err != nil {
-				return err
+		for _, name := range format.Patches {
+			install.Patches = append(install.Patches, b.installPatch(name))
+		}
+		for _, name := range format.AddOns {
+			if b.Programs[axis].AddOns == nil {
+				b.failf(b.at(name), "%s has no add-ons; move this to the operator that has them", axis)
+			} else {
+				b.among("add-on", name, b.Programs[axis].AddOns.Charts)
 			}
-			install.Patches = append(install.Patches, patch)
+			install.AddOns = append(install.AddOns, name.Value)
 		}
-		if err := b.addAddOns(&install, b.Programs[axis], entry.Value.AddOns); err != nil {
-			return err
+		for _, variable := range format.Env {
+			install.Env = append(install.Env, Variable{variable.Key.Value, b.fill(b.at(variable.Value), variable.Value.Value, nil)})
 		}
-		if err := b.adjustProgram(&install, entry.Value); err != nil {
-			return err
-		}
-		b.made.Install[axis] = install
+		install.MayCrashWith = cmp.Or(b.ErrorPattern("mayCrashWith", format.MayCrashWith), install.MayCrashWith)
 		if install.MayCrashWith != nil {
 			b.made.Scope.MayCrash = append(b.made.Scope.MayCrash, axis)
 		}
+		b.made.Install[axis] = install
 	}
-	return nil
 }
 
-func (b *builder) addAddOns(install *Install, operator *program.Definition, names yamlfile.Texts) error {
-	for _, name := range names {
-		if operator.AddOns == nil {
-			return b.at(name).Errorf("%s has no add-ons; move this to the operator that has them", operator.Name)
-		}
-		if !slices.Contains(operator.AddOns.Charts, name.Value) {
-			return b.at(name).Errorf("%w", suggest.Unknown("add-on", name.Value, operator.AddOns.Charts))
-		}
-		install.AddOns = append(install.AddOns, name.Value)
+// ErrorPattern reads a regular expression for one specific error. It is nil if the field was left out.
+func (b *Builder) ErrorPattern(name string, field text) *regexp.Regexp {
+	if field.Line == 0 {
+		return nil
 	}
-	return nil
-}
-
-func (b *builder) adjustProgram(install *Install, format installFormat) (err error) {
-	for _, variable := range format.Env {
-		if strings.Contains(variable.Value.Value, "${{") {
-			return noPlaceholders(b.at(variable.Value))
-		}
-		install.Env = append(install.Env, Variable{variable.Key.Value, variable.Value.Value})
-	}
-	if format.MayCrashWith.Line != 0 {
-		install.MayCrashWith, err = b.specificPattern("mayCrashWith", format.MayCrashWith)
-	}
-	return err
-}
-
-func (b *builder) specificPattern(field string, pattern text) (*regexp.Regexp, error) {
-	compiled, err := regexp.Compile(pattern.Value)
+	compiled, err := regexp.Compile(field.Value)
 	if err == nil && compiled.MatchString("") {
-		err = fmt.Errorf("%q matches every error", pattern.Value)
+		err = fmt.Errorf("%q matches every error", field.Value)
 	}
 	if err != nil {
-		return nil, b.at(pattern).Errorf("%s must be a regular expression for one specific error: %w", field, err)
+		b.failf(b.at(field), "%s must be a regular expression for one specific error: %w", name, err)
 	}
-	return compiled, nil
+	return compiled
 }
 
-func (b *builder) installPatch(name text) (InstallPatch, error) {
+func (b *Builder) installPatch(name text) InstallPatch {
 	file, content, err := b.folder.find(b.at(name), b.subfolder, name.Value)
-	if err != nil {
-		return InstallPatch{}, err
-	}
+	b.fail(err)
 	format, err := yamlfile.Decode[installPatchFormat](file, content, "InstallPatch")
-	if err != nil {
-		return InstallPatch{}, err
+	if !b.fail(err) && strings.TrimSpace(format.StandIn.Value) == "" {
+		b.failf(yamlfile.Place{File: file}, "standIn is missing; say what the patch changes, for the results to repeat")
 	}
-	if strings.TrimSpace(format.StandIn.Value) == "" {
-		return InstallPatch{}, yamlfile.Place{File: file}.Errorf("standIn is missing; say what the patch changes, for the results to repeat")
-	}
-	patch, err := buildPatch(yamlfile.Place{File: file, Line: format.Patch.Kind.Line}, format.Patch, nil)
-	return InstallPatch{StandIn: format.StandIn.Value, Patch: patch}, err
+	return InstallPatch{StandIn: format.StandIn.Value, Patch: b.patch(yamlfile.Place{File: file, Line: format.Patch.Kind.Line}, format.Patch, nil)}
 }

@@ -7,63 +7,35 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-func (b *builder) buildJudge(place yamlfile.Place, format judgeFormat) (err error) {
+func (b *Builder) buildJudge(format judgeFormat) {
 	if format.Healthy.CEL.Value == "" || len(format.Symptoms) == 0 {
-		return place.Errorf("judge needs healthy and at least one entry under symptoms: a verdict needs evidence on both sides")
+		b.Failf("judge needs healthy and at least one entry under symptoms: a verdict needs evidence on both sides")
 	}
 	judge := &b.made.Judge
-	judge.Within, err = b.duration(format.Within, defaultWithin)
-	if err != nil {
-		return err
-	}
-	hold, err := b.duration(format.Hold, 0)
-	if err != nil {
-		return err
-	}
-	judge.Healthy, err = b.condition(text{Value: "healthy", Line: place.Line}, format.Healthy, hold)
-	if err != nil {
-		return err
-	}
+	judge.Within = b.Within(format.Within)
+	hold := b.duration(format.Hold, 0)
+	judge.Healthy = b.condition(text{Value: "healthy", Line: b.Place.Line}, format.Healthy, hold)
 	for _, entry := range format.Symptoms {
-		if err := b.checkName("a symptom's name", entry.Key); err != nil {
-			return err
-		}
-		symptom, err := b.condition(entry.Key, entry.Value, hold)
-		if err != nil {
-			return err
-		}
-		judge.Symptoms = append(judge.Symptoms, symptom)
+		b.checkName("a symptom's name", entry.Key)
+		judge.Symptoms = append(judge.Symptoms, b.condition(entry.Key, entry.Value, hold))
 	}
-	return nil
 }
 
-func (b *builder) condition(name text, format conditionFormat, defaultHold time.Duration) (cond Condition, err error) {
-	cond = Condition{Name: name.Value, CEL: format.CEL.Value, Place: b.at(format.CEL), Rising: format.Rising.Value, Say: format.Say.Value}
-	if cond.CEL == "" {
-		return cond, b.at(name).Errorf("%s needs cel, the condition by which it is recognised", name.Value)
+func (b *Builder) condition(name text, format conditionFormat, defaultHold time.Duration) Condition {
+	if format.CEL.Value == "" {
+		b.failf(b.at(name), "%s needs cel, the condition by which it is recognised", name.Value)
 	}
-	cond.Hold, err = b.duration(format.Hold, defaultHold)
-	if err != nil {
-		return cond, err
-	}
-	if err := b.checkCEL(format.CEL, condition.Boolean); err != nil {
-		return cond, err
-	}
+	hold := b.duration(format.Hold, defaultHold)
+	place := b.CheckCEL(format.CEL, condition.Boolean)
 	if format.Rising.Line != 0 {
-		if err := b.checkCEL(format.Rising, condition.Integer); err != nil {
-			return cond, err
-		}
+		b.CheckCEL(format.Rising, condition.Integer)
 	}
-	if err := b.live.CheckTemplate(cond.Say); err != nil {
-		return cond, b.at(format.Say).Errorf("%w", err)
-	}
-	return cond, nil
+	b.failAt(b.at(format.Say), b.live.CheckTemplate(format.Say.Value))
+	return Condition{Name: name.Value, CEL: format.CEL.Value, Place: place, Hold: hold, Rising: format.Rising.Value, Say: format.Say.Value}
 }
 
-// checkCEL checks in the scope as it stands, which knows only the terraform steps so far.
-func (b *builder) checkCEL(source text, wanted condition.Type) error {
-	if err := b.live.Check(source.Value, wanted); err != nil {
-		return b.at(source).Errorf("%w", err)
-	}
-	return nil
+// CheckCEL compiles an expression that is evaluated while the cell runs, and returns its place. It can name only the steps so far.
+func (b *Builder) CheckCEL(source text, wanted condition.Type) yamlfile.Place {
+	b.failAt(b.at(source), b.live.Check(source.Value, wanted))
+	return b.at(source)
 }

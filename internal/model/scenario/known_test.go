@@ -45,7 +45,7 @@ func idleOnEveryCell(s *Scenario, releases []version.Version) (idle []string) {
 	for _, v := range s.variants {
 		for i := range len(releases) * len(releases) {
 			versions := Versions{"istio": releases[i/len(releases)], "kubernetes": releases[i%len(releases)]}
-			if s.unmetNeed(v, versions) != "" {
+			if s.UnmetNeed(v.name, versions) != "" {
 				continue
 			}
 			first := true

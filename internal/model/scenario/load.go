@@ -1,9 +1,11 @@
 package scenario
 
 import (
+	"cmp"
 	"io/fs"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
@@ -27,10 +29,51 @@ type Source struct {
 	KnownOnly bool
 }
 
+// loader reads a scenario. It records the first mistake in err and goes on, so that not every check needs a return.
+type loader struct {
+	*Scenario
+	err error
+}
+
+// fail records a mistake if err is one, and reports whether there has been any.
+func (l *loader) fail(err error) bool {
+	l.err = cmp.Or(l.err, err)
+	return l.err != nil
+}
+
+func (l *loader) failf(place yamlfile.Place, format string, args ...any) {
+	l.fail(place.Errorf(format, args...))
+}
+
+func (l *loader) failAt(place yamlfile.Place, err error) {
+	if err != nil {
+		l.failf(place, "%w", err)
+	}
+}
+
+// among reports whether a name is one of the choices. If not, it records a mistake that ends with the advice.
+func (l *loader) among(what string, name text, choices []string, advice ...string) bool {
+	known := slices.Contains(choices, name.Value)
+	if !known && l.err == nil {
+		l.failf(l.at(name), "%s", strings.Join(slices.Insert(advice, 0, suggest.Unknown(what, name.Value, choices).Error()), "; "))
+	}
+	return known
+}
+
+// inTurn runs the parts until one has found a mistake.
+func (l *loader) inTurn(parts ...func()) error {
+	for _, part := range parts {
+		if part(); l.err != nil {
+			break
+		}
+	}
+	return l.err
+}
+
 // Load reads and checks a scenario whose steps can use these verbs. It is done with the source when it returns.
 func Load(source Source, verbs []Verb) (*Scenario, error) {
-	folder, err := openFolder(source.Files, source.Label)
-	if err != nil {
+	folder := &folder{files: source.Files, label: source.Label, read: map[string][]byte{}}
+	if err := folder.list("."); err != nil {
 		return nil, err
 	}
 	file, content, err := folder.find(yamlfile.Place{File: source.Label}, "", FileName)
@@ -41,114 +84,92 @@ func Load(source Source, verbs []Verb) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{
-		Name: format.Name.Value, Title: format.Title.Value, Requirement: format.Requirement.Value,
+	l := loader{Scenario: &Scenario{
+		Name: format.Name.Value, Title: format.Title.Value, Requirement: format.Requirement.Value, Upstream: format.Upstream.Values(),
 		Group: format.Group.Value, folder: folder, shared: source.Shared, workOut: source.WorkOut, verbs: verbs, format: format,
 		built: map[string]*Script{}, used: map[string]bool{},
+	}}
+	err = l.inTurn(l.loadSteps, l.loadIdentity, l.loadPrograms, l.loadWorkedOut, l.checkCopies, l.loadNeeds, l.loadVariants, l.loadWhens)
+	if err == nil && !source.KnownOnly {
+		err = l.expand()
 	}
-	for _, link := range format.Upstream {
-		s.Upstream = append(s.Upstream, link.Value)
+	if err != nil {
+		return nil, err
 	}
-	parts := []func() error{s.loadSteps, s.loadIdentity, s.loadPrograms, s.loadNeeds, s.loadVariants, s.checkBackends, s.loadFolders, s.loadKnown}
-	if !source.KnownOnly {
-		parts = append(parts, s.expand)
-	}
-	for _, part := range parts {
-		if err := part(); err != nil {
-			return nil, err
-		}
-	}
-	s.Digest = folder.digest()
-	return s, nil
+	l.Digest = folder.digest()
+	return l.Scenario, nil
 }
 
-func (s *Scenario) loadIdentity() error {
-	if s.Title == "" {
-		return s.at(s.format.Title).Errorf("title is missing; say in one line what goes wrong")
+func (l *loader) loadIdentity() {
+	if l.Title == "" {
+		l.failf(l.at(l.format.Title), "title is missing; say in one line what goes wrong")
 	}
-	if s.Group != "" && (s.Requirement == "" || !validName.MatchString(s.Group)) {
-		return s.at(s.format.Group).Errorf("a group needs a requirement beside it, and a name of lower-case letters, digits and hyphens")
+	if l.Group != "" && (l.Requirement == "" || !validName.MatchString(l.Group)) {
+		l.failf(l.at(l.format.Group), "a group needs a requirement beside it, and a name of lower-case letters, digits and hyphens")
 	}
-	return s.checkName("name", s.format.Name)
+	l.checkName("name", l.format.Name)
 }
 
-func (s *Scenario) checkName(what string, name text) error {
+func (l *loader) checkName(what string, name text) {
 	if !validName.MatchString(name.Value) {
-		return s.at(name).Errorf("%s is %q; use 1 to 60 lower-case letters, digits and inner hyphens", what, name.Value)
+		l.failf(l.at(name), "%s is %q; use 1 to 60 lower-case letters, digits and inner hyphens", what, name.Value)
 	}
-	return nil
 }
 
-func (s *Scenario) parseNeeds(format yamlfile.Entries[text], axes []string) (map[string]version.Set, error) {
+func (l *loader) parseNeeds(format yamlfile.Entries[text], axes []string) map[string]version.Set {
 	needs := map[string]version.Set{}
 	for _, entry := range format {
-		if !slices.Contains(axes, entry.Key.Value) {
-			return nil, s.at(entry.Key).Errorf("%w", suggest.Unknown("axis", entry.Key.Value, axes))
-		}
-		set, err := version.ParseSet(entry.Value.Value)
-		if err != nil {
-			return nil, s.at(entry.Value).Errorf("%w", err)
-		}
-		needs[entry.Key.Value] = set
+		l.among("axis", entry.Key, axes)
+		needs[entry.Key.Value] = l.parseSet(entry.Value)
 	}
-	return needs, nil
+	return needs
 }
 
-func (s *Scenario) loadVariants() error {
-	for _, entry := range s.format.Variants {
+func (l *loader) parseSet(field text) version.Set {
+	set, err := version.ParseSet(field.Value)
+	l.failAt(l.at(field), err)
+	return set
+}
+
+func (l *loader) loadVariants() {
+	backends := slices.Concat(l.format.Backends, l.format.Only.Backend)
+	for _, entry := range l.format.Variants {
 		if entry.Key.Value == reports.ControlVariant {
-			return s.at(entry.Key).Errorf("the control is not a variant; move it to a top-level \"control:\"")
+			l.failf(l.at(entry.Key), `the control is not a variant; move it to a top-level "control:"`)
 		}
-		if err := s.checkName("a variant's name", entry.Key); err != nil {
-			return err
-		}
-		needs, err := s.parseNeeds(entry.Value.Needs, s.Axes())
-		if err != nil {
-			return err
-		}
-		s.variants = append(s.variants, variant{name: entry.Key.Value, needs: needs, format: entry.Value})
+		l.checkName("a variant's name", entry.Key)
+		l.variants = append(l.variants, variant{name: entry.Key.Value, needs: l.parseNeeds(entry.Value.Needs, l.Axes()), format: entry.Value})
+		backends = append(backends, slices.Concat(entry.Value.Backends, entry.Value.Only.Backend)...)
 	}
-	if len(s.variants) == 0 {
-		s.variants = []variant{{name: DefaultVariant}}
+	if len(l.variants) == 0 {
+		l.variants = []variant{{name: DefaultVariant}}
 	}
-	s.variantAt = map[string]int{}
-	for i, v := range s.variants {
-		s.variantAt[v.name] = i
+	for _, name := range backends {
+		l.among("backend", name, []string{"embedded", "kind", "existing"})
 	}
-	return nil
 }
 
-func (s *Scenario) loadFolders() error {
-	for _, format := range s.format.Folders {
-		matcher, err := s.parseWhen(format.When, false)
-		if err != nil {
-			return err
+// loadWhens reads the parts that match cells: folders, known, and the when of each step.
+func (l *loader) loadWhens() {
+	variants := l.Variants()
+	for _, format := range l.format.Folders {
+		l.folders = append(l.folders, folderChoice{l.parseWhen(format.When, variants), format.Use.Value})
+		if format.Use.Value == "" || len(l.folder.under(format.Use.Value)) == 0 {
+			l.failf(l.at(format.Use), "use is %q; name a subfolder of the scenario that holds files", format.Use.Value)
 		}
-		if format.Use.Value == "" || len(s.folder.under(format.Use.Value)) == 0 {
-			return s.at(format.Use).Errorf("use is %q; name a subfolder of the scenario that holds files", format.Use.Value)
-		}
-		s.folders = append(s.folders, folderChoice{matcher, format.Use.Value})
 	}
-	return nil
-}
-
-func (s *Scenario) loadKnown() error {
-	verdicts := []string{string(reports.Reproduced), string(reports.Absent)}
-	for _, line := range s.format.Known {
-		matcher, err := s.parseWhen(line.Value.When, false)
-		if err != nil {
-			return err
-		}
-		if !slices.Contains(verdicts, line.Value.Outcome.Value) {
-			return s.atLine(line.Line).Errorf("%w", suggest.Unknown("outcome", line.Value.Outcome.Value, verdicts))
-		}
-		measured, err := s.measurementsOf(matcher, line.Value.Measured, line.Line)
-		if err != nil {
-			return err
-		}
-		s.known = append(s.known, knownLine{matcher, reports.Outcome(line.Value.Outcome.Value), line.Line, measured})
+	for _, line := range l.format.Known {
+		known := knownLine{when: l.parseWhen(line.Value.When, variants), outcome: reports.Outcome(line.Value.Outcome.Value), line: line.Line}
+		l.among("outcome", text{Value: line.Value.Outcome.Value, Line: line.Line}, []string{string(reports.Reproduced), string(reports.Absent)})
+		known.measured = l.parseMeasured(known, line.Value.Measured, variants)
+		l.known = append(l.known, known)
 	}
-	return nil
+	if l.HasControl() {
+		variants = append(variants, reports.ControlVariant)
+	}
+	for i, step := range l.steps {
+		l.steps[i].when = l.parseWhen(step.When, variants)
+	}
 }
 
 // expand builds every variant from every folder with the steps for all versions,
@@ -167,7 +188,7 @@ func (s *Scenario) expand() error {
 
 func (s *Scenario) expandVariant(of variant, subfolder string) (err error) {
 	build := func(role string) (*Script, error) {
-		b := builder{Scenario: s, of: of, role: role, subfolder: subfolder, allVersions: true, runs: func(w when) bool { return w.matchesVariant(role) }}
+		b := Builder{loader: loader{Scenario: s}, of: of, role: role, subfolder: subfolder, allVersions: true, runs: func(w when) bool { return w.matchesVariant(role) }}
 		return b.script()
 	}
 	expansion := Expansion{Variant: of.name}
@@ -188,6 +209,7 @@ func (s *Scenario) expandVariant(of variant, subfolder string) (err error) {
 	return nil
 }
 
+// possibleFolders lists the subfolders that a variant uses on some versions, or "" if it uses none.
 func (s *Scenario) possibleFolders(variant string) []string {
 	var possible []string
 	for _, choice := range s.folders {

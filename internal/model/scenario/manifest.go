@@ -3,7 +3,6 @@ package scenario
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,20 +12,17 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-func (b *builder) manifests(name text) ([]Manifest, error) {
-	filled, err := fillText(b.at(name), name.Value, b.static)
-	if err != nil {
-		return nil, err
-	}
-	file, content, err := b.folder.find(b.at(name), b.subfolder, filled)
-	if err != nil {
-		return nil, err
+// Manifests reads the objects of a file.
+func (b *Builder) Manifests(name text) []Manifest {
+	file, content, err := b.folder.find(b.at(name), b.subfolder, b.Text(name))
+	if b.fail(err) {
+		return nil
 	}
 	manifests, err := ReadManifests(file, content, b.static)
-	if err == nil && len(manifests) == 0 {
-		return nil, b.at(name).Errorf("%s holds no object; add one or remove this line", file)
+	if !b.fail(err) && len(manifests) == 0 {
+		b.failf(b.at(name), "%s holds no object; add one or remove this line", file)
 	}
-	return manifests, err
+	return manifests
 }
 
 // ReadManifests reads the objects of a file. With a nil filler it refuses placeholders.
@@ -94,7 +90,7 @@ func plainValue(file string, node *yaml.Node, filler *condition.Evaluator) (any,
 	return condition.Decode(encoded)
 }
 
-// fillNode returns a copy, since every variant fills the same tree.
+// fillNode returns a copy of a tree with its placeholders filled in. Every variant starts from the same tree.
 func fillNode(file string, node *yaml.Node, filler *condition.Evaluator) (*yaml.Node, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -129,18 +125,27 @@ func fillNode(file string, node *yaml.Node, filler *condition.Evaluator) (*yaml.
 	return &filled, filled.Encode(value)
 }
 
-func fillText(place yamlfile.Place, template string, filler *condition.Evaluator) (string, error) {
-	if !strings.Contains(template, "${{") {
-		return template, nil
-	}
-	if filler == nil {
-		return "", noPlaceholders(place)
+// Text fills in the placeholders of a field.
+func (b *Builder) Text(field text) string { return b.fill(b.at(field), field.Value, b.static) }
+
+// fill fills in placeholders, or with a nil filler refuses them.
+func (b *Builder) fill(place yamlfile.Place, template string, filler *condition.Evaluator) string {
+	if !strings.Contains(template, "${{") || b.err != nil || filler == nil && b.fail(noPlaceholders(place)) {
+		return template
 	}
 	filled, err := filler.Text(context.Background(), template)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", place, err)
+	b.failAt(place, err)
+	return filled
+}
+
+// value is plainValue for a builder.
+func (b *Builder) value(file string, node *yaml.Node, filler *condition.Evaluator) any {
+	if b.err != nil {
+		return nil
 	}
-	return filled, nil
+	value, err := plainValue(file, node, filler)
+	b.fail(err)
+	return value
 }
 
 func noPlaceholders(place yamlfile.Place) error {

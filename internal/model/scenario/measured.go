@@ -15,22 +15,29 @@ type measurement struct {
 	releases map[string][]version.Version
 }
 
-// measurementsOf reads a line's measured. Without it, the releases that the line names one by one count as run.
-func (s *Scenario) measurementsOf(line when, formats []whenFormat, at int) (all []measurement, _ error) {
+// parseMeasured reads a line's measured. Without it, the exact releases in the line's when count as run.
+func (l *loader) parseMeasured(line knownLine, formats []whenFormat, variants []string) (all []measurement) {
 	for _, format := range formats {
-		parsed, err := s.parseWhen(format, false)
-		if err != nil {
-			return nil, err
+		parsed := l.parseWhen(format, variants)
+		if len(parsed.axes) == 0 {
+			l.failf(l.atLine(line.line), "measured names no release; write it like [{kubernetes: [1.32.3, 1.33.4]}]")
 		}
-		if err := s.checkMeasured(line, format, at); err != nil {
-			return nil, err
+		for _, axis := range slices.Sorted(maps.Keys(line.when.axes)) {
+			if parsed.axes[axis] == nil {
+				l.failf(l.atLine(line.line), "the line depends on %s, so measured must say which of its releases were run", axis)
+			}
+		}
+		for _, entry := range format {
+			for _, item := range entry.Value {
+				l.checkMeasured(line.when, entry.Key.Value, item)
+			}
 		}
 		all = append(all, namedIn(parsed))
 	}
-	if formats == nil && len(line.axes) > 0 {
-		all = append(all, namedIn(line))
+	if formats == nil && len(line.when.axes) > 0 {
+		all = append(all, namedIn(line.when))
 	}
-	return all, nil
+	return all
 }
 
 func namedIn(w when) measurement {
@@ -44,39 +51,20 @@ func namedIn(w when) measurement {
 	return named
 }
 
-func (s *Scenario) checkMeasured(line when, format whenFormat, at int) error {
-	axes := slices.DeleteFunc(format.Keys(), func(key string) bool { return key == "variant" })
-	if len(axes) == 0 {
-		return s.atLine(at).Errorf("measured names no release; write it like [{kubernetes: [1.32.3, 1.33.4]}]")
-	}
-	for _, axis := range slices.Sorted(maps.Keys(line.axes)) {
-		if !slices.Contains(axes, axis) {
-			return s.atLine(at).Errorf("the line depends on %s, so measured must say which of its releases were run", axis)
-		}
-	}
-	for _, entry := range format {
-		for _, item := range entry.Value {
-			if err := s.checkMeasuredItem(line, entry.Key.Value, item); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *Scenario) checkMeasuredItem(line when, key string, item text) error {
+// checkMeasured refuses a variant or a release that the line does not cover.
+func (l *loader) checkMeasured(line when, key string, item text) {
 	covered := line.matchesVariant(item.Value)
 	if key != "variant" {
 		release, err := version.Parse(item.Value)
 		if err != nil || !release.Exact() {
-			return s.at(item).Errorf("%q is not one release; under measured, list each release that was run, like 1.32.3", item.Value)
+			l.failf(l.at(item), "%q is not one release; under measured, list each release that was run, like 1.32.3", item.Value)
+			return
 		}
 		covered = line.axes[key] == nil || slices.ContainsFunc(line.axes[key], func(set version.Set) bool { return set.Contains(release) })
 	}
 	if !covered {
-		return s.at(item).Errorf("this line's when does not cover %s %s; move it to the line that does", key, item.Value)
+		l.failf(l.at(item), "this line's when does not cover %s %s; move it to the line that does", key, item.Value)
 	}
-	return nil
 }
 
 // Known is what the table of known behaviour says of one variant on some versions.
@@ -87,7 +75,7 @@ type Known struct {
 	RunOn []map[string][]version.Version
 }
 
-// Known is Expected with the runs that the line rests on.
+// Known returns the first line of known behaviour that matches.
 func (s *Scenario) Known(variant string, versions Versions) Known {
 	for _, line := range s.known {
 		if !line.when.matches(variant, versions) {
@@ -132,11 +120,3 @@ func (s *Scenario) NeededSets(variant, axis string) (sets []version.Set) {
 	}
 	return sets
 }
-
-// UnmetNeed says which need of a variant these versions do not meet, or returns "".
-func (s *Scenario) UnmetNeed(variant string, versions Versions) string {
-	return s.unmetNeed(s.variant(variant), versions)
-}
-
-// Folder is how messages name the scenario's folder: its path, or the name of a built-in scenario.
-func (s *Scenario) Folder() string { return s.folder.label }

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
@@ -19,27 +17,18 @@ import (
 const copiesFolder = "programs"
 
 // loadPrograms adds the scenario's own definitions to the built-in ones.
-func (s *Scenario) loadPrograms() error {
-	s.Programs = program.BuiltIn()
-	for _, file := range s.format.Programs {
-		definition, err := s.readDefinition(file)
-		if err != nil {
-			return err
-		}
-		if err := s.define(file, definition); err != nil {
-			return err
+func (l *loader) loadPrograms() {
+	l.Programs = program.BuiltIn()
+	for _, file := range l.format.Programs {
+		if definition, err := l.readDefinition(file); !l.fail(err) {
+			l.define(file, definition)
 		}
 	}
-	for _, entry := range s.format.Axes {
-		definition, err := program.Declare(s.atLine(0).File, entry.Key, entry.Value, s.folder.beside("."))
-		if err != nil {
-			return err
-		}
-		if err := s.define(entry.Key, definition); err != nil {
-			return err
+	for _, entry := range l.format.Axes {
+		if definition, err := program.Declare(l.file(), entry.Key, entry.Value, l.folder.beside(".")); !l.fail(err) {
+			l.define(entry.Key, definition)
 		}
 	}
-	return cmp.Or(s.loadWorkedOut(), s.checkCopies())
 }
 
 // copiedFiles is the chart or the manifests of a shared definition, by its place in a bundle.
@@ -49,27 +38,25 @@ type copiedFiles struct {
 	count int
 }
 
-// checkCopies keeps a definition from finding the files of another among its own, once both are in a bundle.
-func (s *Scenario) checkCopies() error {
-	bundled := folder{names: slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(s.folder.names), maps.Keys(s.folder.read)))))}
-	for _, copied := range s.copies {
+// checkCopies refuses a definition that would find the files of another among its own, once both are in a bundle.
+func (l *loader) checkCopies() {
+	bundled := folder{names: distinct(slices.AppendSeq(slices.Clone(l.folder.names), maps.Keys(l.folder.read)))}
+	for _, copied := range l.copies {
 		if len(bundled.under(copied.root)) > copied.count {
-			return copied.at.Errorf("a bundle would hold other files beside these, in %s; give their folder another name", copied.root)
+			l.failf(copied.at, "a bundle would hold other files beside these, in %s; give their folder another name", copied.root)
 		}
 	}
-	return nil
 }
 
-func (s *Scenario) define(at text, definition *program.Definition) error {
-	if slices.Contains(s.defined, definition.Name) {
-		return s.at(at).Errorf("%s is defined twice; remove one of the two", definition.Name)
+func (l *loader) define(at text, definition *program.Definition) {
+	if slices.Contains(l.defined, definition.Name) {
+		l.failf(l.at(at), "%s is defined twice; remove one of the two", definition.Name)
 	}
-	if addOns := definition.AddOns; s.Programs.Plays(definition.Name, program.AddOns) || addOns != nil && slices.Contains(s.defined, addOns.Name) {
-		return s.at(at).Errorf("%s and another program both take a name that ends in -addons; rename one", definition.Name)
+	if addOns := definition.AddOns; l.Programs.Plays(definition.Name, program.AddOns) || addOns != nil && slices.Contains(l.defined, addOns.Name) {
+		l.failf(l.at(at), "%s and another program both take a name that ends in -addons; rename one", definition.Name)
 	}
-	s.defined = append(s.defined, definition.Name)
-	s.Programs = s.Programs.With(definition)
-	return nil
+	l.defined = append(l.defined, definition.Name)
+	l.Programs = l.Programs.With(definition)
 }
 
 func (s *Scenario) readDefinition(file text) (*program.Definition, error) {
@@ -93,7 +80,7 @@ func (s *Scenario) readDefinition(file text) (*program.Definition, error) {
 	return program.Parse(found, content, s.folder.beside(path.Dir(name)))
 }
 
-// readShared counts the files that it reads among the scenario's own, so that they go into its digest and its bundles.
+// readShared reads a definition outside the folder. Its files count as the scenario's own, for the digest and for bundles.
 func (s *Scenario) readShared(file text, name string) (*program.Definition, error) {
 	outside := &folder{files: s.shared(path.Dir(name)), label: s.folder.display(path.Dir(name)), read: map[string][]byte{}}
 	if _, err := fs.Stat(outside.files, path.Base(name)); err != nil {
@@ -151,9 +138,6 @@ func (f *folder) beside(dir string) program.ReadFiles {
 	}
 }
 
-// operators lists the axes that are installed in the cluster.
-func (s *Scenario) operators() []string { return s.Programs.Among(s.Axes(), program.Operator) }
-
 // Fillers lists the programs that can fill the scenario's axes: each axis, and whatever replaces it.
 func (s *Scenario) Fillers() (names []string) {
 	for _, axis := range s.Axes() {
@@ -162,61 +146,49 @@ func (s *Scenario) Fillers() (names []string) {
 	return names
 }
 
-func (s *Scenario) loadNeeds() (err error) {
+// loadNeeds reads needs, and adds the axes that the scenario implies.
+func (l *loader) loadNeeds() {
+	for _, need := range l.format.Needs {
+		if place := l.Programs.Place(need.Key.Value); place != need.Key.Value {
+			l.failf(l.at(need.Key), "%s runs in place of %s; write %[2]s here, and choose it with --with %[1]s=VERSION", need.Key.Value, place)
+		}
+	}
 	// A scenario that needs a program also runs on those that replace it.
-	axes := slices.DeleteFunc(s.Programs.Axes(), func(axis string) bool { return s.Programs.Place(axis) != axis })
-	for _, need := range s.format.Needs {
-		if place := s.Programs.Place(need.Key.Value); place != need.Key.Value {
-			return s.at(need.Key).Errorf("%s runs in place of %s; write %[2]s here, and choose it with --with %[1]s=VERSION", need.Key.Value, place)
+	l.needs = l.parseNeeds(l.format.Needs, slices.DeleteFunc(l.Programs.Axes(), func(axis string) bool { return l.Programs.Place(axis) != axis }))
+	var tools []string
+	for _, step := range l.steps {
+		if l.Programs.Plays(step.verb.Name, program.Tool) {
+			tools = append(tools, step.verb.Name)
 		}
 	}
-	s.needs, err = s.parseNeeds(s.format.Needs, axes)
-	if err != nil {
-		return err
+	l.imply(slices.Concat([]string{program.Kubernetes}, l.defined, tools)...)
+	if len(l.Programs.Among(l.Axes(), program.Provider)) > 0 {
+		l.imply(program.Terraform)
+	} else if l.Uses(program.Terraform) {
+		l.imply(l.Programs[program.Terraform].Implies)
 	}
-	anyVersion, err := version.ParseSet("*")
-	imply := func(axis string) {
-		axis = s.Programs.Place(axis)
-		if !s.Uses(axis) {
-			s.needs[axis] = anyVersion
-		}
-	}
-	for _, axis := range append([]string{program.Kubernetes}, s.defined...) {
-		imply(axis)
-	}
-	for _, step := range s.steps {
-		if s.Programs.Plays(step.verb, program.Tool) {
-			imply(step.verb)
-		}
-	}
-	if len(s.Programs.Among(s.Axes(), program.Provider)) > 0 {
-		imply(program.Terraform)
-	} else if s.Uses(program.Terraform) {
-		imply(s.Programs[program.Terraform].Implies)
-	}
-	return cmp.Or(err, s.checkProviders(), s.checkTools())
-}
-
-// checkTools refuses one that never runs, since its versions would all get the verdict of the other steps.
-func (s *Scenario) checkTools() error {
-	for _, need := range s.format.Needs {
-		name := need.Key.Value
-		if s.Programs.Plays(name, program.Tool) && !slices.ContainsFunc(s.steps, func(step writtenStep) bool { return step.verb == name }) {
-			return s.at(need.Key).Errorf("no step runs %s; add a %[1]s step, or take it out of needs", name)
-		}
-	}
-	return nil
-}
-
-// checkProviders refuses two that Terraform could not tell apart.
-func (s *Scenario) checkProviders() error {
+	// Terraform could not tell two providers with one source apart.
 	users := map[string]string{}
-	for _, axis := range s.Programs.Among(s.Axes(), program.Provider) {
-		source := s.Programs[axis].ProviderSource
+	for _, axis := range l.Programs.Among(l.Axes(), program.Provider) {
+		source := l.Programs[axis].ProviderSource
 		if users[source] != "" {
-			return s.atLine(0).Errorf("%s and %s are both the provider %s; take one out of needs and programs", users[source], axis, source)
+			l.failf(l.atLine(0), "%s and %s are both the provider %s; take one out of needs and programs", users[source], axis, source)
 		}
 		users[source] = axis
 	}
-	return nil
+	// Each version of a tool that never runs would get the verdict of the other steps.
+	for _, need := range l.format.Needs {
+		if name := need.Key.Value; l.Programs.Plays(name, program.Tool) && !slices.Contains(tools, name) {
+			l.failf(l.at(need.Key), "no step runs %s; add a %[1]s step, or take it out of needs", name)
+		}
+	}
+}
+
+// imply adds axes in any version, unless needs has them.
+func (l *loader) imply(axes ...string) {
+	for _, axis := range axes {
+		if axis = l.Programs.Place(axis); !l.Uses(axis) {
+			l.needs[axis] = l.parseSet(text{Value: "*"})
+		}
+	}
 }

@@ -72,7 +72,7 @@ func referencesIn(object map[string]any) (found []reference) {
 	return found
 }
 
-// misspeltReferences finds the names and selectors in manifests that match nothing, and are one slip from what would.
+// misspeltReferences finds the names and selectors in manifests that match nothing, and are one typo away from what would.
 func (s *Script) misspeltReferences() map[reference]error {
 	defined := map[string][]string{}
 	for _, manifest := range s.Manifests() {
@@ -84,19 +84,19 @@ func (s *Script) misspeltReferences() map[reference]error {
 		})
 	}
 	patched := s.sentOtherwise()
-	slips := map[reference]error{}
+	typos := map[reference]error{}
 	for _, manifest := range s.Manifests() {
 		for _, r := range referencesIn(manifest.Object.Object) {
 			value := r.name[strings.LastIndex(r.name, "=")+1:]
 			if len(defined[r.kind]) > maxNames || strings.Contains(patched, value) {
 				continue
 			}
-			if near := suggest.Slip(r.name, defined[r.kind]); near != "" && slips[r] == nil {
-				slips[r] = manifest.Place.Errorf("this object refers to the %s %s, and the manifests have only %s; correct the spelling", r.kind, r.name, near)
+			if near := suggest.Slip(r.name, defined[r.kind]); near != "" && typos[r] == nil {
+				typos[r] = manifest.Place.Errorf("this object refers to the %s %s, and the manifests have only %s; correct the spelling", r.kind, r.name, near)
 			}
 		}
 	}
-	return slips
+	return typos
 }
 
 // sentOtherwise is the text of all that may make or name an object, besides the manifests.
@@ -112,12 +112,12 @@ func (s *Script) sentOtherwise() string {
 	return string(encoded)
 }
 
-// referenceProblems leaves out a slip that the control does not have, which is then the trigger.
+// referenceProblems lists the misspelt references. One that the control does not have is the trigger, and is left out.
 func referenceProblems(script, control *Script) []error {
-	slips := script.misspeltReferences()
-	if control != nil && len(slips) > 0 {
+	typos := script.misspeltReferences()
+	if control != nil && len(typos) > 0 {
 		shared := control.misspeltReferences()
-		maps.DeleteFunc(slips, func(r reference, _ error) bool { return shared[r] == nil })
+		maps.DeleteFunc(typos, func(r reference, _ error) bool { return shared[r] == nil })
 	}
-	return slices.SortedFunc(maps.Values(slips), func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	return slices.SortedFunc(maps.Values(typos), func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 }

@@ -52,8 +52,6 @@ type Scenario struct {
 	variants []variant
 	folders  []folderChoice
 	known    []knownLine
-	// variantAt maps names to places in variants.
-	variantAt map[string]int
 	// built holds the scripts for the default namespace, by what went into them.
 	built map[string]*Script
 	// used holds the values that some expression refers to, on some version.
@@ -115,16 +113,13 @@ func (s *Scenario) Workaround(variant string) string {
 // HasControl reports whether the scenario has a control.
 func (s *Scenario) HasControl() bool { return s.format.Control != nil }
 
-func (s *Scenario) variant(name string) variant { return s.variants[s.variantAt[name]] }
+func (s *Scenario) variant(name string) variant {
+	return s.variants[max(0, slices.IndexFunc(s.variants, func(v variant) bool { return v.name == name }))]
+}
 
 // Expected returns the outcome of the first line of known behaviour that matches, or "".
 func (s *Scenario) Expected(variant string, versions Versions) reports.Outcome {
-	for _, line := range s.known {
-		if line.when.matches(variant, versions) {
-			return line.outcome
-		}
-	}
-	return ""
+	return s.Known(variant, versions).Outcome
 }
 
 // Script returns what a variant does on these versions, in this namespace.
@@ -148,7 +143,7 @@ func (s *Scenario) Subfolder(variant string, versions Versions) string {
 }
 
 func (s *Scenario) build(of variant, role string, versions Versions, namespace string) (*Script, error) {
-	b := builder{Scenario: s, of: of, role: role, namespace: namespace, runs: func(w when) bool { return w.matches(role, versions) }}
+	b := Builder{loader: loader{Scenario: s}, of: of, role: role, namespace: namespace, runs: func(w when) bool { return w.matches(role, versions) }}
 	b.subfolder = s.Subfolder(of.name, versions)
 	if namespace != Namespace {
 		return b.script()
@@ -156,8 +151,7 @@ func (s *Scenario) build(of variant, role string, versions Versions, namespace s
 	// Compiling takes milliseconds, and most versions give the same script.
 	key := of.name + " " + role + " " + b.subfolder
 	for _, step := range s.steps {
-		matcher, err := s.parseWhen(step.When, true)
-		key += " " + strconv.FormatBool(err == nil && b.runs(matcher))
+		key += " " + strconv.FormatBool(b.runs(step.when))
 	}
 	if s.built[key] == nil {
 		script, err := b.script()
@@ -171,6 +165,9 @@ func (s *Scenario) build(of variant, role string, versions Versions, namespace s
 
 func (s *Scenario) at(t text) yamlfile.Place { return s.atLine(t.Line) }
 
-func (s *Scenario) atLine(line int) yamlfile.Place {
-	return yamlfile.Place{File: s.folder.display(FileName), Line: line}
-}
+func (s *Scenario) atLine(line int) yamlfile.Place { return yamlfile.Place{File: s.file(), Line: line} }
+
+func (s *Scenario) file() string { return s.folder.display(FileName) }
+
+// Folder is how messages name the scenario's folder: its path, or the name of a built-in scenario.
+func (s *Scenario) Folder() string { return s.folder.label }

@@ -44,6 +44,9 @@ type Script struct {
 	Draft *Draft
 	// Proxied is set if the operators reach the API server through the harness, which can then disturb them.
 	Proxied bool `json:"-"`
+
+	// addOnStages is the number of stages, at the start of the list, that add-ons bring.
+	addOnStages int
 }
 
 // Fingerprint is equal for scripts that install and do the same.

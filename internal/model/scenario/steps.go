@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,135 +13,143 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
+	"github.com/kuberepro/kuberepro/internal/model/program"
+	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-const defaultWithin = time.Minute
-
-// Verb is a kind of step. The judge is none: it ends every script, and acts on nothing.
+// Verb is a kind of step. The judge is not a verb: it ends every script, and changes nothing.
 type Verb struct {
-	Name   string
-	shape  reflect.Type
-	decode func(*yaml.Node) (func(StepBuilder) (Step, error), error)
+	Name string
+	// doc is its sentence in the reference.
+	doc   string
+	shape reflect.Type
+	build func(*Builder, *yaml.Node) Step
 }
 
 // NewVerb makes a verb whose YAML has the shape of Format.
-func NewVerb[Format any](name string, build func(StepBuilder, Format) (Step, error)) Verb {
-	return Verb{Name: name, shape: reflect.TypeFor[Format](), decode: func(node *yaml.Node) (func(StepBuilder) (Step, error), error) {
+func NewVerb[Format any](name string, build func(*Builder, Format) Step, doc string) Verb {
+	return Verb{Name: name, doc: doc, shape: reflect.TypeFor[Format](), build: func(b *Builder, node *yaml.Node) Step {
 		var format Format
-		err := node.Decode(&format)
-		return func(b StepBuilder) (Step, error) { return build(b, format) }, err
+		b.failAt(b.Place, node.Decode(&format))
+		return build(b, format)
 	}}
 }
 
 // commonFormat is the part of a step that does not depend on the verbs.
 type commonFormat struct {
-	When  whenFormat   `yaml:"when"`
-	If    text         `yaml:"if"`
-	Judge *judgeFormat `yaml:"judge"`
+	When  whenFormat   `yaml:"when" doc:"The cells that take the step: sets of versions by axis, and names under 'variant', where 'control' counts as one."`
+	If    text         `yaml:"if" doc:"A CEL expression over 'values'. The step is taken if it is true."`
+	Judge *judgeFormat `yaml:"judge" doc:"Watches until it has seen the healthy behaviour or a symptom. It is the last step."`
 }
 
 // writtenStep is a step as the file has it.
 type writtenStep struct {
 	commonFormat
-	line  int
-	verb  string
-	build func(StepBuilder) (Step, error)
+	line int
+	// when is When, parsed.
+	when when
+	verb Verb
+	// node is what stands under the verb.
+	node *yaml.Node
 }
 
 // stepShape is commonFormat with a field for each verb.
 func stepShape(verbs []Verb) reflect.Type {
 	shape := reflect.VisibleFields(reflect.TypeFor[commonFormat]())
 	for i, verb := range verbs {
-		shape = append(shape, reflect.StructField{Name: fmt.Sprint("Verb", i), Type: verb.shape, Tag: reflect.StructTag(`yaml:"` + verb.Name + `"`)})
+		tag := reflect.StructTag(fmt.Sprintf("yaml:%q doc:%q", verb.Name, verb.doc))
+		shape = append(shape, reflect.StructField{Name: fmt.Sprint("Verb", i), Type: verb.shape, Tag: tag})
 	}
 	return reflect.StructOf(shape)
 }
 
-func (s *Scenario) loadSteps() error {
-	shape := stepShape(s.verbs)
-	for i := range s.format.Steps {
-		node := &s.format.Steps[i]
-		if err := yamlfile.CheckShape(s.atLine(0).File, node, shape, "an item of steps"); err != nil {
-			return err
-		}
-		step, err := s.readStep(node)
-		if err != nil {
-			return s.atLine(node.Line).Errorf("%w", err)
-		}
-		s.steps = append(s.steps, step)
-	}
-	return nil
-}
-
-func (s *Scenario) readStep(node *yaml.Node) (step writtenStep, err error) {
-	var entries data
-	if err := errors.Join(node.Decode(&step.commonFormat), node.Decode(&entries)); err != nil {
-		return step, err
-	}
-	step.line = node.Line
+func (l *loader) loadSteps() {
+	shape := stepShape(l.verbs)
 	var names []string
-	count := 0
-	for _, verb := range s.verbs {
+	for _, verb := range l.verbs {
 		names = append(names, verb.Name)
-		if at := slices.Index(entries.Keys(), verb.Name); at >= 0 && err == nil {
-			count++
-			step.verb = verb.Name
-			step.build, err = verb.decode(&entries[at].Value)
+	}
+	for _, node := range l.format.Steps {
+		step, place := writtenStep{line: node.Line}, l.atLine(node.Line)
+		if l.fail(yamlfile.CheckShape(place.File, &node, shape, "an item of steps")) {
+			return
 		}
+		var entries data
+		l.failAt(place, errors.Join(node.Decode(&step.commonFormat), node.Decode(&entries)))
+		entries = slices.DeleteFunc(entries, func(entry yamlfile.Entry[yaml.Node]) bool {
+			return entry.Key.Value == "when" || entry.Key.Value == "if"
+		})
+		if len(entries) != 1 {
+			l.failf(place, "this step has %d verbs; give each step one of %s and judge", len(entries), strings.Join(names, ", "))
+		} else if step.Judge == nil {
+			step.verb, step.node = l.verbs[slices.Index(names, entries[0].Key.Value)], &entries[0].Value
+		}
+		l.steps = append(l.steps, step)
 	}
-	if step.Judge != nil {
-		count++
-	}
-	if err == nil && count != 1 {
-		err = fmt.Errorf("this step has %d verbs; give each step one of %s and judge", count, strings.Join(names, ", "))
-	}
-	return step, err
 }
 
-func (b *builder) buildSteps() (err error) {
-	b.live, err = condition.New(b.made.Scope)
-	if err != nil {
-		return err
+func (b *Builder) buildSteps() {
+	var err error
+	if b.live, err = condition.New(b.made.Scope); b.fail(err) {
+		return
 	}
 	for i, written := range b.steps {
-		place := b.atLine(written.line)
+		b.Place = b.atLine(written.line)
 		if written.Judge != nil {
 			if i != len(b.steps)-1 || written.When != nil || written.If.Line != 0 {
-				return place.Errorf("judge must be the last step and have no when or if, so that every cell is judged alike")
+				b.Failf("judge must be the last step and have no when or if, so that every cell is judged alike")
 			}
-			return b.buildJudge(place, *written.Judge)
+			b.buildJudge(*written.Judge)
+			return
 		}
-		matcher, err := b.parseWhen(written.When, b.HasControl())
-		if err != nil {
-			return err
+		if b.passes(written.If) && b.runs(written.when) && b.err == nil {
+			step := written.verb.build(b, written.node)
+			step.Place, step.Index, step.Verb = b.Place, i, written.verb.Name
+			b.made.Steps = append(b.made.Steps, step)
 		}
-		if wanted, err := b.wanted(written.If); err != nil {
-			return err
-		} else if !wanted || !b.runs(matcher) {
-			continue
-		}
-		step, err := written.build(StepBuilder{Place: place, of: b})
-		if err != nil {
-			return err
-		}
-		step.Place = place
-		step.Index = i
-		step.Verb = written.verb
-		b.made.Steps = append(b.made.Steps, step)
 	}
-	return b.atLine(0).Errorf("steps must end with a judge step, which says what is healthy and what is a symptom")
+	b.failf(b.atLine(0), "steps must end with a judge step, which says what is healthy and what is a symptom")
 }
 
-// wanted evaluates a step's "if", which sees only values.
-func (b *builder) wanted(test text) (bool, error) {
-	if test.Line == 0 {
-		return true, nil
+// passes evaluates a step's "if", which sees only values.
+func (b *Builder) passes(test text) bool {
+	if test.Line == 0 || b.err != nil {
+		return true
 	}
 	b.made.Tests = append(b.made.Tests, Test{test.Value, b.at(test)})
 	holds, err := b.static.Bool(context.Background(), test.Value)
-	if err != nil {
-		return false, b.at(test).Errorf("%w", err)
-	}
-	return holds, nil
+	b.failAt(b.at(test), err)
+	return holds
 }
+
+// Failf records a mistake in the step that is being built.
+func (b *Builder) Failf(format string, args ...any) { b.failf(b.Place, format, args...) }
+
+// OneOf returns a field's value, which must be one of the choices. The advice, if any, ends the message.
+func (b *Builder) OneOf(what string, field text, choices []string, advice ...string) string {
+	field.Line = cmp.Or(field.Line, b.Place.Line)
+	b.among(what, field, choices, advice...)
+	return field.Value
+}
+
+// Within reads how long something may take, which is a minute if the field was left out.
+func (b *Builder) Within(field text) time.Duration { return b.duration(field, time.Minute) }
+
+// AxesOf lists the scenario's axes that have a role.
+func (b *Builder) AxesOf(role program.Role) []string { return b.Programs.Among(b.Axes(), role) }
+
+// StartOn makes the cell start on an earlier release of an axis.
+func (b *Builder) StartOn(axis string, release version.Version) {
+	// With allVersions, the two steps may be for different versions.
+	if _, twice := b.made.Earlier[axis]; twice && !b.allVersions {
+		b.Failf("%s is upgraded twice; a cell starts on one release and ends on its own", axis)
+	}
+	if b.made.Earlier == nil {
+		b.made.Earlier = map[string]string{}
+	}
+	b.made.Earlier[axis] = release.String()
+}
+
+// UseProxy has the operators reach the API server through the fault proxy.
+func (b *Builder) UseProxy() { b.made.Proxied = true }

@@ -30,7 +30,7 @@ func (s *Scenario) TriggerProblems(variant string, script, control *Script) []er
 		problems = append(problems, s.idleLabel(variant, script, control))
 	}
 	problems = append(problems, s.missingDelete(script), s.lateAdmission(script), s.repeatedFile(script))
-	problems = append(problems, idleSettings(script, control)...)
+	problems = append(problems, unusedSettings(script, control)...)
 	return slices.DeleteFunc(append(problems, referenceProblems(script, control)...), func(problem error) bool { return problem == nil })
 }
 
@@ -99,9 +99,17 @@ func (s *Script) variableProblems() (problems []error) {
 	return problems
 }
 
-// varies is false for a variable that only passes on the cell's namespace, which a configuration is free to ignore.
+// varies reports whether a variable carries a value of the scenario. A configuration is free to ignore one that only holds the cell's namespace.
 func (s *Script) varies(name string) bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool {
 		return step.Terraform != nil && step.Terraform.Vars[name] != nil && step.Terraform.Vars[name] != s.Scope.Namespace
 	})
+}
+
+// MissingControl says that the scenario has no control, or returns nil.
+func (s *Scenario) MissingControl() error {
+	if s.HasControl() {
+		return nil
+	}
+	return s.atLine(s.steps[0].line).Errorf("there is no control, so a broken set-up could pass for the bug; put the trigger under values, and add control: {values: ...} without it")
 }

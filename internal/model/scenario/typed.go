@@ -7,8 +7,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// isReworded is true of a number that does not print as it was typed, such as 1.30 or 0644.
-func isReworded(node *yaml.Node) bool {
+// printsDifferently is true of a number that does not print as it was typed, such as 1.30 or 0644.
+func printsDifferently(node *yaml.Node) bool {
 	if tag := node.ShortTag(); node.Kind != yaml.ScalarNode || tag != "!!int" && tag != "!!float" {
 		return false
 	}
@@ -18,12 +18,12 @@ func isReworded(node *yaml.Node) bool {
 	return err == nil && string(printed) != node.Value
 }
 
-// noteTyped files the text of each reworded number under its path.
+// noteTyped records, by its path, the text of each number that prints differently.
 func noteTyped(typed map[string]string, path string, node *yaml.Node) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if isReworded(node) {
+	if printsDifferently(node) {
 		typed[path] = node.Value
 	}
 	for i, child := range node.Content {
@@ -35,8 +35,8 @@ func noteTyped(typed map[string]string, path string, node *yaml.Node) {
 	}
 }
 
-// asTyped makes a text of each reworded number in a Terraform variable. Terraform converts it back where it needs a number.
-func (b *builder) asTyped(node *yaml.Node) *yaml.Node {
+// asTyped makes a text of each such number in a Terraform variable. Terraform converts it back where it needs a number.
+func (b *Builder) asTyped(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
@@ -47,12 +47,13 @@ func (b *builder) asTyped(node *yaml.Node) *yaml.Node {
 	}
 	if _, is := b.static.Typed(node.Value); is {
 		copied.Value += "${{ '' }}" // A placeholder among other text gives text.
-	} else if isReworded(node) {
+	} else if printsDifferently(node) {
 		copied.Tag = "!!str"
 	}
 	return &copied
 }
 
+// mixedValues finds the values whose type differs between variants.
 func (s *Scenario) mixedValues() map[string]bool {
 	all := []data{s.format.Values}
 	for _, v := range s.variants {

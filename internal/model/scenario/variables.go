@@ -63,7 +63,7 @@ func (v *variables) read(body hcl.Body) {
 	})
 }
 
-// check leaves a configuration that does not parse to Terraform, which says more about it.
+// check says why setting a variable has no effect, or returns nil. A configuration that does not parse is left to Terraform.
 func (v variables) check(name string, mustBeUsed bool) error {
 	switch {
 	case v.broken:

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
-	"github.com/kuberepro/kuberepro/reports"
 )
 
 // Versions maps axes to exact versions.
@@ -17,44 +15,25 @@ type when struct {
 	axes     version.Constraint
 }
 
-func (s *Scenario) parseWhen(format whenFormat, withControl bool) (when, error) {
+// parseWhen reads a when that may name these variants.
+func (l *loader) parseWhen(format whenFormat, variants []string) when {
 	parsed := when{axes: version.Constraint{}}
-	keys := append(s.Fillers(), "variant")
 	for _, entry := range format {
 		key := entry.Key.Value
-		if !slices.Contains(keys, key) {
-			return when{}, s.at(entry.Key).Errorf("%w; an axis must also be under needs", suggest.Unknown("key", key, keys))
-		}
+		l.among("key", entry.Key, append(l.Fillers(), "variant"), "an axis must also be under needs")
 		if len(entry.Value) == 0 {
-			return when{}, s.at(entry.Key).Errorf("%s is an empty list, which nothing matches; fill it or remove it", key)
+			l.failf(l.at(entry.Key), "%s is an empty list, which nothing matches; fill it or remove it", key)
 		}
 		for _, item := range entry.Value {
 			if key == "variant" {
-				if err := s.checkRole(item, withControl); err != nil {
-					return when{}, err
-				}
+				l.among("variant", item, variants)
 				parsed.variants = append(parsed.variants, item.Value)
-				continue
+			} else {
+				parsed.axes[key] = append(parsed.axes[key], l.parseSet(item))
 			}
-			set, err := version.ParseSet(item.Value)
-			if err != nil {
-				return when{}, s.at(item).Errorf("%w", err)
-			}
-			parsed.axes[key] = append(parsed.axes[key], set)
 		}
 	}
-	return parsed, nil
-}
-
-func (s *Scenario) checkRole(name text, withControl bool) error {
-	if _, known := s.variantAt[name.Value]; known || withControl && name.Value == reports.ControlVariant {
-		return nil
-	}
-	roles := s.Variants()
-	if withControl {
-		roles = append(roles, reports.ControlVariant)
-	}
-	return s.at(name).Errorf("%w", suggest.Unknown("variant", name.Value, roles))
+	return parsed
 }
 
 func (w when) matchesVariant(variant string) bool {

@@ -12,40 +12,30 @@ import (
 const workedOutFolder = "worked-out"
 
 // loadWorkedOut defines the operators that come from a checkout and have no definition.
-func (s *Scenario) loadWorkedOut() error {
+func (l *loader) loadWorkedOut() {
 	contents := map[string][]byte{}
-	for _, file := range s.folder.under(workedOutFolder) {
-		content, err := s.folder.content(path.Join(workedOutFolder, file))
-		if err != nil {
-			return err
-		}
-		contents[file] = content
+	var err error
+	for _, file := range l.folder.under(workedOutFolder) {
+		contents[file], err = l.folder.content(path.Join(workedOutFolder, file))
+		l.fail(err)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.workOut)) {
-		if s.Programs[name] != nil || contents[name+".yaml"] != nil || !s.takes(name) {
-			continue
+	for _, name := range slices.Sorted(maps.Keys(l.workOut)) {
+		if l.Programs[name] == nil && contents[name+".yaml"] == nil && l.takes(name) {
+			contents[name+".yaml"], err = l.workOut[name]()
+			l.fail(err)
 		}
-		content, err := s.workOut[name]()
-		if err != nil {
-			return err
-		}
-		contents[name+".yaml"] = content
 	}
 	for _, file := range slices.Sorted(maps.Keys(contents)) {
 		name := path.Join(workedOutFolder, file)
-		s.folder.read[name] = contents[file]
-		definition, err := program.Parse(s.folder.display(name), contents[file], s.folder.beside(workedOutFolder))
-		if err == nil {
-			err = s.define(text{}, definition)
-		}
-		if err != nil {
-			return err
+		l.folder.read[name] = contents[file]
+		if definition, err := program.Parse(l.folder.display(name), contents[file], l.folder.beside(workedOutFolder)); !l.fail(err) {
+			l.define(text{}, definition)
 		}
 	}
-	return nil
 }
 
-// takes is false for a scenario about another operator, which may be the same one under another name.
+// takes reports whether the scenario gets an operator that is built from a checkout.
+// One that is about another operator does not, since that may be the same one under another name.
 func (s *Scenario) takes(name string) bool {
 	needs := s.format.Needs.Keys()
 	isOther := func(axis string) bool { return s.Programs.Plays(axis, program.Operator) && !s.Programs[axis].Mesh }
