@@ -39,7 +39,6 @@ func TestInput(t *testing.T) {
 	runScripts(t, "testdata/input", func(env *testscript.Env) error {
 		env.Setenv("KUBEREPRO_CACHE", filepath.Join(env.WorkDir, ".cache"))
 		env.Setenv("KUBEREPRO_SOURCES", "conda,gomod")
-		env.Setenv("KUBEREPRO_PROGRESS", "steps")
 		env.Setenv("PATH", filepath.SplitList(env.Getenv("PATH"))[0])
 		return nil
 	})
@@ -54,6 +53,7 @@ func TestOnClusters(t *testing.T) {
 		temporary := env.Getenv("TMPDIR")
 		env.Vars = append(env.Vars, os.Environ()...)
 		env.Setenv("TMPDIR", temporary)
+		env.Setenv("KUBEREPRO_PROGRESS", "steps")
 		return nil
 	})
 }
