@@ -29,7 +29,7 @@ func Warnings(s *scenario.Scenario) (warnings []string) {
 	}
 	add(s.DraftWarning())
 	for _, expansion := range s.Expansions {
-		add(s.TriggerProblems(expansion.Variant, expansion.Script, expansion.Control)...)
+		add(TriggerProblems(s, expansion.Variant, expansion.Script, expansion.Control)...)
 		l := &linter{script: expansion.Script, filesOnly: true}
 		if expansion.Control != nil {
 			l.control = evidenceInFiles(expansion.Control).objects

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kuberepro/kuberepro/internal/cell/step"
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/reports"
 	"github.com/kuberepro/kuberepro/scenarios"
@@ -132,7 +133,7 @@ func fateOf(t *testing.T, recording Recording, mutant Mutant, original *scenario
 	if err != nil {
 		return refused, nil
 	}
-	if len(loaded.TriggerProblems(recording.Variant, script, control)) > 0 {
+	if len(lint.TriggerProblems(loaded, recording.Variant, script, control)) > 0 {
 		return string(reports.Inconclusive), nil
 	}
 	if sent(script) != sent(original) {
