@@ -100,9 +100,19 @@ func selects(fields ...string) func(ast.Expr) bool {
 	}
 }
 
-func readsBase64(node ast.Expr) bool {
-	return strings.Contains(strings.ToLower(condition.Literal(node)), "secret") || selects("binaryData")(node)
+// quotes matches a string literal that contains a word, in any case.
+func quotes(word string) func(ast.Expr) bool {
+	return func(node ast.Expr) bool {
+		return strings.Contains(strings.ToLower(condition.Literal(node)), strings.ToLower(word))
+	}
 }
+
+// anyNode reports whether a node of some conditions matches.
+func anyNode(sources []string, matches func(ast.Expr) bool) bool {
+	return slices.ContainsFunc(sources, func(source string) bool { return condition.Contains(condition.Parse(source), matches) })
+}
+
+func readsBase64(node ast.Expr) bool { return quotes("secret")(node) || selects("binaryData")(node) }
 
 func readsWarnings(node ast.Expr) bool { return calls("warnings")(node) || selects("warnings")(node) }
 

@@ -31,18 +31,16 @@ func onlyApplies(script *scenario.Script) bool {
 // unreadLabel finds a variant that differs from its control only in a label or an annotation that nothing reads.
 func unreadLabel(variant string, script, control *scenario.Script) error {
 	own, other := script.Manifests(), control.Manifests()
-	conditions := script.Conditions()
 	if !onlyApplies(script) || len(script.Steps) != len(control.Steps) || len(own) != len(other) || !onlyApplies(control) ||
-		strings.Contains(conditions, "labels") || strings.Contains(conditions, "annotations") {
+		anyNode(conditionsOf(script), selects("labels", "annotations")) {
 		return nil
 	}
 	var found error
-	text := script.Actions() + conditions
 	for i, manifest := range own {
 		object := manifest.Object.DeepCopy()
 		for _, field := range []string{"labels", "annotations"} {
 			for _, key := range differingPlainKeys(object, other[i].Object, field) {
-				if strings.Count(text, key) == 1 {
+				if strings.Count(script.Actions(), key) == 1 && !anyNode(conditionsOf(script), quotes(key)) {
 					value, _, _ := unstructured.NestedString(other[i].Object.Object, "metadata", field, key)
 					_ = unstructured.SetNestedField(object.Object, value, "metadata", field, key) // The key was read from there.
 					found = manifest.Place.Errorf("the variant %s differs from its control only in metadata.%s.%s, which nothing reads; "+
@@ -69,7 +67,7 @@ func differingPlainKeys(a, b *unstructured.Unstructured, field string) []string 
 
 // missingDelete finds a symptom that waits for a deletion to hang, where nothing can start one.
 func missingDelete(script *scenario.Script) error {
-	at := slices.IndexFunc(script.Judge.Symptoms, func(cond scenario.Condition) bool { return strings.Contains(cond.CEL, "deletionTimestamp") })
+	at := slices.IndexFunc(script.Judge.Symptoms, func(cond scenario.Condition) bool { return anyNode([]string{cond.CEL}, selects("deletionTimestamp")) })
 	if at < 0 || !onlyApplies(script) {
 		return nil
 	}
@@ -78,7 +76,7 @@ func missingDelete(script *scenario.Script) error {
 		object := manifest.Object
 		ends := object.GetKind() == "Pod" || object.GetKind() == "Job" || len(object.GetOwnerReferences()) > 0
 		cond := script.Judge.Symptoms[at]
-		if len(object.GetFinalizers()) > 0 && !ends && strings.Contains(cond.CEL, object.GetName()) {
+		if len(object.GetFinalizers()) > 0 && !ends && anyNode([]string{cond.CEL}, quotes(object.GetName())) {
 			return cond.Place.Errorf("the symptom %s reads deletionTimestamp, and no step deletes %s %s; add a delete step", cond.Name, object.GetKind(), object.GetName())
 		}
 	}
@@ -94,15 +92,15 @@ func lateAdmission(script *scenario.Script) error {
 	if last < 1 || !onlyApplies(script) {
 		return nil
 	}
-	conditions := strings.ToLower(script.Conditions())
+	conditions := conditionsOf(script)
 	isUnread := func(m scenario.Manifest) bool {
 		kind := m.Object.GetKind()
-		return slices.Contains(admissionKinds, kind) && !strings.Contains(conditions, strings.ToLower(kind))
+		return slices.Contains(admissionKinds, kind) && !anyNode(conditions, quotes(kind))
 	}
 	makesMore := func(m scenario.Manifest) bool { return m.Object.GetKind() == "CronJob" || m.Object.GetKind() == "Job" }
 	step := script.Steps[last]
 	if slices.ContainsFunc(step.Apply, func(m scenario.Manifest) bool { return !isUnread(m) }) || slices.ContainsFunc(script.Manifests(), makesMore) ||
-		strings.Contains(conditions, "rejected(") || strings.Contains(conditions, "loglines(") {
+		anyNode(conditions, calls("rejected")) || anyNode(conditions, calls("logLines")) {
 		return nil
 	}
 	return step.Place.Errorf("a %s acts only on later requests, and this is the last step; move it before the objects that it is for", step.Apply[0].Object.GetKind())

@@ -31,6 +31,7 @@ func TestATriggerWithNoEffectIsFound(t *testing.T) {
 		"a label and a field":         {once, labelled + trigger, exists, "", ""},
 		"a label that is selected":    {once, labelled + "selector: {flavour: other}\n", exists, "", ""},
 		"a label that is looked at":   {once, labelled, "size(object('ConfigMap', 'a').metadata.labels) > 1", "", ""},
+		"a text that says labels":     {once, labelled, "!exists('ConfigMap', 'labels')", "", "only in metadata.labels.flavour"},
 		"a label of Kubernetes":       {once, strings.Replace(labelled, "flavour", "kubernetes.io/flavour", 1), exists, "", ""},
 		"a late LimitRange":           {once + "- apply: limits.yaml\n", held, exists, "", "a LimitRange acts only on later requests"},
 		"an early LimitRange":         {"- apply: limits.yaml\n" + once, held, exists, "", ""},
