@@ -102,8 +102,8 @@ func TestTheWordsForACellAndARun(t *testing.T) {
 	c := cell("a", Reproduced, Reproduced)
 	c.Control = "b"
 	results := Results{Cells: []Cell{c}, Planned: 1}
-	got := []string{c.Summary(), c.Label(), results.Overview()}
-	if want := []string{"reproduced (pass)", "reproduced", "1 reproduced in 0s. Every verdict agrees with what was known."}; !slices.Equal(got, want) {
+	got := []string{c.Summary(), results.Tally(), c.Label(), results.Overview()}
+	if want := []string{"reproduced (pass)", "1 pass, 0 fail in 0s", "reproduced", "1 reproduced in 0s. Every verdict agrees with what was known."}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -24,6 +24,7 @@ func (r Results) sections(common []string) []section {
 	}{
 		{"Reproduced", func(c Cell) bool { return c.Outcome == Reproduced }},
 		{"Absent, where the table of known behaviour expects the bug", func(c Cell) bool { return c.Outcome == Absent && c.Status == Fail }},
+		{"Absent, where nothing was known", func(c Cell) bool { return c.Outcome == Absent && c.Status == New }},
 		{"The command failed", func(c Cell) bool { return c.Outcome == Failed }},
 		{"The command passed, with a finding", func(c Cell) bool { return c.Outcome == Passed && strings.Contains(c.Reason, "\n") }},
 		{"No verdict", func(c Cell) bool { return !slices.Contains([]Outcome{Reproduced, Absent, Passed, Failed}, c.Outcome) }},

@@ -99,10 +99,10 @@ func TestASkippedCellStaysInTheColumnOfItsImport(t *testing.T) {
 
 func TestOnlyARunOfOneScenarioPrintsTheEvidenceThatWasExpected(t *testing.T) {
 	expected, control, surprise := cell("a", Reproduced, Reproduced), cell(ControlVariant, Absent, ""), cell("b", Reproduced, Absent)
-	expected.Reason, expected.NotRun = "as ever", []string{"No container ran."}
+	expected.Reason, expected.NotRun = "as  ever", []string{"No container ran."}
 	surprise.Scenario, surprise.Reason = "other", "it is back"
 	one, several := Results{Cells: []Cell{expected, control}}.Terminal(80), Results{Cells: []Cell{expected, control, surprise}}.Terminal(80)
-	for text, want := range map[string][2]bool{"as ever": {true, false}, "demo/control": {true, false}, "No container ran.": {true, true}, "it is back": {false, true}} {
+	for text, want := range map[string][2]bool{"as  ever": {true, false}, "demo/control": {true, false}, "No container ran.": {true, true}, "it is back": {false, true}} {
 		if got := [2]bool{strings.Contains(one, text), strings.Contains(several, text)}; got != want {
 			t.Errorf("%q: got %v; want %v, in\n%s\n%s", text, got, want, one, several)
 		}

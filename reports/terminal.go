@@ -36,7 +36,7 @@ func (r Results) Terminal(width int) string {
 		for _, remark := range s.remarks {
 			paragraph("  ", remark.subject)
 			for line := range strings.Lines(remark.text) {
-				paragraph("      ", line)
+				out.WriteString(wrap(strings.Split(strings.TrimSuffix(line, "\n"), " "), " ", "      ", width)) // Evidence keeps its spaces.
 			}
 		}
 	}

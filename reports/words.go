@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,40 +51,59 @@ func (c Cell) words(withStatus bool) string {
 
 // Overview counts the outcomes, and then says whether the verdicts agree with what was known.
 func (r Results) Overview() string {
-	counts, statuses := map[string]int{"did not run": r.Planned - len(r.Cells)}, map[Status]int{}
+	counts := r.counts(func(c Cell) string { return string(c.Outcome) }, "reproduced", "absent", "failed", "passed")
+	if len(counts) == 0 {
+		counts = []string{"No cells"}
+	}
 	known := "known"
+	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Required }) {
+		known = "required"
+	}
+	statuses := map[Status]int{}
+	for _, cell := range filter(r.Cells, Cell.HasVerdict) {
+		statuses[cell.Status]++
+	}
+	return r.sentence(counts) + "." + agreement(statuses, known)
+}
+
+// Tally counts the cells by status, in one line.
+func (r Results) Tally() string {
+	with := func(status Status) int { return len(filter(r.Cells, func(c Cell) bool { return c.Status == status })) }
+	first := fmt.Sprintf("%d pass, %d fail", with(Pass), with(Fail))
+	return r.sentence(append([]string{first}, r.counts(func(c Cell) string { return string(c.Status) }, "new")...))
+}
+
+// counts says how many cells there are of each kind. kindOf sorts those that gave an answer into the kinds that are given.
+func (r Results) counts(kindOf func(Cell) string, kinds ...string) (parts []string) {
+	counts := map[string]int{"did not run": r.Planned - len(r.Cells)}
 	for _, cell := range r.Cells {
 		switch {
 		case cell.Missing:
 			counts["missing"]++
 		case cell.IsControl() && cell.Outcome == Absent:
 			counts["healthy control"]++
+		case cell.HasVerdict() || cell.Outcome == Passed || cell.Outcome == Failed:
+			counts[kindOf(cell)]++
 		default:
 			counts[string(cell.Outcome)]++
 		}
-		if cell.HasVerdict() {
-			statuses[cell.Status]++
-		}
-		if cell.Required {
-			known = "required"
-		}
 	}
-	var parts []string
-	for _, kind := range []string{"reproduced", "absent", "failed", "passed", "inconclusive", "error", "unavailable", "skipped", "missing", "healthy control", "did not run"} {
+	for _, kind := range append(kinds, "inconclusive", "error", "unavailable", "skipped", "missing", "healthy control", "did not run") {
 		if count := counts[kind]; count > 0 && (kind == "error" || kind == "healthy control") {
 			parts = append(parts, english.Plural(count, kind, ""))
 		} else if count > 0 {
 			parts = append(parts, fmt.Sprint(count, " ", kind))
 		}
 	}
-	if len(parts) == 0 {
-		parts = []string{"No cells"}
-	}
-	line := fmt.Sprintf("%s in %s.", strings.Join(parts, ", "), time.Duration(r.Seconds*float64(time.Second)).Round(time.Second))
+	return parts
+}
+
+func (r Results) sentence(counts []string) string {
+	line := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), time.Duration(r.Seconds*float64(time.Second)).Round(time.Second))
 	if r.Interrupted {
-		line = "Interrupted: " + line
+		return "Interrupted: " + line
 	}
-	return line + agreement(statuses, known)
+	return line
 }
 
 func agreement(statuses map[Status]int, known string) string {

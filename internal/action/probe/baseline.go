@@ -5,187 +5,178 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
 const (
 	healthyRuns = 3
-	// firstQuiet outlasts the commonest delay after which operators look again.
+	// firstQuiet and firstLimit hold until the baseline is known. Many operators requeue after 10 seconds.
 	firstQuiet = 11 * time.Second
 	firstLimit = 75 * time.Second
-	leastQuiet = 3 * time.Second
-	leastLimit = 30 * time.Second
+	minQuiet   = 3 * time.Second
+	minLimit   = 30 * time.Second
 )
 
 // baseline is how the operator behaves on the unchanged samples. Trials are compared with it.
 type baseline struct {
 	checkpoint
+	// subject is the main custom resource, and firstChild the first object that the operator made for it.
 	subject, firstChild target
-	// quiet is how long nothing must change for a sequence to be at rest, and limit how long that may take.
+	// quiet is how long nothing must change for a sequence to have settled, and limit how long settling may take.
 	quiet, limit time.Duration
-	// varies holds the places in which the runs differed, and flapping the objects that kept changing.
+	// varies holds the fields and kinds in which the healthy runs differed, and flapping the objects that kept changing.
 	varies   map[string]bool
 	flapping map[target]bool
-	// complaints are those that the runs had too.
+	// complaints holds the keys of those that the healthy runs had too.
 	complaints map[string]bool
-	// deletions and changes are the most that one object had, and noOps is that for each kind.
-	deletions, changes int
-	noOps              map[string]int
-	// repeats holds the kinds that were written to no effect even at rest.
-	repeats       map[string]bool
+	// writes counts what was done to the objects of all the healthy runs.
+	writes loop.Tally
+	// rewritten holds the kinds that got writes to no effect even after they had settled.
+	rewritten map[string]bool
+	// deletion holds the writes during the deletion of the sample. deletionFails is set if that did not end well.
+	deletion      []*timeline.Event
 	deletionFails bool
-	// deletion holds only the events of one.
-	deletion checkpoint
 	// remarks are for the report.
 	remarks []string
 }
 
-func (b *baseline) noOpLimit(kind string) int {
-	if b.noOps == nil {
-		return 1 << 30 // Nothing is known yet.
-	}
-	return b.noOps[kind] + 5
-}
+func (b *baseline) learnt() bool { return b.state != nil }
 
-func (s *search) creating() step { return step{Apply: "sample.yaml", objects: s.sample.own} }
+func (s *search) applySample() step { return step{Apply: "sample.yaml", objects: s.sample.own} }
 
-// learn runs the samples as they are. It returns the candidate, if there is one, about their deletion.
+// learn runs the samples unchanged, and sets the baseline. It returns the candidate, if there is one, about their deletion.
 func (s *search) learn(ctx context.Context) (*candidate, error) {
-	last := s.sample.subjects[len(s.sample.subjects)-1]
-	s.baseline = &baseline{quiet: firstQuiet, limit: firstLimit, deletions: 10, changes: 1000}
-	sequences := make([]*sequence, healthyRuns)
+	main := s.sample.subjects[len(s.sample.subjects)-1]
+	s.baseline = &baseline{quiet: firstQuiet, limit: firstLimit}
+	runs := make([]*sequence, healthyRuns)
 	var running sync.WaitGroup
-	for i := range sequences {
-		running.Go(func() { sequences[i] = s.begin(ctx, last).take(s.creating()).settle() })
+	for i := range runs {
+		running.Go(func() { runs[i] = s.newSequence(ctx, main).take(s.applySample()).settle() })
 	}
 	running.Wait()
-	learnt := &baseline{
-		subject: last.target, quiet: firstQuiet, varies: map[string]bool{}, flapping: map[target]bool{},
-		complaints: map[string]bool{}, noOps: map[string]int{}, repeats: map[string]bool{},
+	b := &baseline{
+		subject: main.target, quiet: firstQuiet, varies: map[string]bool{}, flapping: map[target]bool{}, complaints: map[string]bool{}, rewritten: map[string]bool{},
 	}
-	for _, seq := range sequences {
+	var events []*timeline.Event
+	for _, seq := range runs {
 		if errors.Is(seq.err, errFlapping) {
-			learnt.noteFlapping(seq)
+			b.acceptFlapping(seq)
 		}
 		if err := cmp.Or(context.Cause(ctx), seq.err); err != nil {
 			return nil, fmt.Errorf("the samples are not healthy as they are: %w", err)
 		}
-		if err := learnt.note(seq, sequences[0]); err != nil {
+		b.add(seq.settled, runs[0].settled)
+		events = append(events, seq.settled.events...)
+		found, err := seq.complaints()
+		if err != nil {
 			return nil, err
 		}
-	}
-	for id, changing := range learnt.flapping {
-		if changing {
-			learnt.remarks = append(learnt.remarks, id.String()+" never stopped changing, so no trial waits for it")
+		for _, key := range keysOf(found.reported, found.refused) {
+			b.complaints[key] = true
 		}
 	}
-	slices.Sort(learnt.remarks)
-	if !slices.ContainsFunc(learnt.events, byOperator) {
+	if !slices.ContainsFunc(events, byOperator) {
 		return nil, fmt.Errorf("%s wrote nothing in answer to the samples; each trial has a namespace of its own, so it must watch them all. The end of its log:\n%s",
-			s.lab.operator, process.LogTail(s.lab.LogFiles(s.lab.operator)[0]))
+			s.cluster.operator, process.LogTail(s.cluster.LogFiles(s.cluster.operator)[0]))
 	}
-	s.baseline = learnt
-	defer sequences[0].clear()
-	if err := s.noteCrossTalk(sequences[0], sequences[1:]); err != nil {
+	for id := range maps.Keys(b.flapping) {
+		b.remarks = append(b.remarks, id.String()+" never stopped changing, so no trial waits for it")
+	}
+	slices.Sort(b.remarks)
+	b.writes = tally(events)
+	s.baseline = b
+	defer runs[0].cleanUp()
+	if err := b.learnCrossTalk(runs[0], runs[1:]); err != nil {
 		return nil, err
 	}
-	began := time.Now()
-	failure := sequences[0].checkDeletion().err
-	learnt.deletion.events = sequences[0].events(began)
-	found, _ := errors.AsType[*candidate](failure)
-	learnt.deletionFails = failure != nil && (found == nil || found.check != leavesSome)
-	if learnt.deletionFails {
-		learnt.remarks = append(learnt.remarks, "No trial checks a deletion, since that of the sample has not ended well: "+failure.Error())
-	}
-	return found, context.Cause(ctx)
+	return b.learnDeletion(runs[0]), context.Cause(ctx)
 }
 
-// noteCrossTalk deletes the other runs, and learns what that does to the first. Trials beside each other would meet the same.
-func (s *search) noteCrossTalk(first *sequence, others []*sequence) error {
+// learnDeletion deletes a healthy run, and returns the candidate if that goes wrong.
+func (b *baseline) learnDeletion(seq *sequence) *candidate {
+	began := time.Now()
+	failure := seq.checkDeletion().err
+	b.deletion = seq.events(began)
+	found, _ := errors.AsType[*candidate](failure)
+	b.deletionFails = failure != nil && (found == nil || found.check != leaves)
+	if b.deletionFails {
+		b.remarks = append(b.remarks, "No trial checks a deletion, since that of the sample has not ended well: "+failure.Error())
+	}
+	return found
+}
+
+// learnCrossTalk deletes the other runs, and excludes from comparison whatever that changes in the first.
+// Trials that run side by side would disturb each other in the same way.
+func (b *baseline) learnCrossTalk(first *sequence, others []*sequence) error {
 	began := time.Now()
 	for _, seq := range others {
-		seq.clear()
+		seq.cleanUp()
 	}
-	time.Sleep(leastQuiet)
-	for id := range count(first.events(began)).noOps {
-		s.baseline.repeats[id.Kind] = true
+	time.Sleep(minQuiet)
+	for key := range tally(first.events(began)).NoOps {
+		b.rewritten[key.Resource] = true
 	}
 	now, err := first.snapshot()
 	for _, d := range now.differences(first.settled.state) {
-		if !s.baseline.flapping[d.target] && !s.baseline.varies[d.place()] {
-			s.baseline.remarks = append(s.baseline.remarks, "While resources in other namespaces were deleted, this changed, so it is not compared: "+d.String())
-			s.baseline.repeats[d.Kind] = true
+		if !b.flapping[d.target] && !b.varies[d.place()] {
+			b.remarks = append(b.remarks, "While resources in other namespaces were deleted, this changed, so it is not compared: "+d.String())
+			b.rewritten[d.Kind] = true
 		}
-		s.baseline.varies[d.place()] = true
-	}
-	return err
-}
-
-// noteFlapping records the objects that keep changing in a healthy run, and takes that run's present state as settled.
-func (b *baseline) noteFlapping(seq *sequence) {
-	events := seq.events(seq.began)
-	took := time.Duration(0)
-	for _, event := range seq.events(time.Now().Add(-2 * firstQuiet)) {
-		b.flapping[targetOf(event)] = b.flapping[targetOf(event)] || event.HasEffect()
-	}
-	for _, event := range events {
-		if event.HasEffect() && !b.flapping[targetOf(event)] {
-			took = event.Time.Sub(seq.began)
-		}
-	}
-	seq.settled = &checkpoint{steps: append(seq.steps, settleFor(took)), events: events, took: took}
-	seq.steps = seq.settled.steps
-	seq.began = time.Time{}
-	seq.settled.state, seq.err = seq.snapshot()
-}
-
-func (b *baseline) note(seq, first *sequence) error {
-	b.checkpoint = *first.settled
-	for _, d := range seq.settled.state.differences(b.state) {
 		b.varies[d.place()] = true
 	}
-	t := count(seq.settled.events)
-	_, deletions := most(t.deletions)
-	_, changes := most(t.changes)
-	b.deletions = max(b.deletions, deletions)
-	b.changes = max(b.changes, changes)
-	for id, noOps := range t.noOps {
-		b.noOps[id.Kind] = max(b.noOps[id.Kind], noOps)
-	}
-	b.notePace(seq.settled)
-	said, refused, err := seq.complaints()
-	for _, name := range keysOf(said, refused) {
-		b.complaints[name] = true
-	}
 	return err
 }
 
-// notePace goes by the run with the shortest pauses, since the first requests for a kind are slow.
-func (b *baseline) notePace(r *checkpoint) {
-	var last time.Time
-	var longest time.Duration
-	for _, event := range r.events {
-		switch {
-		case b.flapping[targetOf(event)]:
-		case event.HasEffect():
-			longest = max(longest, event.Time.Sub(cmp.Or(last, event.Time)))
-			last = event.Time
-		case event.NoOp && event.Subresource == "" && event.Time.Sub(last) > leastQuiet:
-			b.repeats[event.Resource] = true
-		}
-		if b.firstChild.Name == "" && b.isChild(event) {
-			b.firstChild = targetOf(event)
+// acceptFlapping records the objects that keep changing in a healthy run, and takes that run's present state as settled.
+func (b *baseline) acceptFlapping(seq *sequence) {
+	for _, event := range seq.events(time.Now().Add(-2 * firstQuiet)) {
+		if event.HasEffect() {
+			b.flapping[targetOf(event.Key)] = true
 		}
 	}
-	b.quiet = min(b.quiet, max(leastQuiet, longest+longest/4))
-	b.limit = max(b.limit, leastLimit, 3*r.took)
+	seq.checkpoint(b.lastChange(seq.began, seq.events(seq.began)))
 }
 
-func (b *baseline) isChild(event *timeline.Event) bool {
-	return event.Creation() && byOperator(event) && timeline.Follows(event.Resource) && b.state[targetOf(event)] != nil
+// lastChange returns the time of the last write with an effect on an object that is not flapping, or else since.
+func (b *baseline) lastChange(since time.Time, events []*timeline.Event) time.Time {
+	for _, event := range slices.Backward(events) {
+		if event.HasEffect() && !b.flapping[targetOf(event.Key)] {
+			return event.Time
+		}
+	}
+	return since
+}
+
+// add learns from one healthy run what varies, and how long to wait. The run with the shortest pauses sets
+// the quiet time, since the first requests for a kind are slow.
+func (b *baseline) add(run, first *checkpoint) {
+	b.checkpoint = *first
+	for _, d := range run.state.differences(b.state) {
+		b.varies[d.place()] = true
+	}
+	var last time.Time
+	var longestPause time.Duration
+	for _, event := range run.events {
+		id := targetOf(event.Key)
+		switch {
+		case b.flapping[id]:
+		case event.HasEffect():
+			longestPause = max(longestPause, event.Time.Sub(cmp.Or(last, event.Time)))
+			last = event.Time
+		case event.NoOp && event.Subresource == "" && event.Time.Sub(last) > minQuiet:
+			b.rewritten[event.Resource] = true
+		}
+		if b.firstChild.Name == "" && event.Creation() && byOperator(event) && timeline.Follows(id.Kind) && b.state[id] != nil {
+			b.firstChild = id
+		}
+	}
+	b.quiet = min(b.quiet, max(minQuiet, longestPause*5/4))
+	b.limit = max(b.limit, minLimit, 3*run.took)
 }

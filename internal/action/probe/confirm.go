@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/action/importer"
+	"github.com/kuberepro/kuberepro/internal/model/timeline"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
@@ -23,8 +24,9 @@ import (
 // confirming is how many candidates have clusters at once.
 const confirming = 2
 
-func (j *Job) raise(ctx context.Context, t trial, a *candidate) {
-	f := finding{Name: a.name(), Title: a.title(t), Causes: a.causes}
+// startConfirming records a candidate, and runs its scenario in the background unless it has been accepted.
+func (j *Job) startConfirming(ctx context.Context, t trial, c *candidate) {
+	f := finding{Name: c.name(), Title: c.title(t), Causes: c.causes}
 	if j.isAccepted(f.Name) {
 		f.State = accepted
 		j.note(f)
@@ -32,14 +34,11 @@ func (j *Job) raise(ctx context.Context, t trial, a *candidate) {
 	}
 	j.Progress("alarm: " + f.Title)
 	j.note(finding{Name: f.Name, Title: f.Title, State: unconfirmed, Why: "the probe ended before it had been confirmed", Again: &t})
-	files, err := a.files(t, j.operator, j.setUpOf(t), j.programsFrom(j.path(findingsFolder, f.Name)))
+	files := c.files(t, j.operator, j.setUpOf(t), j.programsFrom(j.path(findingsFolder, f.Name)))
 	j.confirmations.Go(func() {
 		j.clusters <- struct{}{}
 		defer func() { <-j.clusters }()
-		if err == nil {
-			err = j.confirm(ctx, &f, files)
-		}
-		switch {
+		switch err := j.confirm(ctx, &f, files); {
 		case ctx.Err() != nil && f.State == "":
 			return
 		case err != nil && f.State == "":
@@ -52,20 +51,18 @@ func (j *Job) raise(ctx context.Context, t trial, a *candidate) {
 	})
 }
 
+// setUpOf returns the steps that prepare took, as far as a trial needs them.
 func (j *Job) setUpOf(t trial) (steps []step) {
-	hasClaims := false
-	for id := range j.search.baseline.state {
-		hasClaims = hasClaims || id.Kind == claims
-	}
-	if hasClaims && t.Edits != nil {
+	if t.Edits != nil && slices.ContainsFunc(j.search.baseline.events, func(event *timeline.Event) bool { return event.Resource == claims }) {
 		steps = append(steps, growingVolumes)
 	}
 	if len(j.search.sample.shared) > 0 {
-		steps = append(steps, j.search.setUp()[1], settleFor(0))
+		steps = append(steps, j.search.applyShared(), settleFor(0))
 	}
 	return steps
 }
 
+// programsFrom returns the paths of the programs' definitions, relative to a folder.
 func (j *Job) programsFrom(folder string) (programs []string) {
 	from, _ := filepath.Abs(folder) // Planning has found the working folder.
 	for _, file := range j.Programs {
@@ -128,6 +125,7 @@ func siteOf(logs string) string {
 	return ""
 }
 
+// publish moves a confirmed scenario to findings/, and writes its README and its bundle.
 func (j *Job) publish(ctx context.Context, f *finding, cell reports.Cell) error {
 	folder := j.path(findingsFolder, f.Name)
 	err := errors.Join(os.MkdirAll(filepath.Dir(folder), 0o700), os.MkdirAll(j.path(bundlesFolder), 0o755))

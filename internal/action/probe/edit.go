@@ -35,7 +35,7 @@ func shorten(text string) string {
 	return text
 }
 
-// edited returns a copy. An edit of something that another has removed does nothing.
+// edited returns a copy of a sample with the edits. An edit under a field that another has removed does nothing.
 func edited(sample *unstructured.Unstructured, edits []edit) *unstructured.Unstructured {
 	object := sample.DeepCopy()
 	for _, e := range edits {
@@ -73,7 +73,7 @@ func merged(earlier, later any) any {
 	return later
 }
 
-// operations turns one form of a sample into another, and leaves alone what the operator has added to it.
+// operations returns the patch from one form of a sample to another. It leaves alone what the operator has added.
 func operations(at path, from, to any) (all []jsonpatch.Operation) {
 	oldFields, wasMap := from.(map[string]any)
 	newFields, isMap := to.(map[string]any)
@@ -82,7 +82,7 @@ func operations(at path, from, to any) (all []jsonpatch.Operation) {
 	switch {
 	case reflect.DeepEqual(from, to):
 	case to == nil && slices.Contains([]string{"[]", "{}", "false", "0", `""`}, literal(from)):
-		// An operator that has written the resource back has dropped what is empty.
+		// Add before removing, since an operator that updates the resource drops empty fields.
 		return []jsonpatch.Operation{adding(at, from), {Op: "remove", Path: at.pointer()}}
 	case to == nil:
 		return []jsonpatch.Operation{{Op: "remove", Path: at.pointer()}}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// path leads into an object. Each token begins with its sort: "." and a key, "[" and FIELD=VALUE for the item
+// path leads into an object. The first character of each token says what follows: "." and a key, "[" and FIELD=VALUE for the item
 // of a list that has it, "#" and an index, or "=" and the JSON of a plain item.
 type path []string
 
@@ -16,7 +16,7 @@ func (p path) with(token string) path { return append(slices.Clip(p), token) }
 
 func (p path) key(name string) path { return p.with("." + name) }
 
-// item picks by name where it can, since operators reorder lists.
+// item selects an item of a list by its name or type if it can, since operators reorder lists, and otherwise by its index.
 func (p path) item(list []any, index int) path {
 	for _, field := range []string{"name", "type"} {
 		if names := namesIn(list, field); names != nil {
@@ -26,7 +26,7 @@ func (p path) item(list []any, index int) path {
 	return p.with("#" + strconv.Itoa(index))
 }
 
-// namesIn is nil unless the field tells all the items apart.
+// namesIn returns a field of each item, or nil unless that field tells them all apart.
 func namesIn(list []any, field string) (names []string) {
 	for _, item := range list {
 		fields, _ := item.(map[string]any)
@@ -95,7 +95,7 @@ func (p path) find(value any) any {
 
 var keywords = strings.Fields("in true false null as break const continue else for function if import let loop package namespace return var void while")
 
-// is writes the condition that an object has this value at the path, or with nil that it has none.
+// is returns the CEL which says that an object has this value at the path, or with nil that it has none.
 func (p path) is(object string, value any) string {
 	cel := object
 	negation := map[bool]string{true: "!"}[value == nil]

@@ -1,4 +1,8 @@
-// Package probe looks for an operator's bugs from healthy samples, and hands over each as a scenario.
+// Package probe looks for an operator's bugs, starting from samples that it serves well.
+//
+// It learns a baseline from the unchanged samples, and then runs trials side by side on one cluster. A trial is one or more
+// sequences of steps, each in its own namespace. A check that fails gives a candidate, which is narrowed down to its trigger
+// and written as a scenario. If that reproduces on a clean cluster, it is a finding.
 package probe
 
 import (
@@ -99,7 +103,7 @@ func (j *Job) Plan(ctx context.Context) (p *plan.Plan, err error) {
 	return p, nil
 }
 
-// Run fails if the probe could not look, or could not go on.
+// Run searches, and writes the findings and the report. Its error says that it could not search, or could not go on.
 func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) {
 	if err := p.Cells[0].Obstacle(); err != nil {
 		return result, err
@@ -112,31 +116,28 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	j.Progress = func(line string) { show(cleaner.Text(line)) }
 	defer func() { err = cleaner.Err(err) }()
 	defer interrupt.Hold()()
-	j.search = &search{spec: spec, chased: map[string]*attempt{}, spent: map[bool]time.Duration{}}
+	j.search = &search{spec: spec, narrowing: map[string]*attempt{}}
 	j.record = record{FormatVersion: formatVersion, Inputs: j.inputs(), Versions: p.Cells[0].Versions}
 	folder, err := outdir.Open(j.Out)
 	if err != nil {
 		return result, InputError{err}
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
-	if err := map[bool]func() error{true: j.resume, false: j.setAside}[j.Resume](); err != nil {
+	if err := j.begin(); err != nil {
 		return result, InputError{err}
 	}
-	err = cmp.Or(j.save(), j.look(ctx))
+	err = cmp.Or(j.save(), j.explore(ctx))
 	if !j.record.Begun {
 		return result, err
 	}
-	for _, f := range j.record.Findings {
-		if f.State == confirmed {
-			result.New++
-		}
-	}
+	result.New = len(filter(j.record.Findings, func(f finding) bool { return f.State == confirmed }))
 	err = cmp.Or(err, j.record.checkCoverage())
 	result.Report = j.report(func(text string) string { return printable.Line(cleaner.Text(text)) })
 	markdown := j.report(func(text string) string { return printable.Markdown(cleaner.Text(text)) })
 	return result, errors.Join(err, j.save(), atomicfile.Write(j.path(reportFile), []byte(markdown)))
 }
 
+// inputs returns a digest of all that --resume needs to be the same.
 func (j *Job) inputs() string {
 	sum := sha256.New()
 	for _, manifest := range j.manifests {
@@ -149,7 +150,8 @@ func (j *Job) inputs() string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-func (j *Job) look(life context.Context) (err error) {
+// explore runs rounds of trials until none is left or the budget ends, and waits for the confirmations.
+func (j *Job) explore(life context.Context) (err error) {
 	began := time.Now()
 	outOfTime := errors.New("the budget ended before the healthy runs had; give a larger --budget")
 	budgeted, stopAll := context.WithTimeoutCause(life, j.Budget, outOfTime)
@@ -159,26 +161,26 @@ func (j *Job) look(life context.Context) (err error) {
 
 	s := j.search
 	j.clusters = make(chan struct{}, confirming)
-	s.raise = func(t trial, a *candidate) { j.raise(budgeted, t, a) }
+	s.onCandidate = func(t trial, c *candidate) { j.startConfirming(budgeted, t, c) }
 	j.Progress("Starting a cluster with " + j.operator + ".")
-	s.lab, err = openLab(life, s.spec, j.operator)
+	s.cluster, err = openCluster(life, s.spec, j.operator)
 	if err != nil {
 		return err
 	}
 	defer func() {
-		err = errors.Join(err, s.lab.close())
+		err = errors.Join(err, s.cluster.close())
 		j.confirmations.Wait()
 	}()
-	if err := j.begin(searching); err != nil {
+	if err := j.fillQueue(searching); err != nil {
 		return err
 	}
 	for len(s.queue) > 0 && searching.Err() == nil && err == nil {
 		j.Progress(fmt.Sprintf("[%s] %d trials done, %d to go", time.Since(began).Round(time.Second), len(s.tried), len(s.queue)))
-		err = s.round(searching, life, s.next())
-		s.raiseUnsplit()
-		err = errors.Join(err, j.checkpoint())
+		err = s.round(searching, life, s.nextRound())
+		s.reportUnsplit()
+		err = errors.Join(err, j.saveProgress())
 	}
-	for _, a := range s.chased {
+	for _, a := range s.narrowing {
 		found, _ := errors.AsType[*candidate](a.err)
 		found.causes = []string{"not narrowed down: " + found.causes[0]}
 		j.note(finding{Name: found.name(), Title: found.sentence, State: unconfirmed, Why: "the probe ended before it had been narrowed down", Again: &a.trial})
@@ -186,13 +188,12 @@ func (j *Job) look(life context.Context) (err error) {
 	return err
 }
 
-// begin records the baseline, and fills the queue.
-func (j *Job) begin(searching context.Context) (err error) {
+// fillQueue learns the baseline, and lists the trials, or takes over those of an earlier probe.
+func (j *Job) fillQueue(searching context.Context) (err error) {
 	s := j.search
-	ctx, stop := context.WithCancelCause(s.lab.ctx)
-	defer stop(nil)
-	defer context.AfterFunc(searching, func() { stop(context.Cause(searching)) })()
-	s.sample, err = sortSamples(ctx, s.lab.Client, j.manifests)
+	ctx, stop := s.cluster.until(searching)
+	defer stop()
+	s.sample, err = sortSamples(ctx, s.cluster.Client, j.manifests)
 	if err == nil {
 		_, err = s.inputTrials(j.Focus, j.Seed)
 	}
@@ -209,31 +210,31 @@ func (j *Job) begin(searching context.Context) (err error) {
 	}
 	for _, f := range j.record.Findings {
 		for _, cause := range f.Causes {
-			s.claimed.Store(cause, true)
+			s.reported.Store(cause, true)
 		}
 	}
 	s.queue, s.tried = j.record.Left, j.record.Tried
 	if !j.record.Begun {
 		all, _ := s.firstTrials(j.Focus, j.Seed) // The focus has been checked.
-		s.queue = slices.DeleteFunc(all, func(t trial) bool { return !j.isOwn(t) })
+		s.queue = filter(all, j.inShard)
 	}
 	if onDeletion != nil {
-		s.claim(trial{Family: deletion, Subject: len(s.sample.subjects) - 1}, onDeletion)
+		s.report(trial{Family: deletion, Subject: len(s.sample.subjects) - 1}, onDeletion)
 	}
-	return j.checkpoint()
+	return j.saveProgress()
 }
 
-// isOwn goes by what a trial does, since the shards may have learnt the writes in another order.
-func (j *Job) isOwn(t trial) bool {
+// inShard assigns a trial by a hash of what it does, since each shard may have seen the writes in another order.
+func (j *Job) inShard(t trial) bool {
 	sum := fnv.New32a()
 	_, _ = sum.Write([]byte(t.String()))
 	return j.shards <= 1 || int(sum.Sum32()>>8)%j.shards == j.shard-1
 }
 
-func (j *Job) checkpoint() error {
+func (j *Job) saveProgress() error {
 	j.mu.Lock()
 	j.record.Left, j.record.Tried = slices.Clone(j.search.queue), slices.Clone(j.search.tried)
-	j.record.StandIns = j.search.lab.StandIns()
+	j.record.StandIns = j.search.cluster.handle.StandIns()
 	j.record.Remarks = j.search.baseline.remarks
 	j.record.Begun = true
 	j.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 )
 
@@ -87,12 +88,12 @@ func (j *Job) path(names ...string) string {
 	return filepath.Join(append([]string{j.Out}, names...)...)
 }
 
-// resume reads the record of an earlier probe with the same inputs.
-func (j *Job) resume() error {
+// begin reads the record of an earlier probe with the same inputs under --resume, and otherwise moves it aside.
+func (j *Job) begin() error {
 	var earlier record
 	content, err := os.ReadFile(j.path(recordFile))
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case !j.Resume || errors.Is(err, fs.ErrNotExist):
 		return j.setAside()
 	case err != nil:
 		return err
@@ -122,27 +123,16 @@ func (j *Job) isAccepted(name string) bool {
 	return j.Accepted != "" && err == nil
 }
 
-// setAside moves out of the way what an earlier probe has left, which the user may have edited.
-func (j *Job) setAside() (err error) {
-	earlier := ""
-	for _, name := range []string{recordFile, reportFile, findingsFolder, unconfirmedFolder, runsFolder, bundlesFolder} {
-		if _, err := os.Lstat(j.path(name)); err != nil {
-			continue
-		}
-		if earlier == "" {
-			if earlier, err = os.MkdirTemp(j.Out, "earlier-"); err != nil {
-				return err
-			}
-			j.Progress("What an earlier probe left is now in " + earlier + ".")
-		}
-		if err := os.Rename(j.path(name), filepath.Join(earlier, name)); err != nil {
-			return err
-		}
+// setAside moves away what an earlier probe has left, which the user may have edited.
+func (j *Job) setAside() error {
+	earlier, err := outdir.MoveAside(j.Out, recordFile, reportFile, findingsFolder, unconfirmedFolder, runsFolder, bundlesFolder)
+	if earlier != "" {
+		j.Progress("What an earlier probe left is now in " + earlier + ".")
 	}
-	return nil
+	return err
 }
 
-// note keeps what has become of a candidate.
+// note adds a finding to the record, in place of one with its name.
 func (j *Job) note(f finding) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

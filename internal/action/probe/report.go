@@ -3,10 +3,14 @@ package probe
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/publish"
 )
 
 // report says what was found, tried and left. Each text from a sample or an operator goes through quote.
@@ -50,24 +54,37 @@ func (j *Job) report(quote func(string) string) string {
 	return text.String()
 }
 
+// coverage counts the trials of each group.
 func (r record) coverage() (lines []string) {
-	type counts struct{ tried, skipped, left int }
-	all := map[string]*counts{}
-	of := func(family string) *counts {
-		group := cmp.Or(map[string]string{input: "inputs", longName: "inputs", again: "inputs", deletion: "inputs", faulty: "faults"}[family], "surroundings")
-		all[group] = cmp.Or(all[group], &counts{})
-		return all[group]
-	}
-	for _, o := range r.Tried {
-		of(o.Family).tried++
-		of(o.Family).skipped += min(1, len(o.SkipReason))
-	}
-	for _, t := range r.Left {
-		of(t.Family).left++
-	}
-	for _, group := range keysOf(all, nil) {
-		seq := all[group]
-		lines = append(lines, fmt.Sprintf("%s: %d tried, of which %d could show nothing, and %d left", group, seq.tried, seq.skipped, seq.left))
+	for _, group := range []string{"faults", "inputs", "surroundings"} {
+		tried := filter(r.Tried, func(o outcome) bool { return groupOf(o.Family) == group })
+		skipped := filter(tried, func(o outcome) bool { return o.SkipReason != "" })
+		left := filter(r.Left, func(t trial) bool { return groupOf(t.Family) == group })
+		if len(tried)+len(left) > 0 {
+			lines = append(lines, fmt.Sprintf("%s: %d tried, of which %d could show nothing, and %d left", group, len(tried), len(skipped), len(left)))
+		}
 	}
 	return lines
+}
+
+func groupOf(family string) string {
+	return cmp.Or(map[string]string{input: "inputs", longName: "inputs", madeAgain: "inputs", deletion: "inputs", faulty: "faults"}[family], "surroundings")
+}
+
+// cleaner hides the secrets of the samples in what a probe prints.
+type cleaner struct{ publish.Cleaner }
+
+func newCleaner(samples []scenario.Manifest) cleaner {
+	files := map[string][]byte{}
+	for i, manifest := range samples {
+		files[fmt.Sprint(i, ".json")], _ = manifest.Object.MarshalJSON() // It was read from YAML.
+	}
+	return cleaner{publish.ScenarioCleaner(files)}
+}
+
+var cutWord = regexp.MustCompile(`[^\s"]+…`)
+
+// Text also drops a word that shorten has cut, since a part of a secret would not be found.
+func (c cleaner) Text(text string) string {
+	return c.Cleaner.Text(cutWord.ReplaceAllString(text, "…"))
 }

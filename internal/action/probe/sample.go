@@ -16,6 +16,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/pasted"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
 // target names an object in a trial's namespace, as a step does.
@@ -24,9 +25,11 @@ type target struct {
 	Name string `json:"name"`
 }
 
+func targetOf(key timeline.Key) target { return target{key.Resource, key.Name} }
+
 func (t target) String() string { return t.Kind + " " + t.Name }
 
-// call writes a function of conditions with the object as its arguments.
+// call returns the CEL that calls a function with the object's kind and name.
 func (t target) call(function string) string {
 	return function + "(" + literal(t.Kind) + ", " + literal(t.Name) + ")"
 }
@@ -114,7 +117,15 @@ func specSchema(ctx context.Context, client *kube.Client, ref kube.Ref) (schema,
 	return crd.Spec.Versions[at].Schema.OpenAPIV3Schema.Properties["spec"], nil
 }
 
-// with returns the objects of a trial, with another form of one subject.
+// deletionOrder lists the subjects with the last first, since it may depend on the others.
+func (s sample) deletionOrder() (targets []target) {
+	for _, one := range slices.Backward(s.subjects) {
+		targets = append(targets, one.target)
+	}
+	return targets
+}
+
+// with returns the objects of a trial, with one subject replaced.
 func (s sample) with(of subject, form *unstructured.Unstructured) []*unstructured.Unstructured {
 	objects := slices.Clone(s.own)
 	objects[slices.Index(objects, of.object)] = form

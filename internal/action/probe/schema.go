@@ -21,7 +21,7 @@ type schema = apiextensions.JSONSchemaProps
 // maxMissing is how many levels below what the sample has an edit may lie.
 const maxMissing = 5
 
-// sorts of edit, in the order in which they are tried. Those of one sort share a trial.
+// The kinds of edit, in the order in which they are tried. Only those of one kind share a trial.
 const (
 	setsPlain = iota
 	changesValue
@@ -31,21 +31,22 @@ const (
 	setsText
 )
 
-// rankedEdit is an edit with its place in the order.
+// rankedEdit is an edit with what decides its place in the order.
 type rankedEdit struct {
 	edit
-	missing, sort int
+	missing, kind int
 }
 
 // editor walks a schema beside a sample.
 type editor struct {
-	// known holds texts from all the samples under "parent.key", since those may name something that exists.
+	// known holds the strings of all the samples by "parent.key". They are reused, since they may name something that exists.
 	known map[string]string
 	found []rankedEdit
 }
 
-// spot is a field. Where the sample lacks it, at is the first parent that is missing, and wrap builds what goes there.
-type spot struct {
+// location is a field to edit. If the sample lacks it, at is the first missing parent, missing counts the levels from there,
+// and wrap builds the parents around a value.
+type location struct {
 	field, at path
 	missing   int
 	wrap      func(any) any
@@ -66,15 +67,17 @@ func (e *editor) learn(parent, key string, value any) {
 	}
 }
 
-func (e *editor) offer(s spot, sort int, value any) {
+func (e *editor) offer(s location, kind int, value any) {
 	made := edit{Field: s.field, At: s.at}
 	if value != nil {
 		made.Value = json.RawMessage(literal(s.wrap(value)))
 	}
-	e.found = append(e.found, rankedEdit{made, max(1, s.missing), sort})
+	e.found = append(e.found, rankedEdit{made, max(1, s.missing), kind})
 }
 
-func present(field path) spot { return spot{field, field, 0, func(value any) any { return value }} }
+func present(field path) location {
+	return location{field, field, 0, func(value any) any { return value }}
+}
 
 // walk offers the edits of a field that the sample has.
 func (e *editor) walk(field path, node schema, current any) {
@@ -88,7 +91,7 @@ func (e *editor) walk(field path, node schema, current any) {
 			}
 		}
 	default:
-		for _, value := range e.others(field, node, current) {
+		for _, value := range e.otherValues(field, node, current) {
 			e.offer(present(field), changesValue, value)
 		}
 	}
@@ -107,7 +110,7 @@ func (e *editor) walkFields(at path, node schema, current map[string]any) {
 		if current[key] == nil {
 			s := present(field)
 			s.missing = 1
-			e.invent(s, properties[key])
+			e.walkMissing(s, properties[key])
 			continue
 		}
 		if !slices.Contains(node.Required, key) {
@@ -126,7 +129,7 @@ func entriesOf(node schema) *schema {
 
 func isQuantity(node schema) bool { return node.XIntOrString && node.Pattern != "" }
 
-// newKey suits labels and annotations, or else a list of resources.
+// newKey returns a key for a map: cpu if it holds quantities, and otherwise one that suits labels and annotations.
 func newKey(entries schema) string {
 	if isQuantity(entries) {
 		return "cpu"
@@ -134,33 +137,33 @@ func newKey(entries schema) string {
 	return "example.com/probe"
 }
 
-// invent offers the edits of a field that the sample lacks.
-func (e *editor) invent(s spot, node schema) {
+// walkMissing offers the edits of a field that the sample lacks.
+func (e *editor) walkMissing(s location, node schema) {
 	switch {
 	case s.missing > maxMissing:
 	case node.Type == "array" && node.Items != nil && node.Items.Schema != nil:
 		e.offer(s, setsEmpty, []any{})
-		e.invent(spot{s.field, s.at, s.missing, func(item any) any { return s.wrap([]any{item}) }}, *node.Items.Schema)
+		e.walkMissing(location{s.field, s.at, s.missing, func(item any) any { return s.wrap([]any{item}) }}, *node.Items.Schema)
 	case entriesOf(node) != nil:
 		key := newKey(*entriesOf(node))
-		e.invent(spot{s.field, s.at, s.missing, func(entry any) any { return s.wrap(map[string]any{key: entry}) }}, entryOf(*entriesOf(node)))
+		e.walkMissing(location{s.field, s.at, s.missing, func(entry any) any { return s.wrap(map[string]any{key: entry}) }}, entryOf(*entriesOf(node)))
 	case node.Type == "object":
-		e.inventFields(s, node)
+		e.walkMissingFields(s, node)
 	default:
-		sort := setsPlain
+		kind := setsPlain
 		if node.Type == "string" && node.Enum == nil {
-			sort = setsText
+			kind = setsText
 		}
 		if node.Default != nil && isQuantity(node) {
-			sort = changesValue
+			kind = changesValue
 		}
-		for _, value := range e.others(s.field, node, decoded(node.Default)) {
-			e.offer(s, sort, value)
+		for _, value := range e.otherValues(s.field, node, decoded(node.Default)) {
+			e.offer(s, kind, value)
 		}
 	}
 }
 
-// entryOf keeps the text in a map from being taken for the name of an object.
+// entryOf gives the strings in a map a fixed value, so that they do not count as setsText.
 func entryOf(node schema) schema {
 	if node.Type == "string" && node.Enum == nil {
 		node.Enum = []apiextensions.JSON{{Raw: []byte(`"probe"`)}}
@@ -168,32 +171,32 @@ func entryOf(node schema) schema {
 	return node
 }
 
-func (e *editor) inventFields(s spot, node schema) {
-	e.offer(s, setsPlain, e.least(s.field, node))
+func (e *editor) walkMissingFields(s location, node schema) {
+	e.offer(s, setsPlain, e.minimal(s.field, node))
 	for _, key := range slices.Sorted(maps.Keys(node.Properties)) {
-		e.invent(spot{s.field.key(key), s.at, s.missing + 1, func(value any) any {
-			fields := e.least(s.field, node).(map[string]any)
+		e.walkMissing(location{s.field.key(key), s.at, s.missing + 1, func(value any) any {
+			fields := e.minimal(s.field, node).(map[string]any)
 			fields[key] = value
 			return s.wrap(fields)
 		}}, node.Properties[key])
 	}
 }
 
-// least is a value with only what the schema requires.
-func (e *editor) least(field path, node schema) any {
+// minimal returns a value with only what the schema requires.
+func (e *editor) minimal(field path, node schema) any {
 	switch {
 	case node.Type == "object":
 		fields := map[string]any{}
 		for _, key := range node.Required {
 			if inner, declared := node.Properties[key]; declared && inner.Default == nil {
-				fields[key] = e.least(field.key(key), inner)
+				fields[key] = e.minimal(field.key(key), inner)
 			}
 		}
 		return fields
 	case node.Type == "array" && node.Items != nil && node.Items.Schema != nil:
-		return []any{e.least(field, *node.Items.Schema)}
+		return []any{e.minimal(field, *node.Items.Schema)}
 	}
-	return append(e.others(field, node, nil), "probe")[0]
+	return append(e.otherValues(field, node, nil), "probe")[0]
 }
 
 func decoded(value *apiextensions.JSON) any {
@@ -204,8 +207,8 @@ func decoded(value *apiextensions.JSON) any {
 	return plain
 }
 
-// others lists values that differ from the current one, which may be nil.
-func (e *editor) others(field path, node schema, current any) (values []any) {
+// otherValues lists values that differ from the current one, which may be nil.
+func (e *editor) otherValues(field path, node schema, current any) (values []any) {
 	switch {
 	case node.Enum != nil:
 		for _, choice := range node.Enum {

@@ -15,79 +15,84 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kuberepro/kuberepro/internal/cell"
+	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
 // faultShare is the part of the time that goes to faults, while there are other trials too.
 const faultShare = 0.25
 
-// search runs trials in rounds, and narrows each candidate down to what it needs.
+// search runs trials in rounds on a shared cluster, and narrows each candidate down to its trigger.
 type search struct {
 	spec     cell.Spec
-	lab      *lab
+	cluster  *cluster
 	sample   sample
 	baseline *baseline
-	// raise is given each candidate that has been narrowed down.
-	raise func(trial, *candidate)
+	// onCandidate is given each candidate that has been narrowed down.
+	onCandidate func(trial, *candidate)
 
 	namespaces atomic.Int64
-	// claimed holds the causes of the candidates so far, shapes the writes and series of writes that have got their faults,
-	// and references the undisturbed sequence of each change.
-	claimed, shapes, references sync.Map
+	// reported holds the causes of the candidates so far.
+	reported sync.Map
+	// faulted holds the writes, and the sets of writes, for which fault trials have been queued.
+	faulted sync.Map
+	// undisturbed maps the edits of a change to a function that returns how it ends with no fault.
+	undisturbed sync.Map
 
 	queue []trial
 	tried []outcome
-	// chased holds the candidate of each trial that has been split, until a part has it too.
-	chased map[string]*attempt
-	// spent is the time that went to faults, and to the rest.
-	spent map[bool]time.Duration
+	// narrowing maps the cause of a candidate to its attempt, from when that is split until a part of it shows the same.
+	narrowing map[string]*attempt
+	// faultTime is the part of totalTime that went to faults.
+	faultTime, totalTime time.Duration
 }
 
-func (s *search) isClaimed(cause string) bool {
-	_, claimed := s.claimed.Load(cause)
-	return claimed
+func (s *search) isReported(cause string) bool {
+	_, reported := s.reported.Load(cause)
+	return reported
 }
 
-// prepare gives a new lab what all trials share.
+// prepare applies to a new cluster what all trials share, and waits until the operator has dealt with it.
 func (s *search) prepare() error {
 	began := time.Now()
-	for _, next := range s.setUp() {
-		if err := next.take(s.lab.ctx, s.lab, "default"); err != nil {
+	for _, next := range []step{growingVolumes, s.applyShared()} {
+		if err := next.take(s.cluster.ctx, s.cluster, "default"); err != nil {
 			return fmt.Errorf("the samples are not accepted: %w", err)
 		}
 	}
-	for last := began; len(s.sample.shared) > 0 && time.Since(last) < leastQuiet && time.Since(began) < leastLimit; time.Sleep(lookSpacing) {
-		for _, event := range s.lab.Events() {
-			if byOperator(event) && event.HasEffect() && event.Time.After(last) {
-				last = event.Time
+	for last := began; len(s.sample.shared) > 0 && time.Since(last) < minQuiet && time.Since(began) < minLimit; time.Sleep(pollInterval) {
+		for _, event := range filter(s.cluster.Events(), (*timeline.Event).HasEffect) {
+			if byOperator(event) {
+				last = latest(last, event.Time)
 			}
 		}
 	}
 	return nil
 }
 
-func (s *search) setUp() []step {
-	return []step{growingVolumes, {Apply: "shared.yaml", objects: s.sample.shared}}
-}
+func (s *search) applyShared() step { return step{Apply: "shared.yaml", objects: s.sample.shared} }
 
 // width is how many trials run at once. They mostly wait.
 func width() int { return min(4*runtime.GOMAXPROCS(0), 16) }
 
-// next takes a round from the queue. Faults go by themselves, since each disturbs the whole operator.
-func (s *search) next() (round []trial) {
+// nextRound takes trials from the queue. Faults get rounds of their own, since each disturbs the whole operator.
+func (s *search) nextRound() (round []trial) {
 	slices.SortStableFunc(s.queue, func(a, b trial) int { return cmp.Compare(a.Rank, b.Rank) })
-	has := func(faults bool) bool {
-		return slices.ContainsFunc(s.queue, func(t trial) bool { return (t.Family == faulty) == faults && (!faults || t.Rank < repeatRank) })
-	}
-	faults := !has(false) || has(true) && s.spent[true].Seconds() < faultShare*(s.spent[true]+s.spent[false]).Seconds()
-	room := map[bool]int{true: width(), false: 2 * width()}[faults]
+	hasOthers := slices.ContainsFunc(s.queue, func(t trial) bool { return t.Family != faulty })
+	hasNewFaults := slices.ContainsFunc(s.queue, func(t trial) bool { return t.Family == faulty && t.Rank < repeatRank })
+	faults, room := !hasOthers || hasNewFaults && s.faultTime.Seconds() < faultShare*s.totalTime.Seconds(), width()
 	if first := s.queue[0]; first.Rank < 0 {
-		faults, room = first.Family == faulty, width()
+		faults = first.Family == faulty
+	} else if !faults {
+		room *= 2
 	}
 	s.queue = slices.DeleteFunc(s.queue, func(t trial) bool {
 		if len(round) == room || (t.Family == faulty) != faults {
 			return false
 		}
-		if t = s.unexplained(t); t.Family != "" {
+		if t.Family == input {
+			t.Edits = slices.DeleteFunc(slices.Clone(t.Edits), s.skipIfHidden)
+		}
+		if t.Family != input || len(t.Edits) > 0 {
 			round = append(round, t)
 		}
 		return true
@@ -95,48 +100,42 @@ func (s *search) next() (round []trial) {
 	return round
 }
 
-// unexplained takes out the edits under a field that makes the operator loop or panic. It gives the zero value if none is left.
-func (s *search) unexplained(t trial) trial {
-	if t.Family != input {
-		return t
-	}
-	t.Edits = slices.DeleteFunc(slices.Clone(t.Edits), func(e edit) bool {
-		for end := range e.Field {
-			if field := e.Field[:end+1].field(); s.isClaimed("field " + field) {
-				s.tried = append(s.tried, outcome{Family: input, Trial: e.String(), SkipReason: "an alarm about " + field + " would hide it"})
-				return true
-			}
+// skipIfHidden records an edit as skipped if it is under a field that is known to make the operator loop or panic.
+func (s *search) skipIfHidden(e edit) bool {
+	for end := range e.Field {
+		if field := e.Field[:end+1].field(); s.isReported("field " + field) {
+			s.tried = append(s.tried, outcome{Family: input, Trial: e.String(), SkipReason: "an alarm about " + field + " would hide it"})
+			return true
 		}
-		return false
-	})
-	if len(t.Edits) == 0 {
-		return trial{}
 	}
-	return t
+	return false
 }
 
-// round runs trials. After a breakdown, it halves those that were running until one is left.
+// round runs trials until ctx ends. If the cluster breaks down, it bisects those that were running, on new clusters that last as long as life.
 func (s *search) round(ctx, life context.Context, trials []trial) error {
 	if ctx.Err() != nil || len(trials) == 0 {
 		s.queue = append(trials, s.queue...)
 		return nil //nolint:nilerr // The end of the budget is no failure.
 	}
-	if err := s.mend(life); err != nil {
+	if err := s.replaceBrokenCluster(life); err != nil {
 		return err
 	}
-	s.lab.Forget()
+	s.cluster.Forget()
 	began := time.Now()
 	attempts := s.runAll(ctx, trials)
-	s.spent[trials[0].Family == faulty] += time.Since(began)
+	s.totalTime += time.Since(began)
+	if trials[0].Family == faulty {
+		s.faultTime += time.Since(began)
+	}
 	var suspects []trial
 	for i, a := range attempts {
 		switch {
-		case a.ended:
-			s.conclude(a.attempt)
-		case a.attempt == nil || ctx.Err() != nil:
+		case a != nil && a.ended:
+			s.conclude(a)
+		case a == nil || ctx.Err() != nil:
 			s.queue = append([]trial{trials[i]}, s.queue...)
 		case len(trials) == 1:
-			s.blame(a.attempt)
+			s.concludeBreakdown(a)
 		default:
 			suspects = append(suspects, trials[i])
 		}
@@ -145,25 +144,18 @@ func (s *search) round(ctx, life context.Context, trials []trial) error {
 	return errors.Join(s.round(ctx, life, slices.Clip(suspects[:half])), s.round(ctx, life, suspects[half:]))
 }
 
-// begun is an attempt, or none if its trial was not reached.
-type begun struct {
-	*attempt
-	ended bool
-}
-
-func (s *search) runAll(ctx context.Context, trials []trial) []begun {
-	running, stop := context.WithCancelCause(s.lab.ctx)
-	defer stop(nil)
-	defer context.AfterFunc(ctx, func() { stop(context.Cause(ctx)) })()
-	attempts := make([]begun, len(trials))
+// runAll returns an attempt for each trial, or nil if it was not started.
+func (s *search) runAll(ctx context.Context, trials []trial) []*attempt {
+	running, stop := s.cluster.until(ctx)
+	defer stop()
+	attempts := make([]*attempt, len(trials))
 	var group errgroup.Group
 	group.SetLimit(width())
 	for i, t := range trials {
 		group.Go(func() error {
 			if running.Err() == nil {
-				a := &attempt{search: s, trial: t, ctx: running}
-				a.run()
-				attempts[i] = begun{a, running.Err() == nil}
+				attempts[i] = &attempt{search: s, trial: t, ctx: running}
+				attempts[i].run()
 			}
 			return nil
 		})
@@ -172,38 +164,41 @@ func (s *search) runAll(ctx context.Context, trials []trial) []begun {
 	return attempts
 }
 
-// mend replaces a lab that has broken down.
-func (s *search) mend(life context.Context) (err error) {
-	if s.lab.ctx.Err() == nil {
+func (s *search) replaceBrokenCluster(ctx context.Context) error {
+	broken := s.cluster
+	if broken.ctx.Err() == nil {
 		return nil
 	}
-	broken := s.lab
-	fresh, err := openLab(life, s.spec, broken.operator)
+	fresh, err := openCluster(ctx, s.spec, broken.operator)
 	if err != nil {
 		return err
 	}
-	s.lab = fresh
+	s.cluster = fresh
 	return errors.Join(broken.close(), s.prepare())
 }
 
-// blame lays a breakdown at the door of the only trial that was running.
-func (s *search) blame(a *attempt) {
-	cause := context.Cause(s.lab.ctx)
+// concludeBreakdown blames a breakdown of the cluster on the only trial that was running.
+func (s *search) concludeBreakdown(a *attempt) {
+	cause := context.Cause(s.cluster.ctx)
 	first, _, _ := strings.Cut(cause.Error(), "\n")
-	a.err = fmt.Errorf("it broke the lab: %s", first)
-	if broken, _ := errors.AsType[breakdown](cause); broken.panicked && a.acting != nil {
-		a.err = a.acting.panicCandidate(broken.line)
+	a.err = fmt.Errorf("it broke the shared cluster: %s", first)
+	if broken, _ := errors.AsType[breakdown](cause); broken.panicked && a.current != nil {
+		a.err = a.current.panicCandidate(broken.line)
 	}
 	a.refused = nil
 	s.conclude(a)
 }
 
+// conclude records how a trial ended. If one with several edits or children did not end well, it queues the parts instead.
 func (s *search) conclude(a *attempt) {
 	s.tried = append(s.tried, a.refused...)
-	s.queue = append(s.queue, a.more...)
+	s.queue = append(s.queue, a.followUps...)
 	found, hasCandidate := errors.AsType[*candidate](a.err)
 	_, skipped := errors.AsType[skipReason](a.err)
-	ended := outcome{Family: a.Family, Trial: map[bool]string{true: "changed to and from: "}[a.Changes] + a.String()}
+	ended := outcome{Family: a.Family, Trial: a.String()}
+	if a.Changes {
+		ended.Trial = "changed to and from: " + ended.Trial
+	}
 	switch {
 	case a.Family == input && a.size() == 0:
 		return
@@ -211,22 +206,17 @@ func (s *search) conclude(a *attempt) {
 		a.Missed = true
 		s.queue = append(s.queue, a.trial)
 		return
-	case hasCandidate && isHealthyRun(found.steps, a.baseline.steps):
+	case hasCandidate && found.lacksTrigger(a.baseline.steps):
 		ended.Failure = "another trial seems to have disturbed it: " + found.sentence
 	case hasCandidate && a.size() > 1:
-		s.chased[found.causes[0]] = a
-		rank := -2
-		if found.exact && a.Family == input {
-			rank = a.Rank - 1 // Some operators have one for every other field, which must not hold up all else.
-		}
-		s.queue = append(s.queue, a.split(rank, found.causes[0], found.sentence)...)
+		s.narrow(a, found)
 		return
 	case a.err != nil && a.size() > 1 && a.Family != faulty:
-		s.queue = append(s.queue, a.split(a.Rank+1, a.Chases, a.err.Error())...)
+		s.queue = append(s.queue, a.split(a.Rank+1, a.Narrows, a.err.Error())...)
 		return
 	case hasCandidate:
 		ended.Alarm = found.sentence
-		s.claim(a.trial, found)
+		s.report(a.trial, found)
 	case skipped:
 		ended.SkipReason = a.err.Error()
 	case a.err != nil:
@@ -235,35 +225,41 @@ func (s *search) conclude(a *attempt) {
 	s.tried = append(s.tried, ended)
 }
 
-// claim raises a candidate unless an earlier one has the same cause.
-func (s *search) claim(t trial, found *candidate) {
-	delete(s.chased, found.causes[0])
+// narrow queues the parts of a trial that gave a candidate. They go first, unless it is a field that differs after a change of input:
+// an operator that does not update an object has very many of those.
+func (s *search) narrow(a *attempt, found *candidate) {
+	s.narrowing[found.causes[0]] = a
+	rank := -2
+	if found.exact && a.Family == input {
+		rank = a.Rank - 1
+	}
+	s.queue = append(s.queue, a.split(rank, found.causes[0], found.sentence)...)
+}
+
+// report passes on a candidate, unless an earlier one has the same cause.
+func (s *search) report(t trial, found *candidate) {
+	delete(s.narrowing, found.causes[0])
 	if !found.exact {
 		found.causes = []string{found.causes[0] + ", by " + t.trigger()}
 	}
-	if s.isClaimed(found.causes[0]) {
+	if s.isReported(found.causes[0]) {
 		return
 	}
 	for _, cause := range found.causes {
-		s.claimed.Store(cause, true)
+		s.reported.Store(cause, true)
 	}
 	if (found.rising != "" || found.check == panics) && t.Family == input && t.size() == 1 && t.Edits[0].Value != nil {
-		s.claimed.Store("field "+t.trigger(), true)
+		s.reported.Store("field "+t.trigger(), true)
 	}
-	s.raise(t, found)
+	s.onCandidate(t, found)
 }
 
-// raiseUnsplit raises the candidates that no part of their trial has, since they need several things together.
-func (s *search) raiseUnsplit() {
-	for _, cause := range keysOf(s.chased, nil) {
-		if a := s.chased[cause]; !slices.ContainsFunc(s.queue, func(t trial) bool { return t.Chases == cause }) {
+// reportUnsplit reports the candidates that no part of their trial has shown, which need several things together.
+func (s *search) reportUnsplit() {
+	for _, cause := range keysOf(s.narrowing, nil) {
+		if a := s.narrowing[cause]; !slices.ContainsFunc(s.queue, func(t trial) bool { return t.Narrows == cause }) {
 			found, _ := errors.AsType[*candidate](a.err)
-			s.claim(a.trial, found)
+			s.report(a.trial, found)
 		}
 	}
-}
-
-// isHealthyRun is true of steps that hold no trigger.
-func isHealthyRun(steps, healthy []step) bool {
-	return len(steps) == len(healthy) && steps[0].Apply == healthy[0].Apply
 }

@@ -1,11 +1,9 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,38 +26,30 @@ func (e skipReason) Error() string { return string(e) }
 
 const errMissed = skipReason("the fault did not strike")
 
-// sequence is a series of steps in one namespace. A candidate or a skip reason ends it as its error, and its methods then do nothing.
+// sequence is a series of steps in one namespace. Its methods chain, and do nothing once err is set.
 type sequence struct {
 	*search
 	ctx       context.Context
-	lab       *lab
+	cluster   *cluster
 	namespace string
 	subject   target
 	steps     []step
-	err       error
+	// err is a candidate, a skip reason or a failure.
+	err error
 
-	// began is when the steps after the last checkpoint began.
-	began time.Time
-	// settled is the last checkpoint.
+	// settled is the last checkpoint, and began is when the first step after it was taken.
 	settled *checkpoint
-	// checksComplaints is set where the input may be invalid.
-	checksComplaints bool
-	// onDeletion is a trial whose fault strikes the deletion.
+	began   time.Time
+	// mayBeInvalid is set if a complaint about the input is a reason to skip the trial.
+	mayBeInvalid bool
+	// onDeletion is a trial whose fault strikes the deletion of the subject.
 	onDeletion *trial
 }
 
-// checkpoint is the state of a sequence once it has settled, with the steps and events that led there.
-type checkpoint struct {
-	steps []step
-	state state
-	// events are those since the checkpoint before, and took is the time until the last change among them.
-	events []*timeline.Event
-	took   time.Duration
-}
-
-func (s *search) begin(ctx context.Context, of subject) *sequence {
-	seq := &sequence{search: s, ctx: ctx, lab: s.lab, namespace: fmt.Sprintf("probe-%05d", s.namespaces.Add(1)), subject: of.target}
-	core := seq.lab.Client.Typed.CoreV1()
+// newSequence creates a namespace, and waits until pods can be created in it.
+func (s *search) newSequence(ctx context.Context, of subject) *sequence {
+	seq := &sequence{search: s, ctx: ctx, cluster: s.cluster, namespace: fmt.Sprintf("probe-%05d", s.namespaces.Add(1)), subject: of.target}
+	core := seq.cluster.Client.Typed.CoreV1()
 	_, seq.err = core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: seq.namespace}}, metav1.CreateOptions{})
 	if seq.err == nil {
 		seq.err = await.Success(ctx, await.StartLimit, "a namespace", func(ctx context.Context) error {
@@ -79,96 +69,73 @@ func (seq *sequence) take(steps ...step) *sequence {
 			break
 		}
 		seq.steps = append(seq.steps, next)
-		if err := next.take(seq.ctx, seq.lab, seq.namespace); err != nil {
-			seq.err = skipReason("refused: " + shorten(seq.plain(err.Error())))
+		if err := next.take(seq.ctx, seq.cluster, seq.namespace); err != nil {
+			seq.err = skipReason("refused: " + shorten(seq.normalize(err.Error())))
 		}
 	}
 	return seq
 }
 
-// plain names the namespace as a scenario's.
-func (seq *sequence) plain(text string) string {
+// normalize replaces the sequence's namespace with default, which is where a scenario runs.
+func (seq *sequence) normalize(text string) string {
 	return strings.ReplaceAll(text, seq.namespace, metav1.NamespaceDefault)
 }
 
-// takeWith disturbs the operator's answer to a step.
-func (seq *sequence) takeWith(t trial, next step) *sequence {
+// takeWithFault takes a step, and injects a trial's fault into the writes with which the operator answers it.
+func (seq *sequence) takeWithFault(t trial, next step) *sequence {
 	f := *t.Fault
-	ref, err := seq.lab.Client.Ref(f.Kind, "")
-	if seq.err != nil || err != nil {
-		seq.err = errors.Join(seq.err, err)
+	ref, err := seq.cluster.Client.Ref(f.Kind, "")
+	if seq.err = errors.Join(seq.err, err); seq.err != nil {
 		return seq
 	}
 	armed := &fault.Fault{Kind: f.Do, Skip: f.Skip, At: fault.Write{
 		Verb: f.Verb, Resource: ref.Resource.GroupResource(), Subresource: f.Subresource, Namespace: seq.namespace, Name: f.Name,
 	}}
-	proxy := seq.lab.Proxy(f.Operator)
+	proxy := seq.cluster.Proxy(f.Operator)
 	proxy.Arm(armed)
 	seq.steps = append(seq.steps, step{Fault: &f})
-	seq.take(next).awaitQuiet(map[bool]time.Duration{false: seq.baseline.quiet, true: seq.baseline.limit}[t.Missed], armed.Struck())
+	quiet := seq.baseline.quiet
+	if t.Missed {
+		quiet = seq.baseline.limit
+	}
+	seq.take(next).awaitQuiet(quiet, armed.Struck())
 	switch struck := proxy.Disarm(armed); {
 	case struck && f.Do == fault.Crash:
-		seq.err = errors.Join(seq.err, seq.lab.disturbed(seq.lab.restartOperator))
+		defer seq.cluster.disturb()()
+		seq.err = errors.Join(seq.err, seq.cluster.restartOperator())
 	case struck && f.Do == fault.Lag:
-		_ = seq.lab.disturbed(func() error {
-			time.Sleep(fault.LagTime)
-			return nil
-		})
+		defer seq.cluster.disturb()()
+		time.Sleep(fault.LagTime)
 	case !struck && seq.err == nil:
 		seq.err = errMissed
 	}
 	return seq
 }
 
-// events lists the writes in the namespace since a time.
-func (seq *sequence) events(since time.Time) (events []*timeline.Event) {
-	for _, event := range seq.lab.Events() {
-		// The endpoints of simulated pods are refused for ever.
-		if event.Namespace == seq.namespace && event.Source == timeline.FromAudit && !event.Time.Before(since) && !strings.HasPrefix(event.Resource, "endpoint") {
-			events = append(events, event)
+// events lists the writes in the namespace since a time. It leaves out endpoints, which pods on loopback cannot have.
+func (seq *sequence) events(since time.Time) []*timeline.Event {
+	return filter(seq.cluster.Events(), func(e *timeline.Event) bool {
+		return e.Namespace == seq.namespace && e.Source == timeline.FromAudit && !e.Time.Before(since) && !strings.HasPrefix(e.Resource, "endpoint")
+	})
+}
+
+func filter[T any](items []T, wanted func(T) bool) (kept []T) {
+	for _, item := range items {
+		if wanted(item) {
+			kept = append(kept, item)
 		}
 	}
-	return events
+	return kept
 }
 
-func targetOf(event *timeline.Event) target { return target{event.Resource, event.Name} }
-
-// settle waits for rest, and makes the checks that need no other sequence.
-func (seq *sequence) settle() *sequence { return seq.settleFor(seq.baseline.quiet) }
-
-func (seq *sequence) settleFor(quiet time.Duration) *sequence {
-	if seq.err != nil {
-		return seq
-	}
-	took := seq.awaitQuiet(quiet, nil).Sub(seq.began)
-	if seq.checksComplaints && (seq.err == nil || errors.Is(seq.err, errFlapping)) {
-		seq.err = cmp.Or(seq.complaint(), seq.err)
-	}
-	if errors.Is(seq.err, errFlapping) {
-		seq.err = seq.checkSlowLoop()
-	}
-	if seq.err == nil {
-		seq.err = seq.checkNoOps()
-	}
-	if seq.err != nil {
-		return seq
-	}
-	seq.steps = append(seq.steps, settleFor(took))
-	seq.settled = &checkpoint{steps: slices.Clone(seq.steps), events: seq.events(seq.began), took: took}
-	seq.settled.state, seq.err = seq.snapshot()
-	seq.began = time.Time{}
-	seq.steps[len(seq.steps)-1].Settle.MayLag = seq.settled.state.lags()
-	return seq
-}
-
-func (seq *sequence) at(kind string) (dynamic.ResourceInterface, error) {
-	ref, err := seq.lab.Client.Ref(kind, seq.namespace+"/")
-	return seq.lab.Client.At(ref), err
+func (seq *sequence) resource(kind string) (dynamic.ResourceInterface, error) {
+	ref, err := seq.cluster.Client.Ref(kind, seq.namespace+"/")
+	return seq.cluster.Client.At(ref), err
 }
 
 // get returns nil for an object that is not there.
 func (seq *sequence) get(object target) (*unstructured.Unstructured, error) {
-	resource, err := seq.at(object.Kind)
+	resource, err := seq.resource(object.Kind)
 	if err != nil {
 		return nil, err
 	}
@@ -179,24 +146,15 @@ func (seq *sequence) get(object target) (*unstructured.Unstructured, error) {
 	return found, err
 }
 
-// clear takes the sequence's resources from the operator's hands, so that a loop does not go on beside later trials.
-// Deleting the namespace would cost the API server more than a trial does.
-func (seq *sequence) clear() {
-	for _, object := range append(seq.subjects(), seq.subject) {
-		if resource, err := seq.at(object.Kind); err == nil {
-			// What stays costs only time.
-			_ = resource.Delete(seq.lab.ctx, object.Name, metav1.DeleteOptions{})
-			if _, panicked := seq.lab.panics.Load(seq.namespace); panicked {
-				_, _ = resource.Patch(seq.lab.ctx, object.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+// cleanUp deletes the sequence's custom resources, so that a loop does not go on beside later trials. It ignores errors,
+// since what stays costs only time. Deleting the namespace would cost the API server more than a trial does.
+func (seq *sequence) cleanUp() {
+	for _, object := range append(seq.sample.deletionOrder(), seq.subject) {
+		if resource, err := seq.resource(object.Kind); err == nil {
+			_ = resource.Delete(seq.cluster.ctx, object.Name, metav1.DeleteOptions{})
+			if _, panicked := seq.cluster.panics.Load(seq.namespace); panicked {
+				_, _ = resource.Patch(seq.cluster.ctx, object.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 			}
 		}
 	}
-}
-
-// subjects lists the last first, since it may depend on the others.
-func (s *search) subjects() (targets []target) {
-	for _, one := range slices.Backward(s.sample.subjects) {
-		targets = append(targets, one.target)
-	}
-	return targets
 }

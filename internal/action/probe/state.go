@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,17 +16,17 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 )
 
-// This file says what the objects of a sequence are like, and where two sequences differ.
+// This file takes snapshots of a namespace, and lists where two of them differ.
 
 // state holds the objects of a namespace. Those with generated names are only counted, under the start of their names.
 type state map[target]*object
 
 type object struct {
-	// written is set if the operator has written it, created if it has made it, and given if it is a sample's.
+	// written is set if the operator has written it, created if the operator has created it, and given if it is one of the samples.
 	written, created, given bool
-	// copies is zero unless its name was generated.
+	// copies counts the objects with this generateName. It is zero for an object with a fixed name.
 	copies int
-	// fields goes by the text of each path.
+	// fields holds the values that are compared, by the text of their paths.
 	fields map[string]field
 	whole  *unstructured.Unstructured
 }
@@ -42,21 +43,21 @@ const (
 )
 
 var (
-	// records are kinds that tell the way by which a state was reached.
-	records = []string{"controllerrevisions.apps", "replicasets.apps"}
-	// tellsTheWay matches fields that do, and those that Kubernetes chooses.
-	tellsTheWay = regexp.MustCompile(`(?i)generation|revision|hash|checksum|last-?applied|restart(ed)?-?at|(updated|created)-?at|timestamp|resourceVersion|` +
+	// historyKinds record how a state was reached, and so are not compared.
+	historyKinds = []string{"controllerrevisions.apps", "replicasets.apps"}
+	// volatileField and volatileValue match what differs between any two runs: times, IDs, hashes and addresses.
+	volatileField = regexp.MustCompile(`(?i)generation|revision|hash|checksum|last-?applied|restart(ed)?-?at|(updated|created)-?at|timestamp|resourceVersion|` +
 		`\buid\b|clusterIP|nodePort|volumeName|ipFamil|pv\.kubernetes\.io|storage-provisioner|` + regexp.QuoteMeta(fault.TouchAnnotation))
-	ownValue = regexp.MustCompile(`kube-api-access-|\d{4}-\d\d-\d\dT\d\d:\d\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|\b127\.(9[67]|244)\.\d|` + regexp.QuoteMeta(fault.TouchAnnotation))
-	// summary matches the parts of a status that say how a resource is doing.
-	summary = regexp.MustCompile(`^status\.(phase|state|ready|conditions\[type=.*\]\.status)$`)
+	volatileValue = regexp.MustCompile(`kube-api-access-|\d{4}-\d\d-\d\dT\d\d:\d\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|\b127\.(9[67]|244)\.\d|` + regexp.QuoteMeta(fault.TouchAnnotation))
+	// statusSummary matches the parts of a status that say how a resource is doing.
+	statusSummary = regexp.MustCompile(`^status\.(phase|state|ready|conditions\[type=.*\]\.status)$`)
 )
 
 func (seq *sequence) snapshot() (state, error) {
 	kinds := map[string]bool{}
 	written, created, given := map[target]bool{}, map[target]bool{}, map[target]bool{}
 	for _, event := range seq.events(time.Time{}) {
-		if id := targetOf(event); event.HasEffect() && !slices.Contains(records, id.Kind) {
+		if id := targetOf(event.Key); event.HasEffect() && !slices.Contains(historyKinds, id.Kind) {
 			kinds[id.Kind] = true
 			written[id] = written[id] || byOperator(event)
 			created[id] = created[id] || byOperator(event) && event.Creation()
@@ -65,7 +66,7 @@ func (seq *sequence) snapshot() (state, error) {
 	}
 	found := state{}
 	for kind := range kinds {
-		resource, err := seq.at(kind)
+		resource, err := seq.resource(kind)
 		if err != nil {
 			return nil, err
 		}
@@ -75,13 +76,14 @@ func (seq *sequence) snapshot() (state, error) {
 		}
 		for _, item := range list.Items {
 			id := target{kind, item.GetName()}
-			found.add(id, &object{written: written[id], created: created[id], given: given[id], whole: &item}, seq.plain)
+			found.add(id, &object{written: written[id], created: created[id], given: given[id], whole: &item}, seq.normalize)
 		}
 	}
 	return found, nil
 }
 
-func (s state) add(id target, o *object, plain func(string) string) {
+// add keeps what the operator decides: labels, annotations and content, but of the samples only how they are doing.
+func (s state) add(id target, o *object, normalize func(string) string) {
 	o.fields = map[string]field{}
 	if prefix := o.whole.GetGenerateName(); prefix != "" && len(id.Name) >= min(len(prefix)+5, 63) {
 		id.Name = prefix
@@ -89,13 +91,13 @@ func (s state) add(id target, o *object, plain func(string) string) {
 		s[id].copies++
 		return
 	}
-	id.Name = plain(id.Name)
+	id.Name = normalize(id.Name)
 	s[id] = o
-	o.flatten(nil, o.whole.Object, plain)
+	o.flatten(nil, o.whole.Object, normalize)
 	maps.DeleteFunc(o.fields, func(name string, f field) bool {
 		switch f.path[0] {
 		case ".status":
-			return !summary.MatchString(name) || !o.isCustom()
+			return !statusSummary.MatchString(name) || !o.isCustom()
 		case ".metadata":
 			return o.given || f.path[1] != ".labels" && f.path[1] != ".annotations"
 		}
@@ -103,7 +105,18 @@ func (s state) add(id target, o *object, plain func(string) string) {
 	})
 }
 
-func (o *object) isCustom() bool { return strings.Contains(o.whole.GroupVersionKind().Group, ".") }
+func (o *object) isCustom() bool { return isCustomGroup(o.whole.GroupVersionKind().Group) }
+
+func isCustomGroup(group string) bool { return strings.Contains(group, ".") }
+
+// children lists the objects with fixed names that the operator has created.
+func (s state) children() []target {
+	return filter(sortedTargets(maps.Keys(s)), func(id target) bool { return s[id].created && s[id].copies == 0 })
+}
+
+func sortedTargets(ids iter.Seq[target]) []target {
+	return slices.SortedFunc(ids, func(a, b target) int { return cmp.Compare(a.String(), b.String()) })
+}
 
 // lags is true if an object's controller has not reported its latest generation.
 func (s state) lags() bool {
@@ -116,32 +129,33 @@ func (s state) lags() bool {
 	return false
 }
 
-func (o *object) flatten(at path, value any, plain func(string) string) {
+// flatten adds each leaf of a value to the fields. A list of plain values counts as a set.
+func (o *object) flatten(at path, value any, normalize func(string) string) {
 	if text, is := value.(string); is {
-		value = plain(text)
+		value = normalize(text)
 	}
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
 		for key, inner := range value {
-			o.flatten(at.key(plain(key)), inner, plain)
+			o.flatten(at.key(normalize(key)), inner, normalize)
 		}
 	case []any:
 		for i, item := range value {
 			if _, isObject := item.(map[string]any); isObject {
-				o.flatten(at.item(value, i), item, plain)
+				o.flatten(at.item(value, i), item, normalize)
 			} else {
-				o.flatten(at.with("="+plain(literal(item))), true, plain)
+				o.flatten(at.with("="+normalize(literal(item))), true, normalize)
 			}
 		}
 	default:
-		if name := at.String(); !tellsTheWay.MatchString(name) && !ownValue.MatchString(name+literal(value)) {
+		if name := at.String(); !volatileField.MatchString(name) && !volatileValue.MatchString(name+literal(value)) {
 			o.fields[name] = field{at, value}
 		}
 	}
 }
 
-// difference is one between the state that was reached and the one that was expected. With no path it is about the whole object.
+// difference is a place in which a state is not as expected. With no path it is about the whole object.
 type difference struct {
 	target
 	path path
@@ -149,13 +163,15 @@ type difference struct {
 	got, want any
 }
 
-// place is the same for like objects.
+// place names the kind and the field, without the object's name.
 func (d difference) place() string { return strings.TrimSpace(d.Kind + " " + d.path.String()) }
 
+// differences lists missing and extra objects first, then fields, and last statuses, which are furthest from the cause.
 func (s state) differences(want state) (all []difference) {
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(s)), maps.Keys(want))
-	slices.SortFunc(ids, func(a, b target) int { return cmp.Compare(a.String(), b.String()) })
-	for _, id := range slices.Compact(ids) {
+	both := state{}
+	maps.Copy(both, s)
+	maps.Copy(both, want)
+	for _, id := range sortedTargets(maps.Keys(both)) {
 		none := &object{}
 		got, wanted := cmp.Or(s[id], none), cmp.Or(want[id], none)
 		switch {
@@ -170,8 +186,7 @@ func (s state) differences(want state) (all []difference) {
 			all = append(all, fieldDifferences(id, got.fields, wanted.fields)...)
 		}
 	}
-	// What is missing or wrong is nearer to the cause than a status that says so.
-	slices.SortStableFunc(all, func(a, b difference) int { return cmp.Compare(a.distance(), b.distance()) })
+	slices.SortStableFunc(all, func(a, b difference) int { return cmp.Compare(a.part(), b.part()) })
 	return all
 }
 
@@ -188,17 +203,24 @@ func fieldDifferences(id target, got, want map[string]field) (all []difference) 
 	return all
 }
 
-func (d difference) distance() int {
+// The parts of an object that can differ.
+const (
+	inExistence = iota
+	inContent
+	inStatus
+)
+
+func (d difference) part() int {
 	switch {
 	case d.path == nil:
-		return 0
+		return inExistence
 	case d.path[0] == ".status":
-		return 2
+		return inStatus
 	}
-	return 1
+	return inContent
 }
 
-// condition says that the object or the field is as one of the two sides has it.
+// condition returns the CEL which says that the object or field has a value, which is got or want.
 func (d difference) condition(value any) string {
 	count, isCount := value.(int)
 	switch {
@@ -213,15 +235,10 @@ func (d difference) condition(value any) string {
 }
 
 func (d difference) String() string {
-	word := func(value any) string {
-		if value == nil {
-			return "not set"
-		}
-		return shorten(literal(value))
-	}
+	got, want := shorten(literal(d.got)), shorten(literal(d.want))
 	switch _, isCount := d.got.(int); {
 	case isCount:
-		return "the number of " + d.target.String() + "* is " + word(d.got) + ", and not " + word(d.want)
+		return "the number of " + d.target.String() + "* is " + got + ", and not " + want
 	case d.path == nil && d.got == nil:
 		return d.target.String() + " is missing"
 	case d.path == nil:
@@ -229,9 +246,9 @@ func (d difference) String() string {
 	case d.path[len(d.path)-1][0] == '=':
 		return d.target.String() + map[bool]string{true: " has ", false: " lacks "}[d.want == nil] + d.path.String()
 	case d.want == nil:
-		return d.target.String() + " has " + d.path.String() + ": " + word(d.got)
+		return d.target.String() + " has " + d.path.String() + ": " + got
 	case d.got == nil:
-		return d.target.String() + " lacks " + d.path.String() + ": " + word(d.want)
+		return d.target.String() + " lacks " + d.path.String() + ": " + want
 	}
-	return d.target.String() + " has " + d.path.String() + ": " + word(d.got) + ", and not " + word(d.want)
+	return d.target.String() + " has " + d.path.String() + ": " + got + ", and not " + want
 }

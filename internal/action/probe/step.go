@@ -12,7 +12,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/jsonpatch"
 )
 
-// step is one action on the cluster. A trial takes it in the lab, and its JSON form is the same step in a scenario.
+// step is one action on the cluster. A trial takes it on the shared cluster, and its JSON form is the same step in a scenario.
 type step struct {
 	When   map[string]string `json:"when,omitempty"`
 	Apply  string            `json:"apply,omitempty"`
@@ -21,6 +21,7 @@ type step struct {
 	Inject *injectStep       `json:"inject,omitempty"`
 	Fault  *faultStep        `json:"fault,omitempty"`
 	Settle *settleStep       `json:"settle,omitempty"`
+	Judge  *judgeStep        `json:"judge,omitempty"`
 
 	// objects are those of the file that Apply names.
 	objects []*unstructured.Unstructured
@@ -46,7 +47,7 @@ type faultStep struct {
 	write
 }
 
-// write is one that the operator has made. The name is empty if it was generated.
+// write is a request that the operator has made. The name is empty if it was generated.
 type write struct {
 	Verb        string `json:"verb"`
 	Kind        string `json:"kind"`
@@ -56,11 +57,14 @@ type write struct {
 	Skip int `json:"skip,omitempty"`
 }
 
-// longestPause bounds one in a scenario, whose cluster is less busy than the lab.
-const longestPause = 15 * time.Second
+// changedFile holds the samples with the edits of a trial.
+const changedFile = "changed.yaml"
+
+// maxSettle limits a wait in a scenario, whose cluster is less busy than the shared one.
+const maxSettle = 15 * time.Second
 
 func settleFor(took time.Duration) step {
-	return step{Settle: &settleStep{After: min(took+2*time.Second, longestPause).Round(time.Second).String()}}
+	return step{Settle: &settleStep{After: min(took+2*time.Second, maxSettle).Round(time.Second).String()}}
 }
 
 func adding(at path, value any) jsonpatch.Operation {
@@ -71,44 +75,45 @@ func patching(object target, operations ...jsonpatch.Operation) step {
 	return step{Patch: &patchStep{object, operations}}
 }
 
-var annotations = path{".metadata", ".annotations"}
+var (
+	annotations = path{".metadata", ".annotations"}
+	touchPath   = annotations.key(fault.TouchAnnotation)
+)
 
-// touching has an operator look at a resource again.
-func touching(object target) step {
-	return patching(object, adding(annotations.key(fault.TouchAnnotation), "again"))
-}
+// touching changes an annotation, so that the operator reconciles the resource again.
+func touching(object target) step { return patching(object, adding(touchPath, "again")) }
 
 // growingVolumes lets claims of the default StorageClass grow.
 var growingVolumes = patching(target{"storageclasses.storage.k8s.io", "standard"}, adding(path{".allowVolumeExpansion"}, true))
 
-// take leaves faults and waits to its caller.
-func (m step) take(ctx context.Context, l *lab, namespace string) error {
-	refOf := func(t target) (kube.Ref, error) { return l.Client.Ref(t.Kind, namespace+"/"+t.Name) }
+// take carries out an inject, patch, delete or apply step.
+func (s step) take(ctx context.Context, c *cluster, namespace string) error {
+	refOf := func(t target) (kube.Ref, error) { return c.Client.Ref(t.Kind, namespace+"/"+t.Name) }
 	switch {
-	case m.Inject != nil:
-		return l.Inject(ctx, namespace, m.Inject.Sidecar)
-	case m.Patch != nil:
-		ref, err := refOf(m.Patch.target)
+	case s.Inject != nil:
+		return c.Inject(ctx, namespace, s.Inject.Sidecar)
+	case s.Patch != nil:
+		ref, err := refOf(s.Patch.target)
 		if err != nil {
 			return err
 		}
-		return l.Client.Patch(ctx, ref, m.Patch.Ops, func(kube.Edit) {})
-	case m.Delete != nil:
-		ref, err := refOf(*m.Delete)
+		return c.Client.Patch(ctx, ref, s.Patch.Ops, func(kube.Edit) {})
+	case s.Delete != nil:
+		ref, err := refOf(*s.Delete)
 		if err != nil {
 			return err
 		}
-		return l.Client.Delete(ctx, ref)
+		return c.Client.Delete(ctx, ref)
 	}
-	for _, object := range m.objects {
-		ref, err := l.Client.RefOf(object)
+	for _, object := range s.objects {
+		ref, err := c.Client.RefOf(object)
 		if err != nil {
 			return err
 		}
 		if ref.Namespace != "" {
 			ref.Namespace = namespace
 		}
-		if _, err := l.Client.Apply(ctx, ref, object); err != nil {
+		if _, err := c.Client.Apply(ctx, ref, object); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell/fault"
 	"github.com/kuberepro/kuberepro/internal/cell/injector"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
+	"github.com/kuberepro/kuberepro/internal/model/timeline"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
@@ -18,22 +20,22 @@ import (
 
 // The families of trial.
 const (
-	sidecar  = "sidecar"
-	limits   = "limits"
-	marks    = "marks"
-	tampered = "edited-child"
-	removed  = "deleted-child"
-	longName = "long-name"
-	again    = "made-again"
-	deletion = "deletion"
-	input    = "input"
-	faulty   = "fault"
+	sidecar       = "sidecar"
+	defaultLimits = "limits"
+	labelledChild = "marks"
+	editedChild   = "edited-child"
+	deletedChild  = "deleted-child"
+	longName      = "long-name"
+	madeAgain     = "made-again"
+	deletion      = "deletion"
+	input         = "input"
+	faulty        = "fault"
 )
 
 // trial is one thing to try. It is stored, so that a probe can go on later.
 type trial struct {
 	Family string `json:"family"`
-	// Subject is its place among the sample's.
+	// Subject is the index of the custom resource that is varied.
 	Subject  int        `json:"subject,omitempty"`
 	Sidecar  string     `json:"sidecar,omitempty"`
 	Children []target   `json:"children,omitempty"`
@@ -47,22 +49,22 @@ type trial struct {
 	Missed bool `json:"missed,omitempty"`
 	// Rank is lower for what goes first. Below zero, it goes in the next round.
 	Rank int `json:"rank,omitempty"`
-	// Chases is the cause of the candidate for which a larger trial was split into this one.
-	Chases string `json:"chases,omitempty"`
+	// Narrows is the cause of the candidate that a larger trial gave, which was split into this one.
+	Narrows string `json:"chases,omitempty"`
 }
 
 func (t trial) size() int { return len(t.Children) + len(t.Edits) }
 
-// split takes out first the edit whose field is named in what was seen. Without one, it makes up to four parts.
-func (t trial) split(rank int, chases, seen string) (parts []trial) {
-	t.Rank, t.Chases = rank, chases
+// split separates the edit whose field is named in what was seen from the others. With no such edit, it makes up to four parts.
+func (t trial) split(rank int, narrows, seen string) (parts []trial) {
+	t.Rank, t.Narrows = rank, narrows
 	for i, e := range t.Edits {
 		if strings.Contains(strings.ToLower(seen), strings.ToLower(e.Field[len(e.Field)-1][1:])) {
 			suspect, others := t, t
 			suspect.Edits = t.Edits[i : i+1]
 			others.Edits = slices.Concat(t.Edits[:i], t.Edits[i+1:])
 			others.Rank++
-			if chases != "" {
+			if narrows != "" {
 				suspect.Rank = -1
 			}
 			return []trial{suspect, others}
@@ -91,11 +93,11 @@ func (t trial) String() string {
 	switch t.Family {
 	case sidecar:
 		return "with a " + t.Sidecar + " sidecar injected"
-	case marks:
+	case labelledChild:
 		return "with another's label and annotation on " + joined(t.Children)
-	case tampered:
+	case editedChild:
 		return "after an edit of " + joined(t.Children)
-	case removed:
+	case deletedChild:
 		return "after the deletion of " + joined(t.Children)
 	case input:
 		return joined(t.Edits)
@@ -109,12 +111,12 @@ func (t trial) String() string {
 		return strings.Join(strings.Fields(fmt.Sprint("with ", what[t.Fault.Do], " the ", nth, " ", t.Fault.Verb, " of ", t.Fault.Kind, " ", t.Fault.Name, " ", t.Fault.Subresource)), " ") + ", during " + during
 	}
 	return map[string]string{
-		limits: "with a LimitRange's defaults", longName: "with the longest name that is accepted",
-		again: "after the resource is deleted and made again", deletion: "when the sample is deleted",
+		defaultLimits: "with a LimitRange's defaults", longName: "with the longest name that is accepted",
+		madeAgain: "after the resource is deleted and made again", deletion: "when the sample is deleted",
 	}[t.Family]
 }
 
-// trigger is what tells apart the causes of like behaviour.
+// trigger names the field or the family. It tells apart bugs that show in the same way.
 func (t trial) trigger() string {
 	if t.Family == input && len(t.Edits) > 0 {
 		return t.Edits[0].Field.field()
@@ -130,30 +132,25 @@ func (s *search) firstTrials(focus string, seed uint64) ([]trial, error) {
 	}
 	last := len(s.sample.subjects) - 1
 	trials := []trial{
-		{Family: sidecar, Sidecar: injector.Classic}, {Family: sidecar, Sidecar: injector.Native}, {Family: limits}, {Family: longName}, {Family: again},
+		{Family: sidecar, Sidecar: injector.Classic}, {Family: sidecar, Sidecar: injector.Native}, {Family: defaultLimits}, {Family: longName}, {Family: madeAgain},
 	}
-	var children []target
-	for _, d := range s.baseline.state.differences(state{}) {
-		child := s.baseline.state[d.target]
-		if !child.created || child.copies > 0 || s.baseline.varies[d.Kind] {
-			continue
-		}
-		children = append(children, d.target)
+	children := filter(s.baseline.state.children(), func(id target) bool { return !s.baseline.varies[id.Kind] })
+	for _, id := range children {
 		// What holds data or has run once cannot simply be made again.
-		if len(child.whole.GetOwnerReferences()) > 0 && !slices.Contains([]string{claims, secrets, jobs}, d.Kind) {
-			trials = append(trials, trial{Family: removed, Children: []target{d.target}, Rank: 10 + changeDelay})
+		if len(s.baseline.state[id].whole.GetOwnerReferences()) > 0 && !slices.Contains([]string{claims, secrets, jobs}, id.Kind) {
+			trials = append(trials, trial{Family: deletedChild, Children: []target{id}, Rank: depthRank + changeRank})
 		}
 	}
 	if children != nil {
-		trials = append(trials, trial{Family: marks, Children: children}, trial{Family: tampered, Children: children})
+		trials = append(trials, trial{Family: labelledChild, Children: children}, trial{Family: editedChild, Children: children})
 	}
 	for i := range trials {
 		trials[i].Subject = last
 	}
 	if !s.baseline.deletionFails {
-		trials = append(trials, s.faultTrials(trial{Subject: last, Deletes: true}, &s.baseline.deletion)...)
+		trials = append(trials, s.faultTrials(trial{Subject: last, Deletes: true}, s.baseline.deletion)...)
 	}
-	return slices.Concat(trials, s.faultTrials(trial{Subject: last}, &s.baseline.checkpoint), inputs), err
+	return slices.Concat(trials, s.faultTrials(trial{Subject: last}, s.baseline.events), inputs), err
 }
 
 func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error) {
@@ -168,32 +165,45 @@ func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error
 		for _, c := range e.found {
 			known = append(known, c.Field.field())
 		}
-		found := slices.DeleteFunc(e.found, func(c rankedEdit) bool { return focus != "" && !isWithin(c.Field.field(), focus) })
+		// A missing object and its required field give the same edit, which is tried once.
+		seen := map[string]bool{}
+		found := filter(e.found, func(c rankedEdit) bool {
+			key := c.At.String() + string(c.Value)
+			wanted := !seen[key] && (focus == "" || isWithin(c.Field.field(), focus))
+			seen[key] = seen[key] || wanted
+			return wanted
+		})
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(found), func(a, b int) { found[a], found[b] = found[b], found[a] })
 		slices.SortStableFunc(found, func(a, b rankedEdit) int { return cmp.Compare(a.rank(), b.rank()) })
 		trials = append(trials, batches(i, found)...)
 	}
 	if trials == nil && focus != "" {
-		return nil, InputError{fmt.Errorf("--focus: %w", suggest.Unknown("field", focus, nearTheTop(known)))}
+		return nil, InputError{fmt.Errorf("--focus: %w", suggest.Unknown("field", focus, shallowFields(known)))}
 	}
 	return trials, nil
 }
 
-func nearTheTop(fields []string) []string {
+func shallowFields(fields []string) []string {
 	slices.Sort(fields)
 	return slices.DeleteFunc(slices.Compact(fields), func(field string) bool { return strings.Count(field, ".") > 2 })
 }
 
-// changeDelay ranks the change of some fields after the creation with all that are as deep.
-const changeDelay = 5
+const (
+	// depthRank is added for each level of a field that the sample lacks.
+	depthRank = 10
+	// changeRank puts a change after the creations with all fields of the same depth.
+	changeRank = 5
+	// repeatRank is added for a write that has met a fault during another change. Such faults wait for all other trials.
+	repeatRank = 100
+)
 
-func (c rankedEdit) rank() int { return 10*c.missing + c.sort }
+func (c rankedEdit) rank() int { return depthRank*c.missing + c.kind }
 
-// batches puts many edits in one trial, and fewer where they are often refused. No edit hides another.
+// batches puts many edits in one trial, and fewer of the kinds that are often refused. No edit in a trial lies under another.
 func batches(subject int, edits []rankedEdit) (trials []trial) {
 	open := 0
 	for _, c := range edits {
-		room := map[int]int{setsPlain: 8, setsEmpty: 16}[c.sort]
+		room := map[int]int{setsPlain: 8, setsEmpty: 16}[c.kind]
 		for open < len(trials) && (trials[open].Rank != c.rank() || trials[open].size() >= max(room, 4)) {
 			open++
 		}
@@ -212,15 +222,15 @@ func batches(subject int, edits []rankedEdit) (trials []trial) {
 }
 
 // writesOf lists the operator's writes that had an effect, each with at most one repeat.
-func writesOf(r *checkpoint) (writes []write) {
+func writesOf(events []*timeline.Event) (writes []write) {
 	seen := map[write]int{}
 	effective := map[write]int{}
-	for _, event := range r.events {
+	for _, event := range events {
 		if !byOperator(event) || event.Code >= 300 || event.Verb == "deletecollection" {
 			continue
 		}
 		w := write{Verb: event.Verb, Kind: event.Resource, Name: event.Name, Subresource: event.Subresource}
-		if generatedEnd.MatchString(w.Name) || namespaceName.MatchString(w.Name) {
+		if loop.Family(w.Name) != w.Name || namespaceName.MatchString(w.Name) {
 			w.Name = ""
 		}
 		seen[w]++
@@ -233,13 +243,10 @@ func writesOf(r *checkpoint) (writes []write) {
 	return writes
 }
 
-// repeatRank is added for a write that has been disturbed during another change. Such faults wait for all other trials.
-const repeatRank = 100
-
-// faultTrials disturbs each write with which the operator has reached a rest, unless it has made the same ones before.
-func (s *search) faultTrials(of trial, r *checkpoint) (trials []trial) {
+// faultTrials returns faults for each of the writes with which the operator has answered a step, unless that set of writes has had them.
+func (s *search) faultTrials(of trial, events []*timeline.Event) (trials []trial) {
 	lagged := map[string]bool{}
-	writes := writesOf(r)
+	writes := writesOf(events)
 	var shape []string
 	for _, w := range writes {
 		if w.Subresource == "" {
@@ -247,19 +254,19 @@ func (s *search) faultTrials(of trial, r *checkpoint) (trials []trial) {
 		}
 	}
 	slices.Sort(shape)
-	if _, tried := s.shapes.LoadOrStore(strings.Join(slices.Compact(shape), " "), true); tried || shape == nil {
+	if _, tried := s.faulted.LoadOrStore(strings.Join(slices.Compact(shape), " "), true); tried || shape == nil {
 		return nil
 	}
 	for _, w := range writes {
 		rank := 1 + 2*min(1, len(w.Subresource)+w.Skip)
 		add := func(do fault.Kind, rank int) {
-			trials = append(trials, trial{Family: faulty, Subject: of.Subject, Edits: of.Edits, Deletes: of.Deletes, Fault: &faultStep{s.lab.operator, do, w}, Rank: rank})
+			trials = append(trials, trial{Family: faulty, Subject: of.Subject, Edits: of.Edits, Deletes: of.Deletes, Fault: &faultStep{s.cluster.operator, do, w}, Rank: rank})
 		}
-		// After a deletion, what the operator knew may be gone.
+		// A crash after a deletion goes first, since it can lose what the operator knew.
 		if w.Verb == "delete" && w.Kind != "pods" && !of.Deletes {
 			rank = -1
 		}
-		if _, tried := s.shapes.LoadOrStore(w, true); tried && !of.Deletes {
+		if _, tried := s.faulted.LoadOrStore(w, true); tried && !of.Deletes {
 			rank += repeatRank
 		}
 		add(fault.Crash, rank)

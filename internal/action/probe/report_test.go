@@ -12,9 +12,9 @@ func TestASamplesSecretIsNotPrintedWholeOrInPart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	seq := newCleaner(samples)
+	c := newCleaner(samples)
 	for length := 100; length < 120; length++ {
-		if got := seq.Text(shorten(strings.Repeat("x", length) + " wombat-harbor-77")); strings.Contains(got, " w") || !strings.HasPrefix(got, "xxx") {
+		if got := c.Text(shorten(strings.Repeat("x", length) + " wombat-harbor-77")); strings.Contains(got, " w") || !strings.HasPrefix(got, "xxx") {
 			t.Error(got)
 		}
 	}

@@ -3,7 +3,6 @@ package probe
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,23 +13,24 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/cell"
+	"github.com/kuberepro/kuberepro/internal/cell/observe"
+	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
-	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 )
 
 const (
 	// panicPattern matches a panic that ends a Go program, and one that controller-runtime or net/http has caught.
 	panicPattern = `panic: |Observed a panic|panic serving|^fatal error: `
-	// podStartDelay is the least with which loops go on as they do on real nodes.
+	// podStartDelay is the shortest with which loops run as they do on real nodes.
 	podStartDelay = time.Second
-	lookSpacing   = 250 * time.Millisecond
+	pollInterval  = 250 * time.Millisecond
 )
 
 var (
 	panicLine = regexp.MustCompile("(?m)" + panicPattern)
 	// An operator that cannot decode one object sees none of that kind, in any trial.
-	blindLine     = regexp.MustCompile(`(?i)(failed to (list|watch)|unable to decode an event).*(unmarshal|invalid duration|quantities must|parsing time|illegal base64)`)
+	decodeError   = regexp.MustCompile(`(?i)(failed to (list|watch)|unable to decode an event).*(unmarshal|invalid duration|quantities must|parsing time|illegal base64)`)
 	namespaceName = regexp.MustCompile(`probe-\d{5}`)
 )
 
@@ -42,17 +42,18 @@ type breakdown struct {
 
 func (b breakdown) Error() string { return b.line }
 
-// lab is the cluster on which trials run side by side, each in namespaces of its own.
-type lab struct {
-	*cell.Lab
+// cluster is shared by the trials, which run side by side in namespaces of their own.
+type cluster struct {
+	*stack.Stack
+	*observe.Recorder
+	handle   *cell.Cluster
 	operator string
 	// ctx ends with a breakdown.
 	ctx       context.Context
 	breakDown context.CancelCauseFunc
-	logs      scratch.Folder
 	reading   sync.WaitGroup
 
-	// panics holds the line of each namespace that has one.
+	// panics maps a namespace to the first panic that names it.
 	panics sync.Map
 	// disturbances counts those that are going on, and calmSince is when the last one ended.
 	disturbances atomic.Int32
@@ -60,55 +61,60 @@ type lab struct {
 	restarting   sync.Mutex
 }
 
-func openLab(ctx context.Context, spec cell.Spec, operator string) (*lab, error) {
-	logs, err := scratch.New()
-	if err != nil {
-		return nil, err
-	}
+func openCluster(ctx context.Context, spec cell.Spec, operator string) (*cluster, error) {
 	script := *spec.Script
 	script.Proxied = true
 	script.Simulation.PodStartDelay = podStartDelay
 	script.Install = map[string]scenario.Install{operator: {MayCrashWith: panicLine}}
 	spec.Script = &script
-	spec.EvidenceDir = logs.Path
 	spec.Report = func(string) {}
-	opened, err := cell.OpenLab(ctx, spec)
+	opened, err := cell.Open(ctx, spec)
 	if err != nil {
-		return nil, errors.Join(err, logs.Remove())
+		return nil, err
 	}
-	l := &lab{Lab: opened, operator: operator, logs: logs}
-	l.ctx, l.breakDown = context.WithCancelCause(opened.Context)
-	for _, file := range l.LogFiles(operator) {
-		l.reading.Go(func() { l.follow(file) })
+	c := &cluster{Stack: opened.Stack(), Recorder: opened.Recorder(), handle: opened, operator: operator}
+	c.ctx, c.breakDown = context.WithCancelCause(opened.Context())
+	for _, file := range c.LogFiles(operator) {
+		c.reading.Go(func() { c.follow(file) })
 	}
-	return l, nil
+	return c, nil
 }
 
-func (l *lab) close() error {
-	l.breakDown(nil)
-	l.reading.Wait()
-	return errors.Join(l.Close(), l.logs.Remove())
+func (c *cluster) close() error {
+	c.breakDown(nil)
+	c.reading.Wait()
+	return c.handle.Close()
 }
 
-// follow reads what the operator logs from now on.
-func (l *lab) follow(file string) {
+// until returns a context that ends with the cluster's, or with another.
+func (c *cluster) until(other context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	detach := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func() {
+		detach()
+		cancel(nil)
+	}
+}
+
+// follow watches the operator's log for panics. One that names no trial's namespace is a breakdown.
+func (c *cluster) follow(file string) {
 	log, err := os.Open(file)
 	if err != nil {
-		l.breakDown(err)
+		c.breakDown(err)
 		return
 	}
 	defer func() { _ = log.Close() }()
 	_, _ = log.Seek(0, io.SeekEnd) // At worst it reads the start too.
 	var unplaced string
-	for unread := []byte{}; l.ctx.Err() == nil; time.Sleep(lookSpacing) {
+	for unread := []byte{}; c.ctx.Err() == nil; time.Sleep(pollInterval) {
 		more, _ := io.ReadAll(log) // The next read tries again.
 		unread = append(unread, more...)
 		whole := bytes.LastIndexByte(unread, '\n') + 1
-		first, placed := l.read(string(unread[:whole]))
+		first, placed := c.read(string(unread[:whole]))
 		unread = unread[whole:]
 		switch {
-		case l.HasCrashed(l.operator), unplaced != "" && !placed:
-			l.breakDown(breakdown{strings.TrimSpace(unplaced + first), true})
+		case c.HasCrashed(c.operator), unplaced != "" && !placed:
+			c.breakDown(breakdown{strings.TrimSpace(unplaced + first), true})
 		case placed:
 			unplaced = ""
 		default:
@@ -118,10 +124,10 @@ func (l *lab) follow(file string) {
 }
 
 // read returns the first line about a panic, and whether any of them named its trial.
-func (l *lab) read(text string) (first string, placed bool) {
+func (c *cluster) read(text string) (first string, placed bool) {
 	for line := range strings.Lines(text) {
-		if blindLine.MatchString(line) {
-			l.breakDown(breakdown{line: "the operator cannot read the resource: " + shorten(blindLine.FindString(line))})
+		if decodeError.MatchString(line) {
+			c.breakDown(breakdown{line: "the operator cannot read the resource: " + shorten(decodeError.FindString(line))})
 		}
 		at := panicLine.FindStringIndex(line)
 		if at == nil {
@@ -131,7 +137,7 @@ func (l *lab) read(text string) (first string, placed bool) {
 			first = panicMessage(line[at[0]:])
 		}
 		if namespace := namespaceName.FindString(line); namespace != "" {
-			l.panics.LoadOrStore(namespace, first)
+			c.panics.LoadOrStore(namespace, first)
 			placed = true
 		}
 	}
@@ -148,32 +154,33 @@ func panicMessage(line string) string {
 	return shorten(strings.TrimSpace(line))
 }
 
-// disturbed runs something during which no trial may take silence for rest.
-func (l *lab) disturbed(during func() error) error {
-	l.disturbances.Add(1)
-	defer l.disturbances.Add(-1)
-	defer func() { l.calmSince.Store(time.Now().UnixNano()) }()
-	return during()
+// disturb marks a time, until end is called, in which the operator's silence does not mean that a sequence has settled.
+func (c *cluster) disturb() (end func()) {
+	c.disturbances.Add(1)
+	return func() {
+		c.calmSince.Store(time.Now().UnixNano())
+		c.disturbances.Add(-1)
+	}
 }
 
-func (l *lab) lastDisturbed() time.Time {
-	if l.disturbances.Load() > 0 {
+func (c *cluster) lastDisturbed() time.Time {
+	if c.disturbances.Load() > 0 {
 		return time.Now()
 	}
-	return time.Unix(0, l.calmSince.Load())
+	return time.Unix(0, c.calmSince.Load())
 }
 
-func (l *lab) restartOperator() error {
-	l.restarting.Lock()
-	defer l.restarting.Unlock()
-	err := l.Restart(l.ctx, l.operator)
+func (c *cluster) restartOperator() error {
+	c.restarting.Lock()
+	defer c.restarting.Unlock()
+	err := c.Restart(c.ctx, c.operator)
 	if err != nil {
-		l.breakDown(fmt.Errorf("restarting the operator: %w", err))
+		c.breakDown(fmt.Errorf("restarting the operator: %w", err))
 	}
 	return err
 }
 
-// byOperator goes by the account, since the controllers of Kubernetes have theirs in kube-system.
+// byOperator reports whether the operator made a write. The service accounts of Kubernetes' own controllers are in kube-system.
 func byOperator(event *timeline.Event) bool {
 	return strings.HasPrefix(event.Actor, "system:serviceaccount:") && !strings.HasPrefix(event.Actor, "system:serviceaccount:kube-system:")
 }
