@@ -40,7 +40,7 @@ const (
 var topFiles = []string{pageFile, junitFile, matrixFile, conformanceFile, badgeFile, ChangesFile, MarkerFile, resultsFile}
 
 // evidenceNames is all that kuberepro writes in the folder of a cell. Any other name there is the user's.
-var evidenceNames = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", ControlFile, bundleFile, detailFile}
+var evidenceNames = []string{logsFolder, "objects", "scenario", "plain", "timeline.jsonl", "mesh.yaml", "secrets.json", "state.json", ControlFile, bundleFile, detailFile}
 
 // IsEvidence reports whether a path from a cell's folder is one that kuberepro writes. What Terraform leaves when it is run there by hand is not.
 func IsEvidence(name string) bool {

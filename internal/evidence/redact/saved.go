@@ -61,7 +61,7 @@ func EachFile(dir string, visit func(name string, content []byte) error) error {
 
 func eachName(dir string, visit func(name string) error) error {
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, item fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) || err == nil && (!item.Type().IsRegular() || name == FileName || name == "bundle.zip") {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && (!item.Type().IsRegular() || name == FileName || name == "bundle.zip" || name == "state.json") {
 			return nil
 		} else if err != nil {
 			return err
