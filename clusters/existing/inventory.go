@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/model/program"
@@ -26,17 +27,32 @@ func (b *backend) Inventory(ctx context.Context) (clusters.Inventory, error) {
 	}
 	current := b.config.CurrentContext
 	inventory := clusters.Inventory{Name: fmt.Sprintf("the context %s (%s)", current, b.config.Clusters[b.config.Contexts[current].Cluster].Server)}
-	server, err := b.client.Discovery().ServerVersion()
-	if err != nil {
+	var err error
+	if inventory.Programs, err = b.installed(ctx); err != nil {
 		return inventory, fmt.Errorf("%s does not answer: %w", inventory.Name, err)
 	}
-	inventory.Programs = map[string]clusters.Installed{"kubernetes": {
+	return inventory, nil
+}
+
+// Installed returns the versions of Kubernetes and of the operators of a catalog that can be detected. It only reads.
+func Installed(ctx context.Context, client kubernetes.Interface, catalog program.Catalog) (map[string]clusters.Installed, error) {
+	b := &backend{client: client}
+	b.LookFor(catalog)
+	return b.installed(ctx)
+}
+
+func (b *backend) installed(ctx context.Context) (map[string]clusters.Installed, error) {
+	server, err := b.client.Discovery().ServerVersion()
+	if err != nil {
+		return nil, err
+	}
+	programs := map[string]clusters.Installed{"kubernetes": {
 		Version: strings.TrimPrefix(serverRelease.FindString(server.GitVersion), "v"), Evidence: "the API server says " + server.GitVersion,
 	}}
 	for _, o := range b.detectable {
-		inventory.Programs[o.Name] = b.detect(ctx, o)
+		programs[o.Name] = b.detect(ctx, o)
 	}
-	return inventory, nil
+	return programs, nil
 }
 
 func (b *backend) deployments(ctx context.Context, o *program.Definition) ([]appsv1.Deployment, error) {
