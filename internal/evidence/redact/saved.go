@@ -48,7 +48,7 @@ func Text(content []byte) []byte {
 	return content
 }
 
-// EachFile passes on the plain files of a cell's folder that may be published, by their paths from it.
+// EachFile visits the regular files of a cell's folder, by their paths from it. It skips those that are never published: the list of secrets, state.json and the bundle.
 func EachFile(dir string, visit func(name string, content []byte) error) error {
 	return eachName(dir, func(name string) error {
 		content, err := os.ReadFile(filepath.Join(dir, name))
