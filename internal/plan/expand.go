@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -88,7 +89,7 @@ func (p *planner) addScript(cell *Cell, versions scenario.Versions, controls map
 	if cell.Skip = p.outOfReach(own, control); cell.Skip != "" {
 		return nil
 	}
-	cell.TriggerProblems = s.TriggerProblems(cell.Variant, own, control)
+	cell.TriggerProblems = lint.TriggerProblems(s, cell.Variant, own, control)
 	if err := p.setScript(cell, own, buildOwn); err != nil || control == nil {
 		return err
 	}
