@@ -152,6 +152,9 @@ func (j *Job) inputs() string {
 
 // explore runs rounds of trials until none is left or the budget ends, and waits for the confirmations.
 func (j *Job) explore(life context.Context) (err error) {
+	if j.record.Begun && len(j.record.Left) == 0 {
+		return nil
+	}
 	began := time.Now()
 	outOfTime := errors.New("the budget ended before the healthy runs had; give a larger --budget")
 	budgeted, stopAll := context.WithTimeoutCause(life, j.Budget, outOfTime)
