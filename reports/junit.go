@@ -44,43 +44,38 @@ type junitMessage struct {
 }
 
 func (r Results) junit() ([]byte, error) {
-	var report junitReport
-	for _, cells := range groupBy(r.Cells, func(c Cell) string { return c.Scenario }) {
-		suite := junitSuite{Name: cells[0].Scenario}
-		for _, cell := range cells {
-			suite.Cases = append(suite.Cases, cell.junitCase())
-		}
-		report.add(suite)
+	var cases []junitCase
+	for _, cell := range r.Cells {
+		cases = append(cases, cell.junitCase())
 	}
 	if missing := r.Planned - len(r.Cells); missing > 0 {
 		// Without this, the file of a killed run would read as a success.
 		text := fmt.Sprintf("%d of %d cells did not run", missing, r.Planned)
 		problem := &junitMessage{Message: text, Text: text} // GitLab shows only the text.
-		report.add(junitSuite{Name: "kuberepro", Cases: []junitCase{{Class: "kuberepro", Name: "the run is complete", Error: problem}}})
+		cases = append(cases, junitCase{Class: "kuberepro", Name: "the run is complete", Error: problem})
+	}
+	report := junitReport{junitCounts: countCases(cases)}
+	for _, suite := range groupBy(cases, func(c junitCase) string { return c.Class }) {
+		report.Suites = append(report.Suites, junitSuite{suite[0].Class, countCases(suite), suite})
 	}
 	encoded, err := xml.MarshalIndent(report, "", "  ")
 	return []byte(xml.Header + string(encoded) + "\n"), err
 }
 
-func (r *junitReport) add(suite junitSuite) {
-	for _, test := range suite.Cases {
-		suite.count(test)
-		r.count(test)
+func countCases(cases []junitCase) (c junitCounts) {
+	for _, test := range cases {
+		c.Tests++
+		c.Seconds = math.Round((c.Seconds+test.Seconds)*1000) / 1000
+		switch {
+		case test.Failure != nil:
+			c.Failures++
+		case test.Error != nil:
+			c.Errors++
+		case test.Skipped != nil:
+			c.Skipped++
+		}
 	}
-	r.Suites = append(r.Suites, suite)
-}
-
-func (c *junitCounts) count(test junitCase) {
-	c.Tests++
-	c.Seconds = math.Round((c.Seconds+test.Seconds)*1000) / 1000
-	switch {
-	case test.Failure != nil:
-		c.Failures++
-	case test.Error != nil:
-		c.Errors++
-	case test.Skipped != nil:
-		c.Skipped++
-	}
+	return c
 }
 
 func (c Cell) junitCase() junitCase {

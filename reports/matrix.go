@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -85,21 +86,17 @@ func (m *matrix) add(t table) {
 	}
 }
 
-func scenarioTable(cells []Cell, varies func(axis string) bool) table {
-	var t table
-	columnOf := map[string]int{}
-	for i, column := range groupBy(cells, func(c Cell) string { return strings.Join(c.labels(varies), "\n") }) {
-		labels := column[0].labels(varies)
-		t.columns, columnOf[strings.Join(labels, "\n")] = append(t.columns, labels), i
+// scenarioTable has a column for each choice of versions, and a row for each variant, with the control last.
+func scenarioTable(cells []Cell, varies func(axis string) bool) (t table) {
+	columns := groupBy(cells, func(c Cell) string { return strings.Join(c.labels(varies), "\n") })
+	for _, column := range columns {
+		t.columns = append(t.columns, column[0].labels(varies))
 	}
-	variants := groupBy(cells, func(c Cell) string { return c.Variant })
-	if at := slices.IndexFunc(variants, func(v []Cell) bool { return v[0].IsControl() }); at >= 0 {
-		variants = slices.Concat(variants[:at], variants[at+1:], variants[at:at+1])
-	}
-	for _, variant := range variants {
-		r := row{scenario: variant[0].Scenario, variant: variant[0].Variant, entries: slices.Repeat([]string{"-"}, len(t.columns))}
-		for _, same := range groupBy(variant, func(c Cell) string { return strings.Join(c.labels(varies), "\n") }) {
-			r.entries[columnOf[strings.Join(same[0].labels(varies), "\n")]] = entry(same)
+	controlsLast := append(filter(cells, func(c Cell) bool { return !c.IsControl() }), filter(cells, Cell.IsControl)...)
+	for _, variant := range groupBy(controlsLast, func(c Cell) string { return c.Variant }) {
+		r := row{scenario: variant[0].Scenario, variant: variant[0].Variant}
+		for _, column := range columns {
+			r.entries = append(r.entries, cmp.Or(entry(filter(column, func(c Cell) bool { return c.Variant == r.variant })), "-"))
 		}
 		t.rows = append(t.rows, r)
 	}

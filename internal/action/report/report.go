@@ -37,7 +37,7 @@ type Report struct {
 	Changes []string
 }
 
-// Run takes folders of results, and bundles.
+// Run merges folders of results and bundles, and writes their reports.
 func (j *Job) Run(inputs []string) (Report, error) {
 	defer j.close()
 	inPlace := len(inputs) == 1 && isFolder(inputs[0]) && (j.Out == "" || sameFolder(j.Out, inputs[0]))
@@ -98,7 +98,7 @@ func (j *Job) lock(out string) (err error) {
 	return nil
 }
 
-// checkFolder comes before the history is added to, so that a refusal changes nothing.
+// checkFolder fails if the reports would overwrite a user's file or a run. It comes before the history is written, so that a refusal changes nothing.
 func (j *Job) checkFolder(results reports.Results, inPlace bool) error {
 	names := outdir.Reports(results)
 	if inPlace {

@@ -22,7 +22,7 @@ type Detail struct {
 	// Title and Requirement are the scenario's.
 	Title       string `json:"title,omitempty"`
 	Requirement string `json:"requirement,omitempty"`
-	// Seen is what the scenario saw. It is set where the cell's reason goes on with a finding.
+	// Seen is the cell's reason without the finding that was appended to it. It is empty if there is none.
 	Seen     string    `json:"seen,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
 	// MostRecreations and MostNoopWrites are what the CEL functions of those names gave at the end.
@@ -42,7 +42,7 @@ const (
 	WriteLoop      = "write loop"
 )
 
-// Finding is what one general rule made of the timeline.
+// Finding is a pattern that one of the rules of package explain found in the timeline.
 type Finding struct {
 	Rule        string       `json:"rule"`
 	Sentence    string       `json:"sentence"`

@@ -14,7 +14,7 @@ const (
 	// logBudget is for the whole page, and logLimit for one log.
 	logBudget = 12 << 20
 	logLimit  = 2 << 20
-	// margin is redacted and then dropped, so that no secret escapes by being cut in two.
+	// margin is the text before the cut of a long log that is redacted with it and then dropped, so that a secret is never cut in two.
 	margin = 64 << 10
 )
 
@@ -25,11 +25,11 @@ type logText struct {
 	Skipped int `json:"skipped,omitempty"`
 }
 
-func ofCluster(name string) bool {
+func isControlPlane(name string) bool {
 	return slices.Contains([]string{"etcd.log", "kube-apiserver.log", "kube-controller-manager.log", "kube-scheduler.log", "simulated-node.log"}, name)
 }
 
-// addLogs gives room to the logs of the programs under test, and what is left to those of the cluster.
+// addLogs reads logs until logBudget is used up: first those of the programs under test, and then those of the control plane.
 func (p Page) addLogs(wanted []*entry) error {
 	room := logBudget
 	for _, cluster := range []bool{false, true} {
@@ -41,7 +41,7 @@ func (p Page) addLogs(wanted []*entry) error {
 			for _, name := range detail.LogNames(filepath.Join(dir, "logs")) {
 				// A name that is not in the detail is that of an empty log, or has been redacted there.
 				listed := slices.ContainsFunc(e.Evidence.Logs, func(log detail.Log) bool { return log.Name == name })
-				if !listed || ofCluster(name) != cluster || room <= 0 {
+				if !listed || isControlPlane(name) != cluster || room <= 0 {
 					continue
 				}
 				log, err := p.readLog(dir, name)

@@ -131,26 +131,24 @@ func (p Page) entries() []entry {
 	return entries
 }
 
-// byUrgency puts first the cells that people will open, each followed by its control.
+// byUrgency sorts the cells by Urgency, and puts each control after the first cell that it serves.
 func byUrgency(entries []entry) (wanted []*entry) {
-	sorted, waiting := make([]*entry, len(entries)), map[string]*entry{}
+	byID := map[string]*entry{}
 	for i := range entries {
-		sorted[i] = &entries[i]
-		waiting[entries[i].ID] = sorted[i]
+		byID[entries[i].ID] = &entries[i]
 	}
-	slices.SortStableFunc(sorted, func(a, b *entry) int { return Urgency(b.Cell) - Urgency(a.Cell) })
-	for _, cell := range sorted {
-		for _, id := range []string{cell.ID, cell.Control} {
-			if waiting[id] != nil {
-				wanted = append(wanted, waiting[id])
-				delete(waiting, id)
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b entry) int { return Urgency(b.Cell) - Urgency(a.Cell) }) {
+		for _, id := range []string{e.ID, e.Control} {
+			if byID[id] != nil {
+				wanted = append(wanted, byID[id])
+				delete(byID, id)
 			}
 		}
 	}
 	return wanted
 }
 
-// addDetails goes on for as long as the budget lasts.
+// addDetails reads the cells' details, in order, until detailBudget is used up.
 func (p Page) addDetails(wanted []*entry) error {
 	room := detailBudget
 	for _, e := range wanted {
