@@ -147,6 +147,11 @@ func (o *Observer) noteSeen(ref kube.Ref, object *unstructured.Unstructured) {
 	}
 }
 
+// Explain says why a condition does not hold on the last sample. The text is to follow a reason.
+func (o *Observer) Explain(ctx context.Context, _, source string) string {
+	return o.Evaluator.Complaints(ctx, source) + o.LastRefusal()
+}
+
 // LastRefusal quotes the last creation that the API server turned down, which is the usual cause of a wait in vain.
 func (o *Observer) LastRefusal() string {
 	quote := ""
