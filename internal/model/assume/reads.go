@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/types"
 
 	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
@@ -73,14 +72,8 @@ func read(script *scenario.Script, sources ...string) (r nodeReads) {
 			return nodeReads{use: reads, objects: true}
 		}
 		for _, node := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
-			switch node.Kind() {
-			case ast.SelectKind:
-				r.words = append(r.words, node.AsSelect().FieldName())
-			case ast.LiteralKind:
-				r.words = append(r.words, literal(node))
-			case ast.CallKind:
-				r.noteCall(node)
-			}
+			r.words = append(r.words, node.AsSelect().FieldName(), condition.Literal(node))
+			r.noteCall(node)
 		}
 	}
 	if r.mentions("status") {
@@ -89,24 +82,14 @@ func read(script *scenario.Script, sources ...string) (r nodeReads) {
 	return r
 }
 
-func literal(node ast.Expr) string {
-	found, _ := node.AsLiteral().(types.String)
-	return string(found)
-}
-
 // noteCall records what a call looks at. It counts as reading the node unless it is known not to.
 func (r *nodeReads) noteCall(node ast.NavigableExpr) {
-	call := node.AsCall()
-	function, known := condition.Lookup(call.FunctionName())
-	if !known || call.IsMemberFunction() {
-		return
-	}
-	first := ""
-	if len(call.Args()) > 0 {
-		first = literal(call.Args()[0])
+	function, first := condition.Called(node), ""
+	if args := node.AsCall().Args(); len(args) > 0 {
+		first = condition.Literal(args[0])
 	}
 	switch function.Name {
-	case "audited", "warnings", "terraform":
+	case "", "audited", "warnings", "terraform":
 		return
 	case "crashed":
 		r.words = append(r.words, "panic")
@@ -143,18 +126,14 @@ func ignoresNode(function, kind string, path []string) bool {
 
 // selected returns the fields that are taken, one from the other, of the value of an expression.
 func selected(node ast.NavigableExpr) (path []string) {
-	for {
-		parent, has := node.Parent()
-		switch {
-		case has && parent.Kind() == ast.SelectKind:
-			path = append(path, parent.AsSelect().FieldName())
-		case has && parent.Kind() == ast.CallKind && parent.AsCall().FunctionName() == "_?._":
-			path = append(path, literal(parent.AsCall().Args()[1]))
-		default:
-			return path
+	for parent, has := node.Parent(); has; parent, has = parent.Parent() {
+		_, name := condition.Field(parent)
+		if name == "" {
+			break
 		}
-		node = parent
+		path = append(path, name)
 	}
+	return path
 }
 
 // readScript adds to what some of the judge's conditions look at what the steps before them do.

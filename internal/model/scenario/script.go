@@ -55,6 +55,24 @@ func (s *Script) Fingerprint() string {
 	return string(encoded)
 }
 
+// Preconditions lists the expression of each require step.
+func (s *Script) Preconditions() (sources []string) {
+	for _, step := range s.Steps {
+		if step.Require != nil {
+			sources = append(sources, step.Require.CEL)
+		}
+	}
+	return sources
+}
+
+// Manifests lists the objects of all steps.
+func (s *Script) Manifests() (all []Manifest) {
+	for _, step := range s.Steps {
+		all = append(all, step.Sent()...)
+	}
+	return all
+}
+
 // NeedsCollector reports whether the garbage collector must know the operators' kinds from the first step on.
 func (s *Script) NeedsCollector() bool {
 	return s.Proxied || slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Verb == "delete" })

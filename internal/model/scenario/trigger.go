@@ -3,12 +3,14 @@ package scenario
 import (
 	"encoding/json"
 	"maps"
+	"path"
+	"reflect"
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
-// TriggerProblems says why a variant may not have pulled its trigger. The control is nil if there is none.
+// TriggerProblems says why a variant may not have pulled its trigger, as far as that shows without its conditions. The control is nil if there is none.
 func (s *Scenario) TriggerProblems(variant string, script, control *Script) []error {
 	problems := script.variableProblems()
 	overrides := slices.Concat(s.variant(variant).format.Values, s.variant(variant).format.Shared)
@@ -26,12 +28,7 @@ func (s *Scenario) TriggerProblems(variant string, script, control *Script) []er
 		}
 		problems = append(problems, s.atLine(line).Errorf("the variant %s sends just what its control does, so no trigger is pulled; use a value that differs between them in a manifest, a patch or a step's if", variant))
 	}
-	if control != nil {
-		problems = append(problems, s.idleLabel(variant, script, control))
-	}
-	problems = append(problems, s.missingDelete(script), s.lateAdmission(script), s.repeatedFile(script))
-	problems = append(problems, unusedSettings(script, control)...)
-	return slices.DeleteFunc(append(problems, referenceProblems(script, control)...), func(problem error) bool { return problem == nil })
+	return slices.Concat(problems, s.repeatedFile(script), unusedSettings(script, control), referenceProblems(script, control))
 }
 
 // namesVariant reports whether a script takes an action that is meant for some variants only.
@@ -112,4 +109,24 @@ func (s *Scenario) MissingControl() error {
 		return nil
 	}
 	return s.atLine(s.steps[0].line).Errorf("there is no control, so a broken set-up could pass for the bug; put the trigger under values, and add control: {values: ...} without it")
+}
+
+// repeatedFile finds a step that applies what has just been applied, while a file of manifests is never used.
+func (s *Scenario) repeatedFile(script *Script) []error {
+	spare := slices.IndexFunc(s.folder.names, func(name string) bool {
+		return s.folder.read[name] == nil && path.Dir(name) == "." && (path.Ext(name) == ".yaml" || path.Ext(name) == ".yml")
+	})
+	if spare < 0 {
+		return nil
+	}
+	var last []Manifest
+	for _, step := range script.Steps {
+		if step.Apply != nil && reflect.DeepEqual(step.Apply, last) {
+			return []error{step.Place.Errorf("this step applies the same objects as the one before, and no step uses %s; name that file here, or move it out of the folder", s.folder.names[spare])}
+		}
+		if step.Require == nil {
+			last = step.Apply
+		}
+	}
+	return nil
 }
