@@ -93,5 +93,5 @@ func (r requirement) giveUp(ctx context.Context, c *Cell, limit time.Duration, c
 	if cause != nil {
 		reason += " (" + cause.Error() + ")"
 	}
-	return outcome.Undecided(fmt.Errorf("%s, at %s%s%s", reason, r.Place, c.Observer.Evaluator.Complaints(ctx, r.CEL), c.Observer.LastRefusal()))
+	return outcome.Undecided(fmt.Errorf("%s, at %s%s", reason, r.Place, c.Observer.Explain(ctx, "the precondition", r.CEL)))
 }
