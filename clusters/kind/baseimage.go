@@ -2,7 +2,6 @@ package kind
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/source/gomod"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
@@ -57,15 +57,11 @@ func baseImage(ctx context.Context, engine engine, dir string, report func(strin
 
 // writeKindFiles copies the entry point and the units of kind's own base image out of its Go module.
 func writeKindFiles(ctx context.Context, root string) error {
-	answer, err := process.Output(ctx, "/", []string{"GOWORK=off"}, "go", "mod", "download", "-json", kindModule)
+	dir, err := gomod.Download(ctx, kindModule)
 	if err != nil {
 		return err
 	}
-	var module struct{ Dir string }
-	if err := json.Unmarshal(answer, &module); err != nil {
-		return err
-	}
-	return copyTree(root, os.DirFS(filepath.Join(module.Dir, "images", "base", "files")), func(name string, content []byte) []byte {
+	return copyTree(root, os.DirFS(filepath.Join(dir, "images", "base", "files")), func(name string, content []byte) []byte {
 		if name != "etc/containerd/config.toml" {
 			return content
 		}

@@ -88,15 +88,11 @@ func (c *cluster) LoadImage(_ context.Context, image, archive string) error {
 }
 
 func (c *cluster) load(write func(io.Writer) error) error {
-	nodes, err := c.provider.ListInternalNodes(c.name)
-	if err != nil {
-		return withOutput(err)
-	}
 	var archive bytes.Buffer
 	if err := write(&archive); err != nil {
 		return err
 	}
-	for _, node := range nodes {
+	for _, node := range c.nodes {
 		if err := nodeutils.LoadImageArchive(node, bytes.NewReader(archive.Bytes())); err != nil {
 			return withOutput(err)
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/kuberepro/kuberepro/clusters"
@@ -57,11 +59,13 @@ func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Clust
 func newName() string { return "kuberepro-" + strings.ToLower(rand.Text()[:8]) }
 
 type cluster struct {
-	spec         clusters.Spec
-	engine       engine
-	standIn      func() ([]byte, error)
-	name         string
-	provider     *kindcluster.Provider
+	spec     clusters.Spec
+	engine   engine
+	standIn  func() ([]byte, error)
+	name     string
+	provider *kindcluster.Provider
+	// nodes has the control plane first, which so keeps the range of addresses that is in a node image made here.
+	nodes        []nodes.Node
 	admin        kubernetes.Interface
 	stopBalancer func()
 	mounts       mountFolder
@@ -152,8 +156,12 @@ func (c *cluster) connect(context.Context) error {
 		return err
 	}
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	c.admin, err = kubernetes.NewForConfig(config)
-	return err
+	if c.admin, err = kubernetes.NewForConfig(config); err != nil {
+		return err
+	}
+	c.nodes, err = c.provider.ListInternalNodes(c.name)
+	slices.SortFunc(c.nodes, func(a, b nodes.Node) int { return cmp.Compare(a.String(), b.String()) })
+	return withOutput(err)
 }
 
 // awaitUsable replaces kind's own wait, which reports success when it times out.
@@ -173,8 +181,8 @@ func (c *cluster) Stop(ctx context.Context) error {
 
 func (c *cluster) remove(ctx context.Context) error {
 	// Podman would wait ten seconds for a shutdown that nobody needs. A node may not exist.
-	nodes, _ := c.provider.ListNodes(c.name)
-	for _, node := range nodes {
+	all, _ := c.provider.ListNodes(c.name)
+	for _, node := range all {
 		_, _ = c.engine.run(ctx, "kill", node.String())
 	}
 	return withOutput(c.provider.Delete(c.name, c.Access().Kubeconfig))

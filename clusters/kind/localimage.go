@@ -7,7 +7,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 )
@@ -48,11 +48,13 @@ func (b *backend) localImage(ctx context.Context, engine engine, request cluster
 		}
 		maps.Copy(binaries, obtained)
 	}
-	fingerprint, err := fingerprintOf(binaries)
-	if err != nil {
-		return "", err
+	fingerprint := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(binaries)) {
+		if err := files.CopyTo(fingerprint, binaries[name]); err != nil {
+			return "", err
+		}
 	}
-	image := fmt.Sprintf("localhost/kuberepro/node:v%s-%s-%.6x", request.Kubernetes, recipe, fingerprint)
+	image := fmt.Sprintf("localhost/kuberepro/node:v%s-%s-%.6x", request.Kubernetes, recipe, fingerprint.Sum(nil))
 	if _, err := engine.imageID(ctx, image); err == nil {
 		return image, nil
 	}
@@ -61,13 +63,12 @@ func (b *backend) localImage(ctx context.Context, engine engine, request cluster
 		return "", err
 	}
 	defer func() { _ = folder.Remove() }()
-	dir := folder.Path
-	base, err := baseImage(ctx, engine, dir, request.Report)
+	base, err := baseImage(ctx, engine, folder.Path, request.Report)
 	if err != nil {
 		return "", err
 	}
 	request.Report("making the node image")
-	build := filepath.Join(dir, "build")
+	build := filepath.Join(folder.Path, "build")
 	root := filepath.Join(build, "root")
 	err = errors.Join(
 		writeKindFiles(ctx, root),
@@ -89,22 +90,6 @@ STOPSIGNAL SIGRTMIN+3
 ENTRYPOINT ["/usr/local/bin/entrypoint", "/sbin/init"]
 `
 
-func fingerprintOf(binaries map[string]string) ([]byte, error) {
-	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(binaries)) {
-		file, err := os.Open(binaries[name])
-		if err != nil {
-			return nil, err
-		}
-		_, err = io.Copy(hash, file)
-		err = errors.Join(err, file.Close())
-		if err != nil {
-			return nil, err
-		}
-	}
-	return hash.Sum(nil), nil
-}
-
 func writeFile(root, name string, content []byte) error {
 	mode := fs.FileMode(0o644)
 	if path.Base(path.Dir(name)) == "bin" {
@@ -114,12 +99,13 @@ func writeFile(root, name string, content []byte) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, mode))
 }
 
-func copyTree(root string, files fs.FS, edit func(name string, content []byte) []byte) error {
-	return fs.WalkDir(files, ".", func(name string, item fs.DirEntry, err error) error {
+// copyTree copies a tree into root, and lets edit change the content of each file.
+func copyTree(root string, tree fs.FS, edit func(name string, content []byte) []byte) error {
+	return fs.WalkDir(tree, ".", func(name string, item fs.DirEntry, err error) error {
 		if err != nil || item.IsDir() {
 			return err
 		}
-		content, err := fs.ReadFile(files, name)
+		content, err := fs.ReadFile(tree, name)
 		if err != nil {
 			return err
 		}
@@ -128,7 +114,7 @@ func copyTree(root string, files fs.FS, edit func(name string, content []byte) [
 }
 
 func writeNodeFiles(root, kubernetes string, binaries map[string]string) error {
-	files, err := fs.Sub(nodeFiles, "node")
+	tree, err := fs.Sub(nodeFiles, "node")
 	if err != nil {
 		return err
 	}
@@ -140,7 +126,7 @@ func writeNodeFiles(root, kubernetes string, binaries map[string]string) error {
 		}
 	}
 	return errors.Join(
-		copyTree(root, files, func(_ string, content []byte) []byte { return content }),
+		copyTree(root, tree, func(_ string, content []byte) []byte { return content }),
 		writeFile(root, "kind/version", []byte("v"+kubernetes)),
 	)
 }

@@ -28,11 +28,7 @@ func (c *cluster) servePlaceholders(ctx context.Context) error {
 	if err != nil {
 		return nil //nolint:nilerr // A cell with no placeholder needs no Go, and LoadStandIns reports this for the others.
 	}
-	nodes, err := c.provider.ListInternalNodes(c.name)
-	if err != nil {
-		return withOutput(err)
-	}
-	for _, node := range nodes {
+	for _, node := range c.nodes {
 		if err := node.CommandContext(ctx, "sh", "-euc", startRegistry).SetStdin(bytes.NewReader(executable)).Run(); err != nil {
 			return withOutput(err)
 		}

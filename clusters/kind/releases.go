@@ -3,12 +3,11 @@ package kind
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
-
+	"github.com/kuberepro/kuberepro/internal/artifacts/source/upstream"
 	"github.com/kuberepro/kuberepro/internal/model/nodeimage"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
@@ -19,30 +18,17 @@ const tagListLimit = 10 * time.Second
 // pre-releases. When the registry cannot be asked, it returns the pinned ones together with the error.
 func (*backend) NodeImageReleases(ctx context.Context) ([]string, error) {
 	address := onDockerHub(nodeimage.Repository)
-	releases, err := listReleases(ctx, address)
-	if err != nil {
-		return releasesOf(nodeimage.Tags()), fmt.Errorf("listing the tags of %s: %w", address, err)
-	}
-	return releases, nil
-}
-
-func listReleases(ctx context.Context, address string) ([]string, error) {
-	repository, err := name.NewRepository(address)
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, tagListLimit)
 	defer cancel()
-	tags, err := remote.List(repository, remote.WithContext(ctx))
-	if err != nil {
-		return nil, err
-	}
-	releases := releasesOf(tags)
-	if len(releases) == 0 {
+	tags, err := upstream.New(os.Getenv).Tags(ctx, address)
+	if err == nil && len(releasesOf(tags)) == 0 {
 		// A mirror may list only what it has served so far.
-		return nil, fmt.Errorf("none of its %d tags is a release", len(tags))
+		err = fmt.Errorf("%s: none of its %d tags is a release", address, len(tags))
 	}
-	return releases, nil
+	if err != nil {
+		return releasesOf(nodeimage.Tags()), fmt.Errorf("listing the tags of %w", err)
+	}
+	return releasesOf(tags), nil
 }
 
 func releasesOf(tags []string) []string {

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
 	"github.com/kuberepro/kuberepro/internal/sys/await"
@@ -74,20 +73,11 @@ func reservesControlPlane(taint corev1.Taint) bool {
 
 // routePods does what kindnet does in the official image: a range of addresses for each node, and routes between them.
 func (c *cluster) routePods(ctx context.Context) error {
-	all, err := c.provider.ListInternalNodes(c.name)
-	if err != nil {
-		return err
-	}
-	controlPlane, err := nodeutils.BootstrapControlPlaneNode(all)
-	if err != nil {
-		return err
-	}
+	all, controlPlane := c.nodes, c.nodes[0]
 	var credentials bytes.Buffer
 	if err := controlPlane.CommandContext(ctx, "cat", adminConfig).SetStdout(&credentials).Run(); err != nil {
 		return err
 	}
-	// The control plane comes first, and so keeps the range that is in the image.
-	all = append([]nodes.Node{controlPlane}, slices.DeleteFunc(all, func(n nodes.Node) bool { return n.String() == controlPlane.String() })...)
 	routes := make([]string, len(all))
 	for i, node := range all {
 		address, _, err := node.IP()

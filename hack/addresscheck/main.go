@@ -11,7 +11,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters/embedded"
 	"github.com/kuberepro/kuberepro/clusters/kind"
-	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/source/upstream"
 	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
@@ -31,7 +31,7 @@ func check(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	asked, failed := 0, 0
-	show := func(answer artifacts.Answer) {
+	show := func(answer upstream.Answer) {
 		asked++
 		line := fmt.Sprintf("ok      %s, at %s", answer.Asked, answer.Address)
 		if answer.Err != nil {
@@ -42,7 +42,7 @@ func check(ctx context.Context, out io.Writer) error {
 	}
 	catalog := program.BuiltIn()
 	for _, name := range catalog.Names() {
-		for _, answer := range artifacts.AskEveryAddress(ctx, os.Getenv, catalog[name], pinned[name]) {
+		for _, answer := range upstream.AskEveryAddress(ctx, os.Getenv, catalog[name], pinned[name]) {
 			show(answer)
 		}
 	}
@@ -77,8 +77,8 @@ func pinnedReleases() (map[string][]version.Version, error) {
 	return pinned, err
 }
 
-func askForNodeImages(ctx context.Context) artifacts.Answer {
-	answer := artifacts.Answer{Address: "kindest/node", Asked: "the node images", Err: errors.New("the kind backend lists none")}
+func askForNodeImages(ctx context.Context) upstream.Answer {
+	answer := upstream.Answer{Address: "kindest/node", Asked: "the node images", Err: errors.New("the kind backend lists none")}
 	if backend, lists := kind.New().(interface {
 		NodeImageReleases(context.Context) ([]string, error)
 	}); lists {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/model/program"
-	"github.com/kuberepro/kuberepro/internal/model/version"
 )
 
 const examineLimit = time.Minute
@@ -21,10 +20,10 @@ func (s *Store) Examine(ctx context.Context) []clusters.Finding {
 			"conda":    {program.Terraform, "install micromamba, and let it reach conda-forge"},
 			"upstream": {program.Terraform, "set HTTPS_PROXY or the KUBEREPRO_MIRROR_ variables"},
 			"gomod":    {program.Etcd, "install Go, and set GOPROXY to a proxy that answers"},
-		}[from.name()]
+		}[from.Name()]
 		limited, cancel := context.WithTimeout(ctx, examineLimit)
-		finding := clusters.Finding{Need: "source " + from.name(), State: "answers", Optional: true}
-		if _, err := from.releases(limited, s.platform, s.catalog[test.program], version.Version{}); err != nil {
+		finding := clusters.Finding{Need: "source " + from.Name(), State: "answers", Optional: true}
+		if _, err := from.Releases(limited, s.job(Request{Program: test.program})); err != nil {
 			finding.State, finding.Fix = strings.Join(strings.Fields(err.Error()), " "), test.fix+"; or take it out of KUBEREPRO_SOURCES"
 		}
 		cancel()

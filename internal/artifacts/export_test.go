@@ -58,7 +58,7 @@ func TestAnExportFillsACacheThatHasNoSource(t *testing.T) {
 	}
 
 	other := importScript(t, offline, "another")
-	if _, err := offline.Restore(t.Context(), file, load); err == nil || !strings.Contains(err.Error(), "another build is imported") || other.verify() != nil {
+	if _, err := offline.Restore(t.Context(), file, load); err == nil || !strings.Contains(err.Error(), "another build is imported") || other.CheckUnchanged() != nil {
 		t.Errorf("over another import it gave %v", err)
 	}
 }
@@ -69,7 +69,7 @@ func TestPruneKeepsImportsAndWhatWasUsedLately(t *testing.T) {
 	old, _ := get(t, store, "terraform", "1.5.7")
 	used, _ := get(t, store, "provider-kubernetes", "2.27.0")
 	for _, entry := range []Entry{old, used, importScript(t, store, "one")} {
-		if err := os.Chtimes(filepath.Join(entry.Dir, recordName), time.Time{}, time.Now().Add(-48*time.Hour)); err != nil {
+		if err := os.Chtimes(filepath.Join(entry.Dir, "entry.json"), time.Time{}, time.Now().Add(-48*time.Hour)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/cache"
+	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/testkit/upstreamtest"
 )
@@ -20,10 +22,10 @@ func TestTheCacheDeletesNoFileOfTheUsers(t *testing.T) {
 	entry, err := get(t, store, "terraform", "1.5.7")
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	notes := filepath.Join(entry.Dir, "notes.txt")
-	mine := []string{notes, filepath.Join(store.path(workArea, "project", "src"), "main.go"), filepath.Join(store.dir, "derived", "v1", "notes.txt")}
-	halfMade := filepath.Join(store.path(workArea, "terraform", "1.5.7"), "scratch", "download")
+	mine := []string{notes, filepath.Join(store.Path("work", store.key("project", "1.0.0")), "main.go"), filepath.Join(store.Dir(), "derived", "v1", "notes.txt")}
+	halfMade := filepath.Join(store.Path("work", store.key("terraform", "1.5.7")), "scratch", "download")
 	for _, file := range append([]string{halfMade}, mine...) {
-		g.Expect(writeFile(file, strings.NewReader("text"))).To(gomega.Succeed())
+		g.Expect(files.Write(file, strings.NewReader("text"))).To(gomega.Succeed())
 	}
 
 	g.Expect(store.Prune(t.Context(), time.Now().Add(time.Hour))).To(gomega.BeEmpty())
@@ -43,11 +45,11 @@ func TestTheCacheDeletesNoFileOfTheUsers(t *testing.T) {
 func TestAnExportReplacesOnlyAnExport(t *testing.T) {
 	g := gomega.NewWithT(t)
 	name := filepath.Join(t.TempDir(), "export.zip")
-	g.Expect(CheckExportTarget(name)).To(gomega.Succeed())
+	g.Expect(cache.CheckExportTarget(name)).To(gomega.Succeed())
 	file, err := os.Create(name)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	g.Expect(CheckExportTarget(name)).To(gomega.MatchError(gomega.ContainSubstring("not an export")))
+	g.Expect(cache.CheckExportTarget(name)).To(gomega.MatchError(gomega.ContainSubstring("not an export")))
 	g.Expect(openStore(t).Export(file, nil, nil)).To(gomega.Succeed())
 	g.Expect(file.Close()).To(gomega.Succeed())
-	g.Expect(CheckExportTarget(name)).To(gomega.Succeed())
+	g.Expect(cache.CheckExportTarget(name)).To(gomega.Succeed())
 }

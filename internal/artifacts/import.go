@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,9 +13,12 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/cache"
+	"github.com/kuberepro/kuberepro/internal/artifacts/files"
+	"github.com/kuberepro/kuberepro/internal/artifacts/manifests"
+	"github.com/kuberepro/kuberepro/internal/artifacts/source/upstream"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
 // Build names the files of a program that the user built.
@@ -33,7 +35,7 @@ type Build struct {
 
 // Import copies a build into the store, where it wins over every source.
 func (s *Store) Import(ctx context.Context, name string, release version.Version, build Build) (Entry, error) {
-	if err := s.checkName(name, release, false); err != nil {
+	if err := cmp.Or(s.checkKnown(name), checkExact(name, release)); err != nil {
 		return Entry{}, err
 	}
 	definition := s.catalog[name]
@@ -41,19 +43,20 @@ func (s *Store) Import(ctx context.Context, name string, release version.Version
 	if err != nil {
 		return Entry{}, fmt.Errorf("--image: %w", err)
 	}
-	s = s.on(build.platform(definition, image))
-	unlock, err := s.lock(ctx, name, release.String(), func(string) {})
+	key := s.key(name, release.String())
+	key.Platform = build.platform(definition, image)
+	unlock, err := s.Lock(ctx, key, nil)
 	if err != nil {
 		return Entry{}, err
 	}
 	defer unlock()
-	entry := Entry{Name: name, Version: release.String(), Source: Imported, Origin: filepath.Base(cmp.Or(build.Binary, build.Image, "charts"))}
-	return s.build(importedArea, entry, func(entry *Entry, _ string) error {
+	return s.Fill(key, Imported, func(entry *Entry, _ string) error {
+		entry.Origin = filepath.Base(cmp.Or(build.Binary, build.Image, "charts"))
 		err := importCharts(entry.Dir, definition, build.Charts)
 		if image == nil {
 			err = errors.Join(importBinaries(entry.Dir, definition, build.Binary), err)
 		} else if err == nil {
-			err = saveImage(entry.Dir, definition, image)
+			err = upstream.SaveImage(entry.Dir, definition, image)
 		}
 		if err != nil {
 			return err
@@ -79,23 +82,19 @@ func (b Build) openImage(definition *program.Definition) (v1.Image, error) {
 }
 
 // platform is the one that the build is for, which need not be this machine's.
-func (b Build) platform(definition *program.Definition, image v1.Image) Platform {
+func (b Build) platform(definition *program.Definition, image v1.Image) cache.Platform {
 	if image != nil {
-		if config, err := image.ConfigFile(); err == nil && slices.Contains(platforms(), Platform{config.OS, config.Architecture}) {
-			return Platform{config.OS, config.Architecture}
+		if config, err := image.ConfigFile(); err == nil && slices.Contains(cache.Platforms(), cache.Platform{OS: config.OS, Arch: config.Architecture}) {
+			return cache.Platform{OS: config.OS, Arch: config.Architecture}
 		}
 	}
-	if binaries := definition.Executables; len(binaries) > 0 && isDir(b.Binary) {
-		return platformOf(filepath.Join(b.Binary, binaries[0]))
+	if binaries := definition.Executables; len(binaries) > 0 && files.IsDir(b.Binary) {
+		return cache.PlatformOf(filepath.Join(b.Binary, binaries[0]))
 	}
-	return platformOf(b.Binary)
+	return cache.PlatformOf(b.Binary)
 }
 
-// checkName takes a name that the catalog lacks only if the cache is known to hold it.
-func (s *Store) checkName(name string, release version.Version, held bool) error {
-	if s.catalog[name] == nil && !held {
-		return suggest.Unknown("program", name, s.catalog.Names())
-	}
+func checkExact(name string, release version.Version) error {
 	if !release.Exact() {
 		return fmt.Errorf("%s is a series; name one version, such as %s=1.2.3 or %[2]s=1.2.3-myfix", release, name)
 	}
@@ -124,31 +123,15 @@ func importBinaries(dir string, definition *program.Definition, from string) err
 		if info.IsDir() {
 			path = filepath.Join(from, binary)
 		}
-		err := checkExecutable(path)
+		err := cache.CheckExecutable(path)
 		if err == nil {
-			err = copyFile(binaryPath(dir, binary), path)
+			err = files.Copy(cache.BinaryPath(dir, binary), path)
 		}
 		if err != nil {
 			return fmt.Errorf("--binary: %w", err)
 		}
 	}
 	return nil
-}
-
-// checkExecutable accepts ELF, Mach-O and scripts.
-func checkExecutable(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	start, err := io.ReadAll(io.LimitReader(file, 4))
-	for _, magic := range []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "#!"} {
-		if strings.HasPrefix(string(start), magic) {
-			return nil
-		}
-	}
-	return cmp.Or(err, fmt.Errorf("%s is not an executable; if it is an archive, unpack it first", path))
 }
 
 func importCharts(dir string, definition *program.Definition, places []string) error {
@@ -160,8 +143,8 @@ func importCharts(dir string, definition *program.Definition, places []string) e
 		return fmt.Errorf("--chart: %s has no chart", definition.Name)
 	}
 	for _, place := range places {
-		for _, path := range chartsUnder(place) {
-			name, err := saveChart(dir, path, missing)
+		for _, path := range manifests.ChartsUnder(place) {
+			name, err := manifests.SaveChart(dir, path, missing)
 			if err != nil {
 				return fmt.Errorf("--chart %s: %w", path, err)
 			}
@@ -180,7 +163,7 @@ func importInstallation(dir string, definition *program.Definition, places []str
 		return fmt.Errorf("--chart: %s takes one chart, kustomization, or file or folder of manifests", definition.Name)
 	}
 	for _, place := range places {
-		if err := saveInstallation(dir, place); err != nil {
+		if err := manifests.Save(dir, place); err != nil {
 			return fmt.Errorf("--chart %s: %w", place, err)
 		}
 	}
@@ -196,8 +179,8 @@ func importCRDs(dir string, definition *program.Definition, build Build) error {
 		return nil
 	}
 	for _, place := range build.Charts {
-		for _, chart := range chartsUnder(place) {
-			if inSource := filepath.Join(chart, "crds"); from == "" && isDir(inSource) {
+		for _, chart := range manifests.ChartsUnder(place) {
+			if inSource := filepath.Join(chart, "crds"); from == "" && files.IsDir(inSource) {
 				from = inSource
 			}
 		}
@@ -205,13 +188,8 @@ func importCRDs(dir string, definition *program.Definition, build Build) error {
 	if from == "" {
 		return fmt.Errorf("%s needs --crds, because its packaged chart holds none", definition.Name)
 	}
-	if err := copyCRDs(dir, from); err != nil {
+	if err := manifests.SaveCRDs(dir, from); err != nil {
 		return fmt.Errorf("--crds: %w", err)
 	}
 	return nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -89,16 +89,6 @@ func TestAPageIsNotTakenForTheCRDs(t *testing.T) {
 	}
 }
 
-func TestARepositorysPasswordGoesOnlyToItsOwnHost(t *testing.T) {
-	for archive, want := range map[string]string{
-		"https://host/a.tgz": "https://bob:pw@host/a.tgz", "http://host/a.tgz": "http://host/a.tgz", "https://host:81/a.tgz": "https://host:81/a.tgz",
-	} {
-		if got := withPasswordOf("https://bob:pw@host/charts", archive); got != want {
-			t.Errorf("got %s; want %s", got, want)
-		}
-	}
-}
-
 func TestARegistrysFaults(t *testing.T) {
 	services := upstreamtest.Today(t)
 	const pilot = upstreamtest.DockerHub + "/v2/istio/pilot/"

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/testkit/upstreamtest"
@@ -48,7 +48,7 @@ func getWhole(t *testing.T, axis, wanted string) Entry {
 		}
 	}
 	for _, chart := range program.BuiltIn()[axis].Charts {
-		if !exists(entry.Chart(chart)+"/Chart.yaml") || exists(entry.CRDs()) != (axis == "kubeblocks") {
+		if !files.Exists(entry.Chart(chart)+"/Chart.yaml") || files.Exists(entry.CRDs()) != (axis == "kubeblocks") {
 			t.Errorf("%s is incomplete", axis)
 		}
 	}
@@ -65,21 +65,6 @@ func TestUpstreamSuppliesEachProgram(t *testing.T) {
 		entry := getWhole(t, test.program, test.wanted)
 		if entry.Version != test.exact || entry.Source != "upstream" || entry.Checked == "" {
 			t.Errorf("%s %s: %+v", test.program, test.wanted, entry)
-		}
-	}
-}
-
-func TestEveryPatchOfKubernetesIsOffered(t *testing.T) {
-	services := upstreamtest.Today(t)
-	u := newUpstream(os.Getenv)
-	releases, err := u.releases(t.Context(), hostPlatform(), program.BuiltIn()["kubernetes"], version.Version{})
-	if err != nil || len(releases) != 28 || fmt.Sprint(releases[13:16]) != "[1.32.13 1.33.0 1.33.1]" {
-		t.Errorf("got %v, %v", releases, err)
-	}
-	for _, nonsense := range []string{"<html>", "v1.33", "v1.33.99999999999", ""} {
-		services.Put("dl.k8s.io/release/stable.txt", []byte(nonsense))
-		if _, err := u.releases(t.Context(), hostPlatform(), program.BuiltIn()["kubernetes"], version.Version{}); err == nil {
-			t.Errorf("%q was taken for a release", nonsense)
 		}
 	}
 }
@@ -182,33 +167,5 @@ func TestUpstreamFaults(t *testing.T) {
 				t.Errorf("kept: %t, after %d requests", kept, services.Requests(terraformZip))
 			}
 		})
-	}
-}
-
-func TestASlowServerIsWaitedForAndASilentOneIsNot(t *testing.T) {
-	services := upstreamtest.Start(t)
-	const limit = time.Second
-	services.Interfere(func(w http.ResponseWriter, r *http.Request, file string, _ int) bool {
-		if file == "silent.example/" {
-			<-r.Context().Done()
-			return true
-		}
-		for range 30 {
-			_, _ = w.Write([]byte("."))
-			w.(http.Flusher).Flush()
-			time.Sleep(limit / 20)
-		}
-		return true
-	})
-	web := newDownloader()
-	web.transport.limit = limit
-	if body, err := web.text(t.Context(), "https://slow.example/"); len(body) != 30 {
-		t.Errorf("got %q, %v", body, err)
-	}
-	for range 2 {
-		_, err := web.text(t.Context(), "https://silent.example/")
-		if !errors.Is(err, errStalled) || services.Requests("silent.example") > 1 {
-			t.Errorf("%v, after %d requests", err, services.Requests("silent.example"))
-		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/cache"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
@@ -18,7 +19,7 @@ import (
 
 // Export does what Pull does, and then writes it all to one file that another machine can import. If anything is lacking it writes nothing.
 func Export(ctx context.Context, p *plan.Plan, file string, progress func(Event)) error {
-	if err := artifacts.CheckExportTarget(file); err != nil {
+	if err := cache.CheckExportTarget(file); err != nil {
 		return err
 	}
 	progress = orSilent(progress)

@@ -35,7 +35,7 @@ func List() ([]reports.Artifact, error) {
 		return nil, err
 	}
 	entries, err := store.List()
-	return artifacts.Artifacts(entries), err
+	return describe(entries), err
 }
 
 // Prune removes the downloads that no run has used for this long, and returns them. Imports stay.
@@ -45,7 +45,14 @@ func Prune(ctx context.Context, unusedFor time.Duration) ([]reports.Artifact, er
 		return nil, err
 	}
 	entries, err := store.Prune(ctx, time.Now().Add(-unusedFor))
-	return artifacts.Artifacts(entries), err
+	return describe(entries), err
+}
+
+func describe(entries []artifacts.Entry) (described []reports.Artifact) {
+	for _, entry := range entries {
+		described = append(described, entry.Artifact())
+	}
+	return described
 }
 
 func locate(name string) (store *artifacts.Store, axis string, release version.Version, err error) {
@@ -75,7 +82,7 @@ func Restore(ctx context.Context, file string) ([]reports.Artifact, error) {
 		}
 		return errors.New("no backend takes node images")
 	})
-	return artifacts.Artifacts(entries), err
+	return describe(entries), err
 }
 
 // Import copies a build into the cache as "AXIS=VERSION". It wins over every source until it is removed.

@@ -7,12 +7,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
@@ -40,10 +40,10 @@ type Checkout struct {
 // Open takes PATH or PATH@REVISION.
 func Open(ctx context.Context, written string) (*Checkout, error) {
 	path, revision := written, ""
-	if at := strings.LastIndex(written, "@"); at >= 0 && !isDir(written) {
+	if at := strings.LastIndex(written, "@"); at >= 0 && !files.IsDir(written) {
 		path, revision = written[:at], written[at+1:]
 	}
-	if !isDir(path) {
+	if !files.IsDir(path) {
 		return nil, fmt.Errorf("%q is not a folder; name the checkout, such as . for this one", path)
 	}
 	dir, err := filepath.Abs(path)
@@ -66,11 +66,6 @@ func Open(ctx context.Context, written string) (*Checkout, error) {
 		c.commit = commit
 	}
 	return c, c.name(ctx, commit)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func (c *Checkout) git(ctx context.Context, env []string, args ...string) (string, error) {

@@ -1,0 +1,64 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+var errStalled = errors.New("nothing arrived")
+
+// stallGuard ends a request when its server falls silent. One that is only slow may take as long as it needs.
+type stallGuard struct {
+	limit time.Duration
+	// silent maps each host that gave no answer at all to when that was.
+	silent sync.Map
+}
+
+// silenceMemory is how long such a host is not asked again, so that each of its files does not cost the limit.
+const silenceMemory = 5 * time.Minute
+
+func (g *stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
+	if since, found := g.silent.Load(request.URL.Host); found && time.Since(since.(time.Time)) < silenceMemory {
+		return nil, fmt.Errorf("%w for %s when it was last asked", errStalled, g.limit)
+	}
+	ctx, cancel := context.WithCancelCause(request.Context())
+	body := &guardedBody{limit: g.limit, cancel: cancel}
+	body.timer = time.AfterFunc(g.limit, func() { cancel(fmt.Errorf("%w for %s", errStalled, g.limit)) })
+	response, err := http.DefaultTransport.RoundTrip(request.WithContext(ctx))
+	body.timer.Stop()
+	if err != nil {
+		if errors.Is(context.Cause(ctx), errStalled) {
+			err = context.Cause(ctx)
+			g.silent.Store(request.URL.Host, time.Now())
+		}
+		cancel(nil)
+		return nil, err
+	}
+	body.ReadCloser = response.Body
+	response.Body = body
+	return response, nil
+}
+
+// guardedBody counts only the time spent waiting for the server.
+type guardedBody struct {
+	io.ReadCloser
+	limit  time.Duration
+	timer  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+func (b *guardedBody) Read(buffer []byte) (int, error) {
+	b.timer.Reset(b.limit)
+	defer b.timer.Stop()
+	return b.ReadCloser.Read(buffer)
+}
+
+func (b *guardedBody) Close() error {
+	defer b.cancel(nil)
+	return b.ReadCloser.Close()
+}
