@@ -13,6 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/cell/step"
 	"github.com/kuberepro/kuberepro/internal/model/override"
@@ -117,17 +118,18 @@ func (r *run) firstPrograms() map[string]artifacts.Entry {
 
 func (r *run) newStack() *stack.Stack {
 	installation := &operator.Installation{
-		Client: r.client, Kubeconfig: r.cluster.Access().Kubeconfig, Script: r.Script, Programs: r.firstPrograms(),
-		Servers: process.NewGroup(r.logs, r.fail), CRDs: r.CRDs, Dir: r.dir, StartLimit: await.StartLimit,
-		APIServer: fmt.Sprint(r.firstPrograms()[program.Kubernetes].Digest, r.Script.Cluster.FeatureGates),
-		StandIn:   func(name string) { r.standIn(name) }, OnCrash: r.onCrash,
+		Script: r.Script, Programs: r.firstPrograms(), Servers: process.NewGroup(r.logs, r.fail), StartLimit: await.StartLimit, OnCrash: r.onCrash,
+		Target: install.Target{
+			Client: r.client, Kubeconfig: r.cluster.Access().Kubeconfig, Dir: r.dir, StandIn: func(name string) { r.standIn(name) },
+			CRDs: r.CRDs, APIServer: fmt.Sprint(r.firstPrograms()[program.Kubernetes].Digest, r.Script.Cluster.FeatureGates),
+		},
 	}
-	installation.Restorer, _ = r.cluster.(operator.CRDRestorer)
+	installation.Restorer, _ = r.cluster.(install.CRDRestorer)
 	installation.Simulated, _ = r.cluster.(operator.Simulated)
 	installation.Containers, _ = r.cluster.(clusters.ContainerCluster)
 	controlPlane, _ := r.cluster.(stack.ControlPlane)
 	return &stack.Stack{
-		Operators: operator.NewRoster(installation), ControlPlane: controlPlane,
+		Operators: installation, ControlPlane: controlPlane,
 		Installation: installation, Wanted: r.Programs, Existing: r.existing(), LogDir: r.logs,
 		Announce: r.announce, Report: func(phase string) { r.Report(phase) }, Reported: r.result.Reported,
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberepro/kuberepro/internal/cell/kubelet"
@@ -69,10 +70,10 @@ func TestAProcessGetsItsContainersVariablesOrIsToldWhyNot(t *testing.T) {
 			if err := yaml.UnmarshalStrict([]byte(test.container), &container); err != nil {
 				t.Fatal(err)
 			}
-			in, standIns := shop(t, nil)
-			j := in.newJob("shop")
+			o, standIns := shop(t)
+			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shops"}, Spec: corev1.PodSpec{ServiceAccountName: "default"}}
 			all := kubelet.Variables{}
-			err := kubelet.Resolver{Client: in.Client.Typed, Pod: j.asProcess(&corev1.Pod{}), StandIn: j.ownStandIn}.Add(t.Context(), all, container)
+			err := kubelet.Resolver{Client: o.Client.Typed, Pod: pod, StandIn: o.Differs}.Add(t.Context(), all, container)
 			if (err != nil) != (test.failure != "") || err != nil && !strings.HasPrefix(err.Error(), test.failure) {
 				t.Errorf("got the error %v; want %q", err, test.failure)
 			}

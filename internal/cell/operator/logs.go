@@ -5,31 +5,21 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
-// Log returns what an installed program, in all its Deployments, or a part of the control plane has written.
+// Log returns what a part of the control plane has written, or an operator, also in pods that a step has removed.
 func (in *Installation) Log(ctx context.Context, program string) ([]byte, error) {
-	j := in.jobs[program]
-	if j == nil {
-		return in.controlPlaneLog(ctx, program)
+	if o := in.operators[program]; o != nil {
+		log, err := o.log(ctx)
+		return slices.Concat(o.earlierLog, log), err
 	}
-	var all []byte
-	for _, w := range j.workloads() {
-		log, err := j.logOf(ctx, w)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, log...)
-	}
-	return all, nil
-}
-
-func (in *Installation) controlPlaneLog(ctx context.Context, program string) ([]byte, error) {
 	if in.Containers == nil {
 		return in.fileLog(filepath.Base(program))
 	}
@@ -40,15 +30,41 @@ func (in *Installation) controlPlaneLog(ctx context.Context, program string) ([]
 	return in.podLogs(ctx, program, list.Items, "")
 }
 
-func (j *job) logOf(ctx context.Context, w *workload) ([]byte, error) {
-	if j.Containers == nil {
-		return j.fileLog(w.name)
+// KeepLogs saves the operators' logs before a step that may remove pods, whose logs go with them on a real node.
+func (in *Installation) KeepLogs(ctx context.Context) {
+	for _, o := range in.operators {
+		if in.Containers != nil {
+			o.savedLog, _ = o.log(ctx) // A pod that has not started has none.
+		}
 	}
-	_, pods, err := j.podsOf(ctx, w)
+}
+
+// retireLog notes that the pods whose log was saved have gone.
+func (o *operator) retireLog() {
+	o.earlierLog = append(o.earlierLog, o.savedLog...)
+	o.savedLog = nil
+}
+
+func (o *operator) log(ctx context.Context) (all []byte, _ error) {
+	for _, w := range o.Workloads {
+		log, err := o.logOf(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, log...)
+	}
+	return all, nil
+}
+
+func (o *operator) logOf(ctx context.Context, w *install.Workload) ([]byte, error) {
+	if o.in.Containers == nil {
+		return o.in.fileLog(w.Name)
+	}
+	_, pods, err := o.podsOf(ctx, w)
 	if err != nil {
 		return nil, err
 	}
-	return j.podLogs(ctx, j.definition.Name, pods, w.container)
+	return o.in.podLogs(ctx, o.Definition.Name, pods, w.Container)
 }
 
 func (in *Installation) fileLog(name string) ([]byte, error) {
@@ -61,35 +77,28 @@ func (in *Installation) podLogs(ctx context.Context, program string, pods []core
 		return nil, fmt.Errorf("%s has no pod", program)
 	}
 	for _, pod := range pods {
-		client := in.Client.Typed.CoreV1().Pods(pod.Namespace)
-		before, err := client.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, Previous: true}).DoRaw(ctx)
-		if err == nil {
-			all = append(all, before...)
-		}
-		log, err := client.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container}).DoRaw(ctx)
+		log, err := in.Client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container}).DoRaw(ctx)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, log...)
+		all = slices.Concat(all, in.previousLog(ctx, pod, container), log)
 	}
 	return all, nil
 }
 
-// withLog adds to a failure to start what may explain it.
-func (j *job) withLog(err error) error {
-	if trouble := j.certificateTrouble(); trouble != nil {
-		err = fmt.Errorf("%w; the stand-in for cert-manager says: %w", err, trouble)
+// previousLog returns what a container wrote before its last restart, or nil.
+func (in *Installation) previousLog(ctx context.Context, pod corev1.Pod, container string) []byte {
+	log, err := in.Client.Typed.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, Previous: true}).DoRaw(ctx)
+	if err != nil {
+		return nil
 	}
-	if log, _ := j.fileLog(j.name); len(log) > 0 { // On real nodes there is no file yet.
-		return fmt.Errorf("%w; the end of its log:\n%s", err, process.LastLines(string(log)))
-	}
-	return err
+	return log
 }
 
-// LogFiles names those of an operator that runs beside the cluster.
+// LogFiles names the log files of an operator that runs beside the cluster.
 func (in *Installation) LogFiles(axis string) (files []string) {
-	for _, w := range in.jobs[axis].workloads() {
-		files = append(files, in.Servers.LogPath(w.name))
+	for _, w := range in.operators[axis].Workloads {
+		files = append(files, in.Servers.LogPath(w.Name))
 	}
 	return files
 }

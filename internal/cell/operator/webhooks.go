@@ -22,18 +22,19 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/kubelet"
-	"github.com/kuberepro/kuberepro/internal/sys/await"
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 )
 
 // proxyDelay lets kube-proxy, which writes its rules once a second, catch up with a pod that has become ready.
 const proxyDelay = 1500 * time.Millisecond
 
-func (j *job) awaitWebhook(ctx context.Context) error {
-	if j.definition.Webhook == "" {
+// awaitInjector waits until the webhook that the definition names has its certificate.
+func (o *operator) awaitInjector(ctx context.Context) error {
+	if o.Definition.Webhook == "" {
 		return nil
 	}
-	return await.Success(ctx, j.StartLimit, j.name+" to put its certificate in its webhook", func(ctx context.Context) error {
-		configuration, err := j.Client.Typed.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, j.definition.Webhook, metav1.GetOptions{})
+	return o.await(ctx, o.name()+" to put its certificate in its webhook", func(ctx context.Context) error {
+		configuration, err := o.Client.Typed.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, o.Definition.Webhook, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -46,54 +47,51 @@ func (j *job) awaitWebhook(ctx context.Context) error {
 	})
 }
 
-// call is one way in which the API server reaches an operator.
+// call is a webhook or an APIService: one way in which the API server reaches an operator.
 type call struct {
 	admissionv1.WebhookClientConfig
 	InsecureSkipTLSVerify bool
 	of                    *unstructured.Unstructured
 }
 
-// awaitCalls returns once the operator's webhooks and APIServices answer, which may be well after its readiness probe does.
+// awaitWebhooks returns once the operator's webhooks and APIServices answer, which may be well after its readiness probe does.
 // A mesh has a check of its own.
-func (j *job) awaitCalls(ctx context.Context) error {
-	if j.definition.Mesh {
+func (o *operator) awaitWebhooks(ctx context.Context) error {
+	if o.Definition.Mesh {
 		return nil
 	}
 	var calls []call
-	err := await.Success(ctx, j.StartLimit, "the webhooks of "+j.name+" to answer", func(ctx context.Context) (err error) {
-		calls, err = j.calls(ctx)
+	err := o.await(ctx, "the webhooks of "+o.name()+" to answer", func(ctx context.Context) (err error) {
+		calls, err = o.calls(ctx)
 		for _, c := range calls {
-			if err == nil && !j.crashed.Load() {
-				err = j.try(ctx, c)
+			if err == nil && !o.crashed.Load() {
+				err = o.try(ctx, c)
 			}
 		}
 		return err
 	})
-	if err != nil {
-		return j.withLog(err)
+	if err != nil || len(calls) == 0 {
+		return err
 	}
-	if len(calls) == 0 {
-		return nil
-	}
-	if j.Containers != nil {
+	if o.in.Containers != nil {
 		time.Sleep(proxyDelay)
 	}
-	j.Client.Rediscover()
-	return j.Servers.Exposed()
+	o.Client.Rediscover()
+	return o.in.Servers.Exposed()
 }
 
-// calls reads the cluster, since some operators register their webhooks themselves.
-func (j *job) calls(ctx context.Context) (calls []call, _ error) {
+// calls lists those that lead to the operator's namespaces. It reads the cluster, since some operators register their webhooks themselves.
+func (o *operator) calls(ctx context.Context) (calls []call, _ error) {
 	var objects []*unstructured.Unstructured
-	for _, name := range j.converted {
-		crd, err := j.Client.Dynamic.Resource(kube.CRDs).Get(ctx, name, metav1.GetOptions{})
+	for _, name := range o.Converted {
+		crd, err := o.Client.Dynamic.Resource(kube.CRDs).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
 		objects = append(objects, crd)
 	}
 	for _, resource := range []schema.GroupVersionResource{kube.Mutating, kube.Validating, kube.APIServices} {
-		list, err := j.Client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+		list, err := o.Client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +104,7 @@ func (j *job) calls(ctx context.Context) (calls []call, _ error) {
 			c := call{of: object}
 			encoded, _ := json.Marshal(fields) // They came from the API server.
 			_ = json.Unmarshal(encoded, &c)
-			if c.Service != nil && slices.ContainsFunc(j.workloads(), func(w *workload) bool { return w.namespace == c.Service.Namespace }) {
+			if c.Service != nil && slices.ContainsFunc(o.Workloads, func(w *install.Workload) bool { return w.Namespace == c.Service.Namespace }) {
 				calls = append(calls, c)
 			}
 		}
@@ -114,9 +112,9 @@ func (j *job) calls(ctx context.Context) (calls []call, _ error) {
 	return calls, nil
 }
 
-// try sends no request to a webhook, whose complaint about one would be in the operator's log.
-func (j *job) try(ctx context.Context, c call) error {
-	err := j.reach(ctx, c)
+// try checks that a call would get through. It sends no request to a webhook, whose complaint would be in the operator's log.
+func (o *operator) try(ctx context.Context, c call) error {
+	err := o.reach(ctx, c)
 	if err == nil && c.of.GetKind() == "APIService" {
 		err = availability(c.of)
 	}
@@ -126,26 +124,26 @@ func (j *job) try(ctx context.Context, c call) error {
 	return nil
 }
 
-func (j *job) reach(ctx context.Context, c call) error {
-	services := j.Client.Typed.CoreV1().Services(c.Service.Namespace)
+func (o *operator) reach(ctx context.Context, c call) error {
+	services := o.Client.Typed.CoreV1().Services(c.Service.Namespace)
 	service, err := services.Get(ctx, c.Service.Name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
 	port := ptr.Deref(c.Service.Port, 443)
 	target, err := kubelet.Behind(service, port)
-	own := slices.ContainsFunc(j.workloads(), func(w *workload) bool { return target.Picks(w.namespace, w.labels) })
+	own := slices.ContainsFunc(o.Workloads, func(w *install.Workload) bool { return target.Picks(w.Namespace, w.Labels) })
 	switch {
 	case err != nil:
 		return err
-	case !own && j.Containers != nil:
+	case !own && o.in.Containers != nil:
 		return nil // Its pod has an image of its own.
 	case len(c.CABundle) == 0 && !c.InsecureSkipTLSVerify:
 		return errors.New("it has no caBundle")
-	case j.Containers != nil:
-		return j.askThroughProxy(ctx, service, port)
+	case o.in.Containers != nil:
+		return o.askThroughProxy(ctx, service, port)
 	}
-	connection, err := j.routes.dial(ctx, target)
+	connection, err := o.in.routes.dial(ctx, target)
 	if err != nil && !own {
 		return fmt.Errorf("the Service %s leads to no Deployment that runs; name that under deployments in the definition", service.Name)
 	} else if err != nil {
@@ -154,16 +152,16 @@ func (j *job) reach(ctx context.Context, c call) error {
 	return shakeHands(ctx, connection, c)
 }
 
-// askThroughProxy takes any answer, but not the API server's own that it got none.
-func (j *job) askThroughProxy(ctx context.Context, service *corev1.Service, port int32) error {
-	_, err := j.Client.Typed.CoreV1().Services(service.Namespace).ProxyGet("https", service.Name, fmt.Sprint(port), "/", nil).DoRaw(ctx)
+// askThroughProxy has the API server connect to a Service. Any answer will do, except the API server's own that it got none.
+func (o *operator) askThroughProxy(ctx context.Context, service *corev1.Service, port int32) error {
+	_, err := o.Client.Typed.CoreV1().Services(service.Namespace).ProxyGet("https", service.Name, fmt.Sprint(port), "/", nil).DoRaw(ctx)
 	if answer, is := errors.AsType[*apierrors.StatusError](err); is && answer.Status().Code < http.StatusInternalServerError {
 		return nil
 	}
 	return err
 }
 
-// shakeHands checks the certificate only afterwards, since a server logs a handshake that is broken off.
+// shakeHands makes a TLS handshake, and checks the certificate only afterwards, since a server logs a handshake that is broken off.
 func shakeHands(ctx context.Context, connection net.Conn, c call) error {
 	name := c.Service.Name + "." + c.Service.Namespace + ".svc"
 	secure := tls.Client(connection, &tls.Config{ServerName: name, InsecureSkipVerify: true})

@@ -51,7 +51,7 @@ func (s *Stack) FirstCrashed() string { return cmp.Or(s.Installation.FirstCrashe
 
 func (s *Stack) upgradeKubernetes(ctx context.Context) error {
 	entry := s.Programs[program.Kubernetes]
-	err := s.Operators.RestartAround(ctx, "the upgrade of Kubernetes", func() error {
+	err := s.RestartAround(ctx, "the upgrade of Kubernetes", func() error {
 		return s.ControlPlane.Upgrade(ctx, entry.Version, entry.Binaries())
 	})
 	if err != nil {

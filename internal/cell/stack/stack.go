@@ -20,7 +20,8 @@ import (
 // Stack is the programs of one cell. Its Installation holds the release of each that runs now.
 type Stack struct {
 	*operator.Installation
-	Operators *operator.Roster
+	// Operators is the Installation, for steps that disturb operators.
+	Operators *operator.Installation
 	// ControlPlane is set on the embedded backend.
 	ControlPlane ControlPlane
 	// Wanted holds the release on which the cell ends, for every program.
@@ -78,6 +79,14 @@ func (s *Stack) Stop(context.Context) error {
 		err = errors.Join(err, s.injector.Close())
 	}
 	return errors.Join(err, s.Installation.Stop())
+}
+
+// Restart starts an operator again, and waits until it serves.
+func (s *Stack) Restart(ctx context.Context, axis string) error {
+	if err := s.Installation.Restart(ctx, axis); err != nil {
+		return err
+	}
+	return s.awaitMesh(ctx, axis)
 }
 
 // Upgrade moves Kubernetes, an operator with its add-ons, or a provider to the release on which the cell ends.

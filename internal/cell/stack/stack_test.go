@@ -17,6 +17,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
@@ -129,8 +130,8 @@ func TestAddOnsAreUpgradedWithTheirOperator(t *testing.T) {
 	script := &scenario.Script{Programs: program.Catalog{}.With(shop), Axes: []string{"shop"}, Install: map[string]scenario.Install{"shop": {AddOns: []string{"cart"}}}}
 	client, sent := connect(t)
 	s := &Stack{Wanted: release(t, "2.0.0"), Announce: func(string) {}, Installation: &operator.Installation{
-		Client: client, Script: script, Programs: release(t, "1.0.0"), Containers: nodes{},
-		Servers: process.NewGroup(t.TempDir(), nil), StartLimit: time.Minute, StandIn: func(string) {},
+		Target: install.Target{Client: client, StandIn: func(string) {}}, Script: script, Programs: release(t, "1.0.0"), Containers: nodes{},
+		Servers: process.NewGroup(t.TempDir(), nil), StartLimit: time.Minute,
 	}}
 	if err := s.Start(t.Context()); err != nil {
 		t.Fatal(err)

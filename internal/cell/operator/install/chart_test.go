@@ -1,4 +1,4 @@
-package operator
+package install
 
 import (
 	"io"
@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
@@ -24,14 +25,12 @@ var answers = map[string]string{
 	"/api/v1":  `{"groupVersion":"v1","resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true}]}`,
 	"/apis":    `{"groups":[{"name":"bank.example.com","versions":[{"groupVersion":"bank.example.com/v1","version":"v1"}]}]}`,
 
-	"/apis/bank.example.com/v1":                        `{"groupVersion":"bank.example.com/v1","resources":[{"name":"loans","kind":"Loan"}]}`,
-	"/api/v1/namespaces/shops/configmaps/settings":     `{"apiVersion":"v1","kind":"ConfigMap","data":{"LEVEL":"debug","ZONE":"a"}}`,
-	"/api/v1/namespaces/shops/secrets/login":           `{"apiVersion":"v1","kind":"Secret","data":{"USER":"YWRtaW4="}}`,
-	"/api/v1/namespaces/shops/serviceaccounts/a/token": `{"status":{"token":"sample"}}`,
+	"/apis/bank.example.com/v1":                    `{"groupVersion":"bank.example.com/v1","resources":[{"name":"loans","kind":"Loan"}]}`,
+	"/api/v1/namespaces/shops/configmaps/settings": `{"apiVersion":"v1","kind":"ConfigMap","data":{"LEVEL":"debug","ZONE":"a"}}`,
 }
 
-// shop is an installation of one operator with these files, which collects its stand-ins.
-func shop(t *testing.T, files map[string]string) (in *Installation, standIns *[]string) {
+// shop is a release of an operator with these files, which collects its stand-ins.
+func shop(t *testing.T, files map[string]string) (r *Release, standIns *[]string) {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer, known := answers[r.URL.Path]
@@ -50,12 +49,11 @@ func shop(t *testing.T, files map[string]string) (in *Installation, standIns *[]
 		definition.Files[name] = []byte(content)
 	}
 	standIns = &[]string{}
-	return &Installation{
+	target := &Target{
 		Client:  &kube.Client{Config: config, Typed: kubernetes.NewForConfigOrDie(config)},
-		Script:  &scenario.Script{Programs: program.Catalog{"shop": definition}, Install: map[string]scenario.Install{}},
 		StandIn: func(name string) { *standIns = append(*standIns, name) },
-		jobs:    map[string]*job{},
-	}, standIns
+	}
+	return NewRelease(target, definition, artifacts.Entry{}, scenario.Install{}), standIns
 }
 
 // chartSaying is a chart whose one ConfigMap holds what a template gives.
@@ -66,11 +64,9 @@ func chartSaying(template string) map[string]string {
 	}
 }
 
-// renderNext renders the next release, which is an upgrade after the first.
-func renderNext(t *testing.T, in *Installation) (said string, kinds []string) {
+func render(t *testing.T, r *Release) (said string, kinds []string) {
 	t.Helper()
-	j := in.newJob("shop")
-	objects, err := j.objects(j.parts(map[string]any{})[0])
+	objects, err := r.objects(r.parts(map[string]any{})[0])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,31 +99,32 @@ func TestAChartSeesTheAPIsOfTheClusterAndOfItsOwnCRDs(t *testing.T) {
 	} {
 		files := chartSaying(`{{ .Capabilities.APIVersions.Has "` + api + `" }} on {{ .Capabilities.KubeVersion.Version }}`)
 		files["crds/carts.yaml"] = cartsCRD
-		in, _ := shop(t, files)
-		if got, _ := renderNext(t, in); got != want+" on v1.33.2" {
+		r, _ := shop(t, files)
+		if got, _ := render(t, r); got != want+" on v1.33.2" {
 			t.Errorf("%s: got %s; want %s", api, got, want)
 		}
 	}
 }
 
 func TestASecondReleaseRendersAsAnUpgrade(t *testing.T) {
-	in, _ := shop(t, chartSaying(`{{ .Release.Revision }} {{ if .Release.IsInstall }}install{{ end }}`+
+	r, _ := shop(t, chartSaying(`{{ .Release.Revision }} {{ if .Release.IsInstall }}install{{ end }}`+
 		`{{ if .Release.IsUpgrade }}upgrade from {{ (lookup "v1" "ConfigMap" "shops" "settings").data.LEVEL }}{{ end }}`))
 	for _, want := range []string{"1 install", "2 upgrade from debug"} {
-		if got, _ := renderNext(t, in); got != want {
+		if got, _ := render(t, r); got != want {
 			t.Errorf("got %q; want %q", got, want)
 		}
+		r.IsUpgrade = true
 	}
 }
 
 func TestLaterValuesWinAndTheScenariosStayAsTheyWere(t *testing.T) {
 	files := chartSaying("{{ .Values.x.a }} {{ .Values.x.b }} {{ .Values.x.c }} {{ .Values.x.d }}")
 	files["values.yaml"] = "x: {a: chart, b: chart, c: chart, d: chart}"
-	in, _ := shop(t, files)
-	in.Script.Programs["shop"].Values = `{"x": {"b": "definition", "c": "definition", "d": "definition"}}`
+	r, _ := shop(t, files)
+	r.Definition.Values = `{"x": {"b": "definition", "c": "definition", "d": "definition"}}`
 	variant := map[string]any{"d": "variant"}
-	in.Script.Install["shop"] = scenario.Install{Values: []map[string]any{{"x": map[string]any{"c": "scenario", "d": "scenario"}}, {"x": variant}}}
-	if got, _ := renderNext(t, in); got != "chart definition scenario variant" {
+	r.Settings = scenario.Install{Values: []map[string]any{{"x": map[string]any{"c": "scenario", "d": "scenario"}}, {"x": variant}}}
+	if got, _ := render(t, r); got != "chart definition scenario variant" {
 		t.Errorf("got %q", got)
 	}
 	if !maps.Equal(variant, map[string]any{"d": "variant"}) {
@@ -140,11 +137,28 @@ func TestCRDsComeFirstAndHooksAreLeftOutByName(t *testing.T) {
 	files["crds/carts.yaml"] = cartsCRD
 	files["templates/NOTES.txt"] = "Thank you: for: installing."
 	files["templates/hook.yaml"] = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}}"
-	in, standIns := shop(t, files)
-	if _, kinds := renderNext(t, in); !slices.Equal(kinds, []string{"CustomResourceDefinition", "ConfigMap"}) {
+	r, standIns := shop(t, files)
+	if _, kinds := render(t, r); !slices.Equal(kinds, []string{"CustomResourceDefinition", "ConfigMap"}) {
 		t.Errorf("got %v", kinds)
 	}
 	if !slices.Equal(*standIns, []string{"the chart shop without its Helm hooks"}) {
 		t.Errorf("the stand-ins are %q", *standIns)
+	}
+}
+
+func TestManifestsMayHoldListsCommentsAndJSON(t *testing.T) {
+	objects, err := decodeObjects(
+		[]byte("# Only a comment.\n---\n---\napiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Secret}, {apiVersion: v1, kind: Service}]\n"),
+		nil, []byte(`{"apiVersion": "v1", "kind": "Pod"}`),
+	)
+	var kinds []string
+	for _, object := range objects {
+		kinds = append(kinds, object.GetKind())
+	}
+	if err != nil || !slices.Equal(kinds, []string{"Secret", "Service", "Pod"}) {
+		t.Errorf("got %v: %v", kinds, err)
+	}
+	if _, err := decodeObjects([]byte("metadata: {name: a}")); err == nil {
+		t.Error("an object with no kind was taken")
 	}
 }

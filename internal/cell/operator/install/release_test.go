@@ -1,4 +1,4 @@
-package operator
+package install
 
 import (
 	"fmt"
@@ -15,9 +15,9 @@ import (
 
 const shopChart = "{apiVersion: v2, name: shop, version: 1.0.0}"
 
-func firstName(t *testing.T, j *job) string {
+func firstName(t *testing.T, r *Release) string {
 	t.Helper()
-	objects, err := j.objects(j.parts(map[string]any{})[0])
+	objects, err := r.objects(r.parts(map[string]any{})[0])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -25,25 +25,25 @@ func firstName(t *testing.T, j *job) string {
 }
 
 func TestAChartCanLookUpObjectsAtItsFirstInstall(t *testing.T) {
-	in, _ := shop(t, map[string]string{
+	r, _ := shop(t, map[string]string{
 		"Chart.yaml":       shopChart,
 		"templates/a.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ (lookup "v1" "ConfigMap" "shops" "settings").data.LEVEL }}"}}`,
 	})
-	if name := firstName(t, in.newJob("shop")); name != "debug" {
+	if name := firstName(t, r); name != "debug" {
 		t.Errorf("got %q", name)
 	}
 }
 
 func TestImportedManifestsWinOverTheDefinitionsFiles(t *testing.T) {
 	const object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}}"
-	in, _ := shop(t, map[string]string{"a.yaml": fmt.Sprintf(object, "own")})
+	r, _ := shop(t, map[string]string{"a.yaml": fmt.Sprintf(object, "own")})
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "manifests.yaml"), fmt.Appendf(nil, object, "entry"), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for source, want := range map[string]string{artifacts.Imported: "entry", "gomod": "own"} {
-		in.Programs = map[string]artifacts.Entry{"shop": {Source: source, Dir: dir}}
-		if name := firstName(t, in.newJob("shop")); name != want {
+		r.Entry = artifacts.Entry{Source: source, Dir: dir}
+		if name := firstName(t, r); name != want {
 			t.Errorf("from %s it is %q", source, name)
 		}
 	}
@@ -53,13 +53,12 @@ func TestOnlyTheHooksThatWouldStayAreCreated(t *testing.T) {
 	hook := func(kind, name, annotations string) string {
 		return fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s, annotations: {helm.sh/hook: %s}}}\n---\n", kind, name, annotations)
 	}
-	in, standIns := shop(t, map[string]string{
+	r, standIns := shop(t, map[string]string{
 		"Chart.yaml": shopChart,
 		"templates/a.yaml": hook("Secret", "last", "post-install") + hook("Secret", "first", "pre-install") + hook("Job", "job", "pre-install") +
 			hook("Secret", "brief", "pre-install, helm.sh/hook-delete-policy: hook-succeeded") + "{apiVersion: v1, kind: Service, metadata: {name: plain}}",
 	})
-	j := in.newJob("shop")
-	objects, err := j.objects(j.parts(map[string]any{})[0])
+	objects, err := r.objects(r.parts(map[string]any{})[0])
 	var names []string
 	for _, object := range objects {
 		names = append(names, object.GetName())
@@ -88,11 +87,10 @@ func TestAContainerGetsWhatItsImageWouldGiveIt(t *testing.T) {
 		"{command: [/m], env: [{name: A, value: own}]}": "[] A=own",
 	} {
 		objects, _ := decodeObjects([]byte("{apiVersion: apps/v1, kind: Deployment, metadata: {name: shop}, spec: {template: {spec: {containers: [" + container + "]}}}}"))
-		in, _ := shop(t, nil)
-		in.Script.Programs["shop"].Dockerfile = program.Dockerfile{Entrypoint: []string{"/m", "--first"}, Cmd: []string{"--usual"}, Env: []string{"A=image"}}
-		j := in.newJob("shop")
-		err := j.patch(objects)
-		_, own, _ := j.findPod(objects)
+		r, _ := shop(t, nil)
+		r.Definition.Dockerfile = program.Dockerfile{Entrypoint: []string{"/m", "--first"}, Cmd: []string{"--usual"}, Env: []string{"A=image"}}
+		err := r.patch(objects)
+		_, own, _ := r.Main().FindPod(objects)
 		if got := fmt.Sprintf("%v A=%s", own.Args, own.Env[0].Value); err != nil || got != want {
 			t.Errorf("%s: got %s, %v", container, got, err)
 		}

@@ -1,4 +1,4 @@
-package operator
+package install
 
 import (
 	"io"
@@ -25,7 +25,7 @@ func TestAnUpgradeRemovesWhatTheChartNoLongerHas(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := &Installation{Client: client}
+	in := &Target{Client: client}
 	for _, release := range [][]string{
 		{"name: stays", "name: goes", "name: kept, annotations: {helm.sh/resource-policy: keep}", "name: hook, annotations: {helm.sh/hook: pre-install}"},
 		{"name: stays, namespace: shops", "name: new"},

@@ -1,4 +1,4 @@
-package operator
+package install
 
 import (
 	"bytes"
@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,7 +27,7 @@ type CRDCache struct {
 // NewCRDCache keeps its results in a cache.
 func NewCRDCache(cache *memo.Cache) *CRDCache { return &CRDCache{cache: cache} }
 
-// Cache is where it keeps them. A nil CRDCache has none.
+// Cache returns the cache behind it, or nil for a nil CRDCache.
 func (c *CRDCache) Cache() *memo.Cache {
 	if c == nil {
 		return nil
@@ -39,11 +38,12 @@ func (c *CRDCache) Cache() *memo.Cache {
 // CRDRestorer is a cluster that can take a CRD without validating it again.
 type CRDRestorer interface {
 	RestoreCRD(ctx context.Context, name string, stored []byte) error
-	// AwaitControllers comes first: a garbage collector that starts later has the API server prepare every kind, used or not.
+	// AwaitControllers waits for the controller manager. A garbage collector that starts after the CRDs are
+	// there has the API server prepare every kind, used or not.
 	AwaitControllers(ctx context.Context) error
 }
 
-// load decodes anew for each caller, so that nothing passes from one cell to another.
+// load returns the objects in a folder. It decodes them anew for each caller, so that nothing passes from one cell to another.
 func (c *CRDCache) load(dir string) ([]*unstructured.Unstructured, error) {
 	files, err := os.ReadDir(dir)
 	if err != nil {
@@ -94,50 +94,47 @@ func (c *CRDCache) asJSON(path string) ([]byte, error) {
 	return encoded, err
 }
 
-// restoreCRDs sends each CRD through the API once for each build and configuration of Kubernetes.
-func (j *job) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
-	j.StandIn("CRDs that are validated once, and then copied into each etcd")
-	if err := j.Restorer.AwaitControllers(ctx); err != nil {
+// restoreCRDs copies CRDs into etcd. Each goes through the API once for each build and configuration of Kubernetes.
+func (t *Target) restoreCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
+	t.StandIn("CRDs that are validated once, and then copied into each etcd")
+	if err := t.Restorer.AwaitControllers(ctx); err != nil {
 		return err
 	}
 	keys := map[*unstructured.Unstructured]memo.Key{}
 	for _, crd := range crds {
 		encoded, _ := crd.MarshalJSON() // It was decoded from JSON.
-		keys[crd] = memo.KeyOf("a CRD as stored, without its identity", encoded, []byte(j.APIServer))
+		keys[crd] = memo.KeyOf("a CRD as stored, without its identity", encoded, []byte(t.APIServer))
 	}
-	unseen := func() []*unstructured.Unstructured {
-		return slices.DeleteFunc(slices.Clone(crds), func(crd *unstructured.Unstructured) bool {
-			_, seen := j.CRDs.cache.Get(keys[crd])
-			return seen
-		})
+	isCached := func(crd *unstructured.Unstructured) bool {
+		_, found := t.CRDs.cache.Get(keys[crd])
+		return found
 	}
-	fresh := unseen()
+	cached, fresh := split(crds, isCached)
 	if len(fresh) > 0 {
-		j.CRDs.accepting.Lock()
-		fresh = unseen()
-		err := j.putCRDs(ctx, fresh)
+		t.CRDs.accepting.Lock()
+		cached, fresh = split(crds, isCached)
+		err := t.putCRDs(ctx, fresh)
 		for _, crd := range fresh {
 			if err == nil {
-				err = j.rememberCRD(ctx, crd.GetName(), keys[crd])
+				err = t.rememberCRD(ctx, crd.GetName(), keys[crd])
 			}
 		}
-		j.CRDs.accepting.Unlock()
+		t.CRDs.accepting.Unlock()
 		if err != nil {
 			return err
 		}
 	}
-	for _, crd := range crds {
-		if stored, _ := j.CRDs.cache.Get(keys[crd]); !slices.Contains(fresh, crd) {
-			if err := j.Restorer.RestoreCRD(ctx, crd.GetName(), withIdentity(stored)); err != nil {
-				return fmt.Errorf("restoring the CRD %s: %w", crd.GetName(), err)
-			}
+	for _, crd := range cached {
+		stored, _ := t.CRDs.cache.Get(keys[crd])
+		if err := t.Restorer.RestoreCRD(ctx, crd.GetName(), withIdentity(stored)); err != nil {
+			return fmt.Errorf("restoring the CRD %s: %w", crd.GetName(), err)
 		}
 	}
-	return j.awaitServed(ctx, crds)
+	return t.awaitServed(ctx, crds)
 }
 
-func (j *job) rememberCRD(ctx context.Context, name string, key memo.Key) error {
-	live, err := j.Client.At(kube.Ref{Resource: kube.CRDs}).Get(ctx, name, metav1.GetOptions{})
+func (t *Target) rememberCRD(ctx context.Context, name string, key memo.Key) error {
+	live, err := t.Client.Dynamic.Resource(kube.CRDs).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
@@ -146,7 +143,7 @@ func (j *job) rememberCRD(ctx context.Context, name string, key memo.Key) error 
 	live.SetCreationTimestamp(metav1.Time{})
 	stored, err := live.MarshalJSON()
 	if err == nil {
-		j.CRDs.cache.Put(key, stored)
+		t.CRDs.cache.Put(key, stored)
 	}
 	return err
 }

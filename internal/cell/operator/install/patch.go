@@ -1,4 +1,4 @@
-package operator
+package install
 
 import (
 	"fmt"
@@ -11,11 +11,12 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/jsonpatch"
 )
 
-func (j *job) patch(objects []*unstructured.Unstructured) error {
-	if err := j.followDockerfile(objects); err != nil {
+// patch applies the scenario's patches and variables to those of the objects that they name.
+func (r *Release) patch(objects []*unstructured.Unstructured) error {
+	if err := r.followDockerfile(objects); err != nil {
 		return err
 	}
-	for i, patch := range j.settings.Patches {
+	for i, patch := range r.Settings.Patches {
 		at := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool {
 			return strings.EqualFold(object.GetKind(), patch.Kind) && object.GetName() == patch.Name
 		})
@@ -25,21 +26,31 @@ func (j *job) patch(objects []*unstructured.Unstructured) error {
 		if err := jsonpatch.Apply(objects[at], patch.Operations); err != nil {
 			return fmt.Errorf("patching %s %s: %w", patch.Kind, patch.Name, err)
 		}
-		j.patched[i] = true
-		j.StandIn("patched " + j.entry.Name + ": " + patch.StandIn)
+		r.patched[i] = true
+		r.StandIn("patched " + r.Entry.Name + ": " + patch.StandIn)
 	}
-	if len(j.settings.Env) == 0 {
+	if len(r.Settings.Env) == 0 {
 		return nil
 	}
-	return j.editPod(objects, func(_ *corev1.PodTemplateSpec, container *corev1.Container) {
-		for _, variable := range j.settings.Env {
+	return r.Main().EditPod(objects, func(_ *corev1.PodTemplateSpec, container *corev1.Container) {
+		for _, variable := range r.Settings.Env {
 			container.Env = setVariable(container.Env, corev1.EnvVar{Name: variable.Name, Value: variable.Value})
-			j.StandIn(j.entry.Name + " has the variable " + variable.Name + " from the scenario")
+			r.StandIn(r.Entry.Name + " has the variable " + variable.Name + " from the scenario")
 		}
 	})
 }
 
-// setVariable keeps the place of one that is there, since only later variables can refer to it.
+// CheckPatched returns an error if one of the scenario's patches has found no object.
+func (r *Release) CheckPatched() error {
+	for i, patch := range r.Settings.Patches {
+		if !r.patched[i] {
+			return fmt.Errorf("the scenario patches %s %s, which %s does not install", patch.Kind, patch.Name, r.Entry.Name)
+		}
+	}
+	return nil
+}
+
+// setVariable adds a variable, or replaces one in its place, since only later variables can refer to it.
 func setVariable(all []corev1.EnvVar, variable corev1.EnvVar) []corev1.EnvVar {
 	isSame := func(other corev1.EnvVar) bool { return other.Name == variable.Name }
 	at := slices.IndexFunc(all, isSame)
@@ -50,12 +61,12 @@ func setVariable(all []corev1.EnvVar, variable corev1.EnvVar) []corev1.EnvVar {
 }
 
 // followDockerfile gives the container what it would get from its image, where its manifest says nothing else.
-func (j *job) followDockerfile(objects []*unstructured.Unstructured) error {
-	image := j.definition.Dockerfile
+func (r *Release) followDockerfile(objects []*unstructured.Unstructured) error {
+	image := r.Definition.Dockerfile
 	if len(image.Entrypoint)+len(image.Cmd)+len(image.Env) == 0 {
 		return nil
 	}
-	return j.editPod(objects, func(_ *corev1.PodTemplateSpec, container *corev1.Container) {
+	return r.Main().EditPod(objects, func(_ *corev1.PodTemplateSpec, container *corev1.Container) {
 		if len(container.Command) == 0 {
 			words := slices.Concat(image.Entrypoint, container.Args)
 			if len(container.Args) == 0 {
@@ -73,7 +84,7 @@ func (j *job) followDockerfile(objects []*unstructured.Unstructured) error {
 			}
 			container.Env = append(container.Env, corev1.EnvVar{Name: name, Value: value})
 			if len(container.EnvFrom) > 0 {
-				j.ownStandIn("with its image's variable " + name + " over any from envFrom")
+				r.Differs("with its image's variable " + name + " over any from envFrom")
 			}
 		}
 	})
