@@ -57,12 +57,12 @@ func TestAProcessGetsItsContainersVariablesOrIsToldWhyNot(t *testing.T) {
 		{
 			name:      "a missing key of a Secret",
 			container: "env: [{name: A, valueFrom: {secretKeyRef: {name: login, key: other}}}]",
-			failure:   "variable A: the Secret login has no key other",
+			failure:   "variable A: couldn't find key other in Secret",
 		},
 		{
 			name:      "a missing key of a ConfigMap",
 			container: "env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: other}}}]",
-			failure:   "variable A: the ConfigMap settings has no key other",
+			failure:   "variable A: couldn't find key other in ConfigMap",
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
