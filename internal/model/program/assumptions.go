@@ -13,9 +13,9 @@ import (
 type AssumptionsFormat []yamlfile.Lined[assumptionFormat]
 
 type assumptionFormat struct {
-	Container text  `yaml:"container"`
-	Fields    texts `yaml:"fields"`
-	That      text  `yaml:"that"`
+	Container text  `yaml:"container" doc:"The container's name."`
+	Fields    texts `yaml:"fields" doc:"The fields that make no difference. With none, the container is taken to start and stay up."`
+	That      text  `yaml:"that" doc:"The assumption as a sentence, which every result repeats."`
 }
 
 // Assumption states that what the simulated node does not play of a container makes no difference to the verdict.
