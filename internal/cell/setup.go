@@ -189,7 +189,7 @@ func (r *run) announce(phase string) {
 	r.observer.Step(time.Now(), phase, "")
 }
 
-// takeSteps looks at the symptoms just before the cell is left to itself.
+// takeSteps runs the scenario's steps. Before the last one that acts, it notes which symptoms are false.
 func (r *run) takeSteps(ctx context.Context) error {
 	if err := r.observer.BeginSteps(); err != nil {
 		return err
@@ -215,7 +215,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 // crashGrace lets the API server's end be noticed when a step's failure got here first.
 const crashGrace = 3 * time.Second
 
-// continueAfterCrash leads on to the judge if a step has failed with a crash of the control plane that the scenario is about.
+// continueAfterCrash drops a step's failure if the control plane has crashed as the scenario expects, so that the judge decides.
 func (r *run) continueAfterCrash(ctx context.Context, failure error) error {
 	if r.stack.ControlPlane == nil || len(r.Script.MayCrash()) == 0 {
 		return failure

@@ -98,14 +98,12 @@ func review(to http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(to).Encode(asked) // The API server reports a broken answer.
 }
 
+// patchFor returns a JSON patch that adds the sidecar, an init container, and an annotation that marks the pod as done.
 func patchFor(pod corev1.Pod, kind string) []byte {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
+	var patch []map[string]any
+	add := func(path string, value any) {
+		patch = append(patch, map[string]any{"op": "add", "path": path, "value": value})
 	}
-	var patch []operation
-	add := func(path string, value any) { patch = append(patch, operation{"add", path, value}) }
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, Name, kind)
 	add("/metadata/annotations", pod.Annotations)
 	if pod.Spec.InitContainers == nil {

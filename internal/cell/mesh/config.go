@@ -45,7 +45,7 @@ func (c *Client) ReadAround(ctx context.Context, namespace string) Config {
 	return config
 }
 
-// rootNamespace gives the control plane's own namespace unless its settings name another, also together with an error.
+// rootNamespace reads the mesh's root namespace. If none is set, or it fails, it returns the control plane's own.
 func (c *Client) rootNamespace(ctx context.Context, plane controlPlane) (string, error) {
 	name := settingsName
 	if plane.revision != defaultRevision {

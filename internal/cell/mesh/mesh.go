@@ -21,14 +21,14 @@ const (
 	defaultNamespace = "istio-system"
 )
 
-// Client speaks v1beta1, the only version in which every Istio from 1.19 on serves all four kinds.
+// Client reads Istio's objects as v1beta1, the only version in which every Istio from 1.19 on serves all four kinds.
 type Client struct {
 	core       kubernetes.Interface
 	networking networking.NetworkingV1beta1Interface
 	security   security.SecurityV1beta1Interface
 }
 
-// Connect makes no request.
+// Connect returns a client. It makes no request.
 func Connect(config *rest.Config) (*Client, error) {
 	core, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -48,7 +48,7 @@ func Connect(config *rest.Config) (*Client, error) {
 // controlPlane is one installation of istiod.
 type controlPlane struct{ namespace, revision string }
 
-// controlPlanes gives Istio's default where it sees no Deployment, also together with an error.
+// controlPlanes lists the installations of istiod. If it finds none, or fails, it returns Istio's default.
 func (c *Client) controlPlanes(ctx context.Context) ([]controlPlane, error) {
 	usual := []controlPlane{{defaultNamespace, defaultRevision}}
 	deployments, err := c.core.AppsV1().Deployments(metav1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: istiodSelector})

@@ -41,7 +41,7 @@ func (c *Client) AwaitInstalled(ctx context.Context, limit time.Duration) (strin
 	return c.await(ctx, defaultNamespace, limit, func(error) bool { return true })
 }
 
-// AwaitExisting fails only if the API server keeps failing to call the user's istiod.
+// AwaitExisting waits for the user's istiod, and fails only if the API server keeps failing to call it.
 // A missing permission or webhook says nothing of istiod, and goes into the sentence that is returned.
 func (c *Client) AwaitExisting(ctx context.Context, namespace string, limit time.Duration) (string, error) {
 	return c.await(ctx, namespace, limit, callFailed)

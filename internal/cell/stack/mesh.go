@@ -18,7 +18,7 @@ const (
 	meshReadLimit     = 15 * time.Second
 )
 
-// awaitMesh goes through the API server, since a control plane that is ready may still be out of its reach.
+// awaitMesh waits until the API server gets an answer from a mesh's control plane, which may be later than it is ready.
 func (s *Stack) awaitMesh(ctx context.Context, axis string) (err error) {
 	definition := s.Script.Programs[axis]
 	if !definition.Mesh {

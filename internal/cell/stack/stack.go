@@ -111,7 +111,7 @@ func (s *Stack) Upgrade(ctx context.Context, axis string) error {
 	return s.awaitMesh(ctx, axis)
 }
 
-// ConfirmVersion keeps a verdict from being filed under a version that did not run.
+// ConfirmVersion records the version that a program gives for itself, and returns an error if another was asked for.
 // The name of a build of the user's may differ.
 func (s *Stack) ConfirmVersion(axis, answer string) error {
 	s.Reported[axis] = answer

@@ -45,7 +45,7 @@ func (f AssumptionsFormat) Read(file string) (assumptions []Assumption, _ error)
 	return assumptions, nil
 }
 
-// readAssumptions lets a definition speak only of whole containers, since it cannot know what a scenario varies.
+// readAssumptions reads a definition's assumptions. They may name only whole containers, since it cannot know what a scenario varies.
 func (r reader) readAssumptions(format AssumptionsFormat) ([]Assumption, error) {
 	for _, item := range format {
 		if len(item.Value.Fields) > 0 {

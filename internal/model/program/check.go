@@ -45,7 +45,7 @@ func (r reader) check() error {
 	if r.role() == Operator {
 		rules = slices.Concat(rules, r.operatorRules(), r.deploymentRules())
 	}
-	for _, rule := range slices.Concat(rules, r.downloadRules(), r.placeRules(), r.spellingRules()) {
+	for _, rule := range slices.Concat(rules, r.downloadRules(), r.pathRules(), r.spellingRules()) {
 		if !rule.holds {
 			return r.at(rule.field).Errorf("%s: %s", name, rule.problem)
 		}
@@ -53,8 +53,8 @@ func (r reader) check() error {
 	return nil
 }
 
-// isReserved is false for a built-in program with a default of its own. A scenario that is older than
-// such a program may have given its name to another, and keeps its meaning.
+// isReserved reports whether a built-in program's name is closed to users' definitions. One with a default version
+// is open, since an older scenario may have given that name to a program of its own.
 func isReserved(definition *Definition) bool {
 	return definition != nil && definition.Default == version.Version{}
 }
@@ -82,7 +82,7 @@ func (r reader) roleRules() []rule {
 	}
 }
 
-// listRules let the other rules, and those who take a list's first item, rely on a list that is there.
+// listRules refuse empty lists and empty items, so that other code can take a list's first item.
 func (r reader) listRules() []rule {
 	filled := func(field string, list texts) rule {
 		holds := list == nil || len(list) > 0 && !slices.Contains(list.Values(), "")
@@ -115,8 +115,8 @@ func (r reader) downloadRules() []rule {
 	}
 }
 
-// placeRules keep a stranger's definition inside the cache, and out of the flags of other programs.
-func (r reader) placeRules() []rule {
+// pathRules refuse names that would lead out of the cache, or be read as flags by other programs.
+func (r reader) pathRules() []rule {
 	module := r.Module
 	names := slices.Concat(r.Executables, r.AddOns.Charts, texts{r.Conda, r.Release})
 	return []rule{
@@ -169,7 +169,7 @@ func (r reader) deploymentRules() (rules []rule) {
 
 var braces = regexp.MustCompile(`\{\w+\}`)
 
-// spellingRules catch what would otherwise fail only on a cluster, or never.
+// spellingRules check selectors and placeholders, whose mistakes would otherwise show only on a cluster, or never.
 func (r reader) spellingRules() []rule {
 	_, badSelector := labels.Parse(r.Detect.Value)
 	rules := []rule{{badSelector == nil, r.Detect, "write detect as a label selector, like app=mine"}}

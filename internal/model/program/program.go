@@ -229,7 +229,7 @@ func (d *Definition) ReleaseOf(chart string) string {
 	return d.Release
 }
 
-// SourceHash keeps apart the downloads of two definitions that share a name. It is empty for a built-in one.
+// SourceHash is a hash of the sources, which keeps apart the downloads of two definitions with one name. It is empty for a built-in one.
 func (d *Definition) SourceHash() string {
 	if d.BuiltIn {
 		return ""

@@ -230,7 +230,7 @@ func (r reader) readValues(into *Values, node yaml.Node) error {
 	return nil
 }
 
-// keepTexts deals with texts that YAML takes for something else: a date for a time, and a bare {tag} for a mapping.
+// keepTexts keeps a date as a string, and refuses a bare {tag}, which YAML reads as a mapping.
 func (r reader) keepTexts(node *yaml.Node) error {
 	if node.Alias != nil {
 		node = node.Alias
