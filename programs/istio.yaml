@@ -22,6 +22,7 @@ release: istiod
 deployment: istiod
 container: discovery
 detect: app=istiod
+apiGroups: [istio.io]
 webhook: istio-sidecar-injector
 mesh: true
 everyNamespace: [istio-ca-root-cert, istio-ca-crl]

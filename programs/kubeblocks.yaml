@@ -75,6 +75,7 @@ namespace: kb-system
 deployment: kubeblocks
 container: manager
 detect: app.kubernetes.io/name=kubeblocks,app.kubernetes.io/component=apps
+apiGroups: [kubeblocks.io]
 
 # The add-on controller would fetch charts from the internet, and backups are a second program.
 values:

@@ -8,3 +8,4 @@ image: {name: "quay.io/kuberay/operator:v{version}", executable: /manager}
 module: {path: github.com/ray-project/kuberay/ray-operator, files: config/default}
 process:
   args: ["--health-probe-bind-address={health}", "--metrics-addr={metrics}", --enable-leader-election=false]
+apiGroups: [ray.io]

@@ -7,3 +7,4 @@ image: {name: "quay.io/prometheus-operator/prometheus-operator:v{version}", exec
 module: {path: github.com/prometheus-operator/prometheus-operator, command: cmd/operator, files: ., compileTime: 4m}
 deployment: prometheus-operator
 detect: app.kubernetes.io/name=prometheus-operator
+apiGroups: [monitoring.coreos.com]

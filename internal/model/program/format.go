@@ -57,6 +57,7 @@ type Format struct {
 		Assume AssumptionsFormat `yaml:"assume" doc:"The containers that it adds to other pods, which are taken to start and stay up."`
 	} `yaml:"simulate" doc:"For the simulated node."`
 	Detect         text                   `yaml:"detect" doc:"A label selector that finds its Deployment on an existing cluster. The tag of the image is its version."`
+	APIGroups      texts                  `yaml:"apiGroups" doc:"The API groups that it serves, each with its subgroups. By them 'capture' knows which operator an object belongs to."`
 	EveryNamespace texts                  `yaml:"everyNamespace" doc:"The names of objects that it puts into every namespace, so that they are not taken for the scenario's."`
 	Process        *processFormat         `yaml:"process" doc:"Has the embedded backend run it as a plain process."`
 	Pod            podFormat              `yaml:"pod" doc:"For kind only."`

@@ -164,6 +164,8 @@ type Installation struct {
 	Mesh bool
 	// Detect selects its Deployment on an existing cluster.
 	Detect string
+	// APIGroups are those that it serves, each with its subgroups.
+	APIGroups []string
 	// EveryNamespace names the objects that it puts into each namespace.
 	EveryNamespace []string
 	// Process is nil for an operator that runs only as a pod, in a sandbox or on kind.

@@ -163,7 +163,7 @@ func (r reader) readInstallation(d *Definition) (err error) {
 	d.Installation = Installation{
 		Release: cmp.Or(r.Release.Value, d.Name), Namespace: cmp.Or(r.Namespace.Value, d.Name+"-system"),
 		Deployment: r.Deployment.Value, Container: r.Container.Value, StandIns: r.StandIns.Values(),
-		Webhook: r.Webhook.Value, Mesh: r.Mesh, Detect: r.Detect.Value, EveryNamespace: r.EveryNamespace.Values(),
+		Webhook: r.Webhook.Value, Mesh: r.Mesh, Detect: r.Detect.Value, APIGroups: r.APIGroups.Values(), EveryNamespace: r.EveryNamespace.Values(),
 		Dockerfile: Dockerfile{r.Dockerfile.Entrypoint.Values(), r.Dockerfile.Cmd.Values(), settings(r.Dockerfile.Env)},
 		Paths:      r.Paths.Values(), CertManager: r.CertManager, Pod: Pod{StandIns: map[string]string{}},
 	}
