@@ -18,7 +18,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
-	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/cell/step"
@@ -52,7 +52,7 @@ type Spec struct {
 	Earlier   map[string]artifacts.Entry
 	NodeImage clusters.NodeImage
 	// CRDs is shared by the cells of a run.
-	CRDs *operator.CRDCache
+	CRDs *install.CRDCache
 	// EvidenceDir receives the timeline, logs and objects.
 	EvidenceDir string
 	// Control is nil if the cell has none.
