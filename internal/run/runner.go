@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/cell"
-	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run/schedule"
@@ -70,7 +70,7 @@ type Runner struct {
 	supplier  *supplier
 	// kindSupplier serves the cells that have moved to kind.
 	kindSupplier *supplier
-	crds         *operator.CRDCache
+	crds         *install.CRDCache
 	started      time.Time
 	nextSave     time.Time
 
@@ -105,7 +105,7 @@ func NewRunner(p *plan.Plan, options Options) (*Runner, error) {
 	r := &Runner{plan: p, options: options, started: time.Now(), finished: map[string]reports.Cell{}, releases: map[string]func() error{}}
 	r.supplier = &supplier{Environment: p.Environment, progress: r.progress}
 	r.kindSupplier = &supplier{Environment: plan.Environment{Backend: p.Kind, Store: p.Store}, progress: r.progress}
-	r.crds = operator.NewCRDCache(p.Store.Derived())
+	r.crds = install.NewCRDCache(p.Store.Derived())
 	r.releaseSignals = interrupt.Hold()
 	var err error
 	if r.out, err = outdir.Open(cmp.Or(options.Out, "out")); err != nil {
