@@ -31,6 +31,8 @@ type Builder struct {
 	// runs reports whether a step is taken. With allVersions, those of all versions are.
 	runs        func(when) bool
 	allVersions bool
+	// versioned is set, with allVersions, from the first step whose when names a version.
+	versioned bool
 
 	made Script
 	// static fills in placeholders, and live checks conditions.

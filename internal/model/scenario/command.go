@@ -134,8 +134,8 @@ func (b *Builder) nameCommand(made *Command) {
 	if made.Name == "" {
 		return
 	}
-	// With allVersions, the two steps may be for different versions.
-	if slices.Contains(b.made.Scope.Commands, made.Name) && !b.allVersions {
+	// With versioned, the two steps may be for different versions.
+	if slices.Contains(b.made.Scope.Commands, made.Name) && !b.versioned {
 		b.Failf("an earlier command is named %s too; give each a name of its own", made.Name)
 	}
 	b.made.Scope.Commands = append(b.made.Scope.Commands, made.Name)

@@ -188,7 +188,11 @@ func (s *Scenario) expand() error {
 
 func (s *Scenario) expandVariant(of variant, subfolder string) (err error) {
 	build := func(role string) (*Script, error) {
-		b := Builder{loader: loader{Scenario: s}, of: of, role: role, subfolder: subfolder, allVersions: true, runs: func(w when) bool { return w.matchesVariant(role) }}
+		b := Builder{loader: loader{Scenario: s}, of: of, role: role, subfolder: subfolder, allVersions: true}
+		b.runs = func(w when) bool {
+			b.versioned = b.versioned || len(w.axes) > 0
+			return w.matchesVariant(role)
+		}
 		return b.script()
 	}
 	expansion := Expansion{Variant: of.name}

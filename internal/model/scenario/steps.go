@@ -141,8 +141,8 @@ func (b *Builder) AxesOf(role program.Role) []string { return b.Programs.Among(b
 
 // StartOn makes the cell start on an earlier release of an axis.
 func (b *Builder) StartOn(axis string, release version.Version) {
-	// With allVersions, the two steps may be for different versions.
-	if _, twice := b.made.Earlier[axis]; twice && !b.allVersions {
+	// With versioned, the two steps may be for different versions.
+	if _, twice := b.made.Earlier[axis]; twice && !b.versioned {
 		b.Failf("%s is upgraded twice; a cell starts on one release and ends on its own", axis)
 	}
 	if b.made.Earlier == nil {
