@@ -11,7 +11,7 @@ import (
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell"
-	"github.com/kuberepro/kuberepro/internal/cell/operator"
+	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -70,7 +70,7 @@ func Prepare(ctx context.Context, environment plan.Environment, planned *plan.Ce
 	got := (&supplier{Environment: environment, progress: progress}).supply(ctx, planned)
 	return cell.Spec{
 		Script: planned.Script, Backend: environment.Backend, Confined: environment.Confined, Programs: got.entries, Earlier: got.earlier, NodeImage: got.nodeImage,
-		CRDs: operator.NewCRDCache(environment.Store.Derived()),
+		CRDs: install.NewCRDCache(environment.Store.Derived()),
 	}, got.err
 }
 
