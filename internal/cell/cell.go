@@ -26,6 +26,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/evidence/redact"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/model/snapshot"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -61,6 +62,8 @@ type Spec struct {
 	IsControl bool
 	// TriggerProblems are the reasons to withhold absent that were known beforehand.
 	TriggerProblems []error
+	// Unproven is set if the scenario is not known to reproduce anywhere. It only adds a caution to the reason for absent.
+	Unproven bool
 	// OnJudged, if set, is shown the cell when it has been judged.
 	OnJudged func(Judged) error
 	// Report is told what the cell is doing.
@@ -122,6 +125,8 @@ type run struct {
 	plain      plain.Commands
 	secrets    secrets
 	detail     detail.Detail
+	// crashes quotes the first crash of each program that had one.
+	crashes []string
 }
 
 func newRun(spec Spec) *run {
@@ -136,6 +141,7 @@ func (r *run) setUp(ctx context.Context) error {
 		r.startCluster,
 		r.startObserving,
 		r.watchSecrets,
+		r.explainWaits,
 		r.startPrograms,
 	)
 }
@@ -170,6 +176,7 @@ func Run(caller context.Context, spec Spec) Result {
 
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingLimit)
 	defer cancel()
+	r.result.NoteUnsaved(snapshot.FileName, inOrder(closing, r.saveState))
 	r.result.MarkError("saving the evidence", inOrder(closing, r.saveEvidence))
 	release := func() error { return r.cleanUp(context.WithoutCancel(ctx)) }
 	if spec.Keep && r.cluster != nil && ctx.Err() == nil {

@@ -233,7 +233,7 @@ func (r *run) decide(ctx context.Context, judging *judge.Judge, now sample) (don
 	case judging.Expired(now.Time) && now.unaudited != nil:
 		return false, outcome.Skipped(now.unaudited)
 	case judging.Expired(now.Time):
-		return false, outcome.Undecided(errors.New(judging.Undecided() + e.complaints(ctx) + r.observer.LastRefusal()))
+		return false, outcome.Undecided(errors.New(judging.Undecided() + e.explainAll(ctx)))
 	}
 	return decided, nil
 }

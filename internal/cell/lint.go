@@ -19,14 +19,15 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/lint/inspect"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/model/snapshot"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
 // Judged is a cell at the moment of its decision.
 type Judged struct {
-	Script      *scenario.Script
-	Environment condition.Environment
-	Evidence    lint.Evidence
+	Script   *scenario.Script
+	State    *snapshot.Snapshot
+	Evidence lint.Evidence
 }
 
 // lintEvidence gives lint every object that a cell has had, of the kinds that it asks for.

@@ -37,7 +37,7 @@ func (r *run) checkNode(ctx context.Context, undecided error) error {
 	case lack == "":
 		return undecided
 	case undecided != nil:
-		lack = undecided.Error() + "; " + lack
+		lack = inFirstLine(undecided.Error(), lack)
 	}
 	return outcome.Undecided(errors.New(lack))
 }

@@ -66,7 +66,7 @@ func (r *run) secretNamespace() string {
 	return metav1.NamespaceAll
 }
 
-// watchSecrets also sees those that are changed or deleted before the end.
+// watchSecrets learns each Secret, even one that is changed or deleted before the end.
 func (r *run) watchSecrets(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	factory := informers.NewSharedInformerFactoryWithOptions(r.client.Typed, 0, informers.WithNamespace(r.secretNamespace()))

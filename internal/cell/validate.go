@@ -21,6 +21,7 @@ const shownFindings = 3
 // A verdict stands only if the scenario could have given the other one.
 func (r *run) judgeAndValidate(ctx context.Context) error {
 	err := r.judge(ctx)
+	clear(r.observer.Polled) // What follows reads the results on which the judge decided.
 	if err == nil {
 		err = r.checkPulls(ctx)
 	}
@@ -34,20 +35,26 @@ func (r *run) judgeAndValidate(ctx context.Context) error {
 	state := r.observer.Environment(ctx)
 	report, failure := lint.Find(r.Script, seen, state, r.evaluation.control.Objects)
 	if failure == nil && r.OnJudged != nil {
-		failure = r.OnJudged(Judged{Environment: state, Evidence: seen, Script: r.Script})
+		failure = r.OnJudged(Judged{State: r.snapshot(ctx), Evidence: seen, Script: r.Script})
 	}
 	switch {
 	case failure != nil:
 		return failure
 	case err != nil:
 		// The mistake is the likely cause.
-		return outcome.Undecided(errors.New(strings.Join(append([]string{err.Error()}, messages(r.TriggerProblems, report.Findings)...), "; ")))
+		return outcome.Undecided(errors.New(inFirstLine(err.Error(), messages(r.TriggerProblems, report.Findings)...)))
 	case r.IsControl:
 		return r.saveSummary(ctx, seen.Objects())
 	case r.result.Is(reports.Reproduced):
 		return r.validateReproduced(report)
 	}
 	return r.validateAbsent(ctx, report)
+}
+
+// inFirstLine adds clauses to the first line of a reason, which is all that some reports show.
+func inFirstLine(reason string, clauses ...string) string {
+	first, rest, _ := strings.Cut(reason, "\n")
+	return strings.TrimSpace(strings.Join(append([]string{first}, clauses...), "; ") + "\n" + rest)
 }
 
 func messages(errs []error, findings []lint.Finding) (texts []string) {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -34,7 +35,8 @@ type Client struct {
 	// Namespace holds the objects that name none.
 	Namespace string
 
-	mapper *restmapper.DeferredDiscoveryRESTMapper
+	discovered discovery.CachedDiscoveryInterface
+	mapper     *restmapper.DeferredDiscoveryRESTMapper
 	// shortNames is mapper with kubectl's short names.
 	shortNames meta.RESTMapper
 }
@@ -60,7 +62,7 @@ func Connect(kubeconfig, namespace string) (*Client, error) {
 	discovered := memory.NewMemCacheClient(typed.Discovery())
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(discovered)
 	shortNames := restmapper.NewShortcutExpander(mapper, discovered, nil)
-	return &Client{Config: config, Typed: typed, Dynamic: untyped, Namespace: namespace, mapper: mapper, shortNames: shortNames}, err
+	return &Client{Config: config, Typed: typed, Dynamic: untyped, Namespace: namespace, discovered: discovered, mapper: mapper, shortNames: shortNames}, err
 }
 
 // Ref names an object, or with no Name all objects of a kind in a namespace.

@@ -13,7 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/testkit/loopbackapi"
 )
 
-var discovery = map[string]string{
+var served = map[string]string{
 	"/api": `{"versions":["v1"]}`,
 	"/apis": `{"groups":[{"name":"apps","versions":[{"groupVersion":"apps/v1","version":"v1"}],"preferredVersion":{"version":"v1"}},
 		{"name":"shop.example.com","preferredVersion":{"version":"v2"},
@@ -26,7 +26,7 @@ var discovery = map[string]string{
 
 func connect(t *testing.T) *Client {
 	file := loopbackapi.Serve(t, func(answer http.ResponseWriter, request *http.Request) {
-		_, _ = answer.Write([]byte(discovery[request.URL.Path]))
+		_, _ = answer.Write([]byte(served[request.URL.Path]))
 	})
 	client, err := Connect(file, "default")
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/cel/openapi/resolver"
 
@@ -27,24 +28,33 @@ type Description struct {
 	Rivals []string
 }
 
-// Describe resolves a kind as Ref does. For one that is not served, it names the nearest.
-func (c *Client) Describe(name string) (Description, error) {
-	ref, unknown := c.Ref(name, "")
-	// A group that does not answer is left out.
-	lists, _ := c.Typed.Discovery().ServerPreferredResources()
-	described := Description{Resource: ref.Resource, Namespaced: ref.Namespace != ""}
-	var kinds []string
+// Resources lists the kinds that the cluster serves now, each with its group and its preferred version.
+func (c *Client) Resources() (resources []metav1.APIResource) {
+	c.Rediscover()
+	lists, _ := c.discovered.ServerPreferredResources() // A group that does not answer is left out.
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion)
 		for _, served := range list.APIResources {
-			kinds = append(kinds, served.Kind)
-			resource := version.WithResource(served.Name).GroupResource()
-			names := append([]string{served.Name, strings.ToLower(served.Kind)}, served.ShortNames...)
-			if resource == ref.Resource.GroupResource() {
-				described.GVK = ref.Resource.GroupVersion().WithKind(served.Kind)
-			} else if slices.Contains(names, strings.ToLower(name)) && resource.Group != "metrics.k8s.io" {
-				described.Rivals = append(described.Rivals, resource.String())
-			}
+			served.Group, served.Version = version.Group, version.Version
+			resources = append(resources, served)
+		}
+	}
+	return resources
+}
+
+// Describe resolves a kind as Ref does. For one that is not served, it names the nearest.
+func (c *Client) Describe(name string) (Description, error) {
+	ref, unknown := c.Ref(name, "")
+	described := Description{Resource: ref.Resource, Namespaced: ref.Namespace != ""}
+	var kinds []string
+	for _, served := range c.Resources() {
+		kinds = append(kinds, served.Kind)
+		resource := schema.GroupResource{Group: served.Group, Resource: served.Name}
+		names := append([]string{served.Name, strings.ToLower(served.Kind)}, served.ShortNames...)
+		if resource == ref.Resource.GroupResource() {
+			described.GVK = ref.Resource.GroupVersion().WithKind(served.Kind)
+		} else if slices.Contains(names, strings.ToLower(name)) && resource.Group != "metrics.k8s.io" {
+			described.Rivals = append(described.Rivals, resource.String())
 		}
 	}
 	if near := suggest.Slip(name, kinds); unknown != nil && near != "" {

@@ -1,14 +1,10 @@
 package observe
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,7 +23,11 @@ type environment struct {
 	objects   map[kube.Ref]map[string]any
 	lists     map[kube.Ref][]unstructured.Unstructured
 	histories map[kube.Ref]timeline.History
-	logs      map[string][]byte
+	logs      map[string]string
+	// polled holds the result of each polled command that has run.
+	polled map[string]polledResult
+	// quiet is set if no condition is reading, so that nothing is to be watched or noted as examined.
+	quiet bool
 }
 
 // ref resolves a name, and starts to watch its kind.
@@ -42,8 +42,10 @@ func (e *environment) ref(kind, name string) (kube.Ref, error) {
 		e.Misnamed = err
 		return ref, err
 	}
-	e.Watch(ref)
-	e.Examined[ref.Key()] = true
+	if !e.quiet {
+		e.Watch(ref)
+		e.Examined[ref.Key()] = true
+	}
 	return ref, nil
 }
 
@@ -137,35 +139,22 @@ func (e *environment) Rejected(kind string, where condition.Where) ([]timeline.R
 	if err != nil {
 		return nil, err
 	}
-	found := e.Rejections(ref.Key().Resource)
-	if where.Namespace != condition.AllNamespaces {
-		return found[ref.Namespace], nil
-	}
-	var all []timeline.Rejection
-	for _, namespace := range slices.Sorted(maps.Keys(found)) {
-		all = append(all, found[namespace]...)
-	}
-	return all, nil
+	return timeline.RejectionsIn(e.Rejections(ref.Key().Resource), ref.Namespace), nil
 }
 
 func (e *environment) LogLines(program, pattern string) ([]string, error) {
 	e.polling = true
-	wanted, err := regexp.Compile(pattern)
-	if err == nil && e.logs[program] == nil {
-		e.logs[program], err = e.Programs.Log(e.ctx, program)
-	}
-	if err != nil {
-		e.Misnamed = err
-		return nil, err
-	}
-	lines := []string{}
-	for line := range bytes.Lines(e.logs[program]) {
-		line = bytes.TrimSpace(line)
-		if wanted.Match(line) {
-			lines = append(lines, string(line))
+	if _, read := e.logs[program]; !read {
+		log, err := e.Programs.Log(e.ctx, program)
+		if err != nil {
+			e.Misnamed = err
+			return nil, err
 		}
+		e.logs[program] = string(log)
 	}
-	return lines, nil
+	lines, err := condition.MatchingLines(e.logs[program], pattern)
+	e.Misnamed = cmp.Or(err, e.Misnamed)
+	return lines, err
 }
 
 func (e *environment) Crashed(operator string) (bool, error) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,8 @@ type Observer struct {
 	// Results and Commands hold what each named step has found.
 	Results  map[string]json.RawMessage
 	Commands map[string]condition.CommandResult
+	// Polled runs each command whose result is to be fresh in every sample.
+	Polled map[string]func(context.Context) (condition.CommandResult, error)
 	// Managers are the names under which commands have written.
 	Managers []string
 	// LastAction is when the last step that is no precondition began.
@@ -56,7 +59,10 @@ type Observer struct {
 	Samples map[string]map[string]map[string]any
 	// Misnamed is set when an expression names a kind or a namespace that the cluster does not have.
 	Misnamed error
+	// Explain says why a condition does not hold on the last sample, in a line that is to follow a reason. The cell sets it.
+	Explain func(ctx context.Context, title, source string) string
 
+	script   *scenario.Script
 	onRead   func(object map[string]any)
 	warnings []condition.Warning
 	// polling is true if a condition reads logs, which send no events.
@@ -67,6 +73,7 @@ type Observer struct {
 func New(recorder *Recorder, programs Programs, onRead func(object map[string]any)) *Observer {
 	return &Observer{
 		Recorder: recorder, Programs: programs, onRead: onRead,
+		Explain: func(context.Context, string, string) string { return "" },
 		Results: map[string]json.RawMessage{}, Commands: map[string]condition.CommandResult{},
 		Examined: map[timeline.Key]bool{}, Samples: map[string]map[string]map[string]any{},
 	}
@@ -74,7 +81,8 @@ func New(recorder *Recorder, programs Programs, onRead func(object map[string]an
 
 // Use prepares for the conditions of a script. It comes before the first step, since a watch knows nothing of what came before it.
 func (o *Observer) Use(ctx context.Context, script *scenario.Script) (err error) {
-	o.warnings = nil
+	o.script, o.warnings = script, nil
+	o.Polled = map[string]func(context.Context) (condition.CommandResult, error){}
 	o.Evaluator, err = condition.New(script.Scope)
 	if err != nil {
 		return err
@@ -112,9 +120,11 @@ func (o *Observer) Holds(ctx context.Context, source string) bool {
 }
 
 // Environment is the present state, of which nothing has been read yet.
-func (o *Observer) Environment(ctx context.Context) condition.Environment {
+func (o *Observer) Environment(ctx context.Context) condition.Environment { return o.environment(ctx) }
+
+func (o *Observer) environment(ctx context.Context) *environment {
 	return &environment{
-		Observer: o, ctx: ctx, logs: map[string][]byte{},
+		Observer: o, ctx: ctx, logs: map[string]string{}, polled: map[string]polledResult{},
 		objects: map[kube.Ref]map[string]any{}, lists: map[kube.Ref][]unstructured.Unstructured{}, histories: map[kube.Ref]timeline.History{},
 	}
 }
@@ -147,21 +157,13 @@ func (o *Observer) noteSeen(ref kube.Ref, object *unstructured.Unstructured) {
 	}
 }
 
-// Explain says why a condition does not hold on the last sample. The text is to follow a reason.
-func (o *Observer) Explain(ctx context.Context, _, source string) string {
-	return o.Evaluator.Complaints(ctx, source) + o.LastRefusal()
-}
-
-// LastRefusal quotes the last creation that the API server turned down, which is the usual cause of a wait in vain.
+// LastRefusal quotes the last creation that the API server refused, which is the usual cause of a wait in vain.
 func (o *Observer) LastRefusal() string {
-	quote := ""
-	for _, event := range o.Events() {
-		if event.Verb == "create" && event.Namespace == o.client.Namespace && event.Code >= 400 && event.Code != http.StatusConflict &&
+	for _, event := range slices.Backward(o.Events()) {
+		if event.Verb == "create" && event.Namespace == o.client.Namespace && event.Code >= http.StatusBadRequest && event.Code != http.StatusConflict &&
 			!strings.HasPrefix(event.Resource, "endpoint") { // Loopback endpoints are always refused.
-			quote = fmt.Sprintf("; the last refused creation, of %s by %s: %s", event.Resource, timeline.ShortActor(event.Actor), event.Note)
-		} else if !o.Audited() && event.Warning {
-			quote = "; the last event: " + event.Note
+			return fmt.Sprintf("The last refused creation, of %s by %s: %s", event.Resource, timeline.ShortActor(event.Actor), event.Note)
 		}
 	}
-	return quote
+	return ""
 }

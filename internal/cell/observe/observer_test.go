@@ -85,7 +85,7 @@ func TestTheLastRefusalIsOneThatCouldExplainAWait(t *testing.T) {
 	refuse("pods", "default", http.StatusConflict, "it exists")
 	refuse("pods", "other", http.StatusForbidden, "elsewhere")
 	refuse("endpoints", "default", http.StatusUnprocessableEntity, "loopback")
-	if got := o.LastRefusal(); got != "; the last refused creation, of pods by shop: over quota" {
+	if got := o.LastRefusal(); got != "The last refused creation, of pods by shop: over quota" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -26,7 +26,21 @@ func (o *Observer) NoteWarning(step, text string) {
 
 func (e *environment) Warnings() []condition.Warning { return e.warnings }
 
+type polledResult struct {
+	condition.CommandResult
+	err error
+}
+
+// Command runs a polled command the first time that this sample reads it.
 func (e *environment) Command(step string) (condition.CommandResult, error) {
+	if _, done := e.polled[step]; !done && e.Polled[step] != nil {
+		e.polling = true
+		result, err := e.Polled[step](e.ctx)
+		e.Commands[step], e.polled[step] = result, polledResult{result, err}
+	}
+	if result, done := e.polled[step]; done {
+		return result.CommandResult, result.err
+	}
 	result, ran := e.Commands[step]
 	if !ran {
 		return result, fmt.Errorf("no kubectl or helm step named %q has run", step)

@@ -142,11 +142,11 @@ func (e *Evaluator) Check(source string, wanted Type) error {
 		} else if strings.Contains(message, "overload for 'objects'") {
 			message += "; write objects('Pod', {'namespace': 'shop', 'selector': 'app=web'})"
 		}
-		return fmt.Errorf("invalid CEL at column %d of %q: %s", first.Location.Column()+1, oneLine(source), message)
+		return fmt.Errorf("invalid CEL at column %d of %q: %s", first.Location.Column()+1, folded(source), message)
 	}
 	required := map[Type]*cel.Type{Boolean: cel.BoolType, Integer: cel.IntType}[wanted]
 	if actual := checked.OutputType(); required != nil && !actual.IsAssignableType(required) {
-		return fmt.Errorf("%q yields %s, and must yield %s", oneLine(source), actual, required)
+		return fmt.Errorf("%q yields %s, and must yield %s", folded(source), actual, required)
 	}
 	for _, node := range Nodes(checked.NativeRep().Expr()) {
 		if function := Called(node); function.Name != "" {
@@ -201,7 +201,7 @@ func native[T any](ctx context.Context, e *Evaluator, source string) (value T, e
 	}
 	value, is := result.Value().(T)
 	if !is {
-		err = fmt.Errorf("%q yields %s, and must yield %T", oneLine(source), result.Type().TypeName(), value)
+		err = fmt.Errorf("%q yields %s, and must yield %T", folded(source), result.Type().TypeName(), value)
 	}
 	return value, err
 }
@@ -219,9 +219,10 @@ func (e *Evaluator) Value(ctx context.Context, source string) (any, error) {
 	converted, err := result.ConvertToNative(types.JSONValueType)
 	value, is := converted.(*structpb.Value)
 	if err != nil || !is {
-		return nil, fmt.Errorf("%q yields %s, which has no JSON form", oneLine(source), result.Type().TypeName())
+		return nil, fmt.Errorf("%q yields %s, which has no JSON form", folded(source), result.Type().TypeName())
 	}
 	return Plain(value.AsInterface()), nil
 }
 
-func oneLine(source string) string { return strings.Join(strings.Fields(source), " ") }
+// folded puts an expression on one line, for a message.
+func folded(source string) string { return strings.Join(strings.Fields(source), " ") }

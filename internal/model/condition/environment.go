@@ -3,6 +3,7 @@ package condition
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,21 @@ type Event struct {
 // ControlPlane lists the parts of Kubernetes whose logs a condition can read.
 func ControlPlane() []string {
 	return []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+}
+
+// MatchingLines returns the lines of a log that match a pattern, without the white space around them.
+func MatchingLines(log, pattern string) ([]string, error) {
+	wanted, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	lines := []string{}
+	for line := range strings.Lines(log) {
+		if line = strings.TrimSpace(line); wanted.MatchString(line) {
+			lines = append(lines, strings.Clone(line))
+		}
+	}
+	return lines, nil
 }
 
 // IsMissing reports whether an error says only that an object, a field or an item is not there, as may be so when all is well.

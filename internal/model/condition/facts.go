@@ -15,13 +15,17 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// These bound a sentence: its facts, the items of a list or a map, and the bytes of an expression, a text, a value and the whole.
+// These bound a sentence: its facts, the items of a list, the changes of a plan, and the bytes of an expression, a text, a value and the whole.
 const (
-	maxFacts, maxItems                         = 8, 3
+	maxFacts, maxListed, maxItems              = 8, 8, 3
 	maxSubject, maxText, maxValue, maxSentence = 160, 300, 450, 1200
 )
 
-const hidden = "(from a Secret, so not shown)"
+const (
+	hidden = "(from a Secret, so not shown)"
+	// fails is the verb of a fact whose part cannot be evaluated.
+	fails = "fails:"
+)
 
 // Fact is the value of one part of a condition.
 type Fact struct {
@@ -38,7 +42,7 @@ type Fact struct {
 type Facts []Fact
 
 func (f Fact) same(other Fact) bool {
-	return f.value != nil && other.value != nil && f.value.Equal(other.value) == types.True
+	return f.verb == fails && other.verb == fails || f.value != nil && other.value != nil && f.value.Equal(other.value) == types.True
 }
 
 // Sentence joins the facts into one text. Each text goes through redact before it is shortened.
@@ -64,12 +68,14 @@ func (f formatter) clause(fact Fact) string {
 	if text, isText := fact.value.(types.String); isText && fact.sought != nil && !fact.secret && strings.Contains(strings.TrimSpace(string(text)), "\n") {
 		for line := range strings.Lines(f.redact(string(text))) {
 			if fact.sought.MatchString(line) {
-				return shorten(fact.subject, maxSubject) + ` has the line "` + shorten(line, maxText) + `"`
+				return shorten(fact.subject, maxSubject) + ` has the line "` + shorten(strings.TrimSuffix(line, "\n"), maxText) + `"`
 			}
 		}
 	}
 	value := hidden
-	if _, isTruth := fact.value.(types.Bool); isTruth || !fact.secret {
+	if fact.verb == fails && (!fact.secret || IsMissing(fact.err)) {
+		value = f.text(fact.err.Error())
+	} else if _, isTruth := fact.value.(types.Bool); isTruth || !fact.secret {
 		// A field's name, such as password, may be all that marks its value as a secret.
 		name := lastName.FindString(fact.subject) + ": "
 		value = strings.TrimPrefix(f.redact(name+f.value(fact.value, 0)), name) + f.ofStep(fact)
@@ -79,13 +85,21 @@ func (f formatter) clause(fact Fact) string {
 
 var lastName = regexp.MustCompile(`\w*$`)
 
-// shorten folds white space and cuts a text to a limit. It cuts only between words, so that it leaves no half of a secret that is found later.
+var visibleSpace = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\t", `\t`)
+
+// OneLine writes line breaks and tabs as \n and \t, so that a text fits in a line and keeps its white space.
+func OneLine(text string) string { return visibleSpace.Replace(text) }
+
+// Shorten is OneLine for a text that may be long. Redact the text first.
+func Shorten(text string) string { return shorten(text, maxValue) }
+
+// shorten puts a text on one line, and cuts it to a limit. It cuts only between words, so that it leaves no half of a secret that is found later.
 func shorten(text string, limit int) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = OneLine(text)
 	if len(text) <= limit {
 		return text
 	}
-	end := max(strings.LastIndex(text[:limit], " "), strings.LastIndex(text[:limit], `",`)+1, strings.LastIndex(text[:limit], ").")+1)
+	end := max(strings.LastIndex(text[:limit], " "), strings.LastIndex(text[:limit], `\n`), strings.LastIndex(text[:limit], `",`)+1, strings.LastIndex(text[:limit], ").")+1)
 	return text[:end] + "…"
 }
 
@@ -118,7 +132,7 @@ func (f formatter) value(value ref.Val, depth int) string {
 func (f formatter) list(list traits.Lister, depth int) string {
 	count := int(list.Size().(types.Int))
 	var items []string
-	for i := 0; i < min(count, maxItems) && depth < 2; i++ {
+	for i := 0; i < min(count, maxListed) && depth < 2; i++ {
 		item := f.value(list.Get(types.Int(i)), depth+1)
 		if i > 0 && len(strings.Join(items, ""))+len(item) > maxSubject {
 			break
@@ -135,22 +149,25 @@ func withRest(items []string, count int) string {
 	return strings.Join(items, ", ")
 }
 
-// mapping names an object, and gives the plain fields of anything else.
+// mapping names an object, and gives the fields of anything else. Below the top it leaves out those that nest.
 func (f formatter) mapping(mapping traits.Mapper, depth int) string {
 	fields, _ := mapping.Value().(map[string]any)
 	if object := (unstructured.Unstructured{Object: fields}); object.GetKind() != "" && object.GetName() != "" {
 		return f.text(object.GetKind() + " " + object.GetName())
 	}
+	if depth >= 2 {
+		return "{…}"
+	}
 	plain := map[string]ref.Val{}
-	for keys := mapping.Iterator(); keys.HasNext() == types.True && depth < 2; {
+	for keys := mapping.Iterator(); keys.HasNext() == types.True; {
 		key := keys.Next()
 		value := mapping.Get(key)
-		if _, nested := value.(traits.Iterable); !nested && value != types.String("") && value != types.NullValue {
+		if _, nested := value.(traits.Iterable); (!nested || depth == 0) && value != types.String("") && value != types.NullValue {
 			plain[fmt.Sprint(key.Value())] = value
 		}
 	}
 	var items []string
-	for _, key := range slices.Sorted(maps.Keys(plain))[:min(len(plain), 2*maxItems)] {
+	for _, key := range slices.Sorted(maps.Keys(plain))[:min(len(plain), maxListed)] {
 		items = append(items, f.text(key)+": "+f.value(plain[key], depth+1))
 	}
 	return "{" + withRest(items, int(mapping.Size().(types.Int))) + "}"
@@ -166,7 +183,7 @@ func (f formatter) ofStep(fact Fact) string {
 		return `, with the error "` + f.text(fmt.Sprint(failures[0])) + `"`
 	}
 	if stderr, _ := result["stderr"].(string); (fact.field == "ok" || fact.field == "exitCode") && result["ok"] == false && stderr != "" {
-		return `, with the error "` + f.text(stderr) + `"`
+		return `, with the error "` + f.text(strings.TrimSpace(stderr)) + `"`
 	}
 	actions, _ := result["actions"].(map[string]any)
 	if !slices.Contains([]string{"planEmpty", "pending", "actions"}, fact.field) || len(actions) == 0 {

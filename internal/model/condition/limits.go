@@ -43,7 +43,7 @@ func (e *Evaluator) run(ctx context.Context, source string) (ref.Val, error) {
 	result, _, err := e.programs[source].ContextEval(ctx, e.variables)
 	cancelled, _ := errors.AsType[interpreter.EvalCancelledError](err)
 	if err != nil && (cancelled.Cause == interpreter.CostLimitExceeded || errors.Is(context.Cause(ctx), ErrTooCostly)) {
-		return nil, fmt.Errorf("%q %w: an expression may compute for %s and cost %d CEL units; use fewer or shorter loops", oneLine(source), ErrTooCostly, timeLimit, costLimit)
+		return nil, fmt.Errorf("%q %w: an expression may compute for %s and cost %d CEL units; use fewer or shorter loops", folded(source), ErrTooCostly, timeLimit, costLimit)
 	}
 	return result, err
 }

@@ -15,7 +15,7 @@ var placeholder = regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`)
 // CheckTemplate compiles each placeholder in a text.
 func (e *Evaluator) CheckTemplate(text string) error {
 	if strings.Contains(placeholder.ReplaceAllString(text, ""), "${{") {
-		return fmt.Errorf("%q opens ${{ and does not close it with }}", oneLine(text))
+		return fmt.Errorf("%q opens ${{ and does not close it with }}", folded(text))
 	}
 	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
 		if err := e.Check(match[1], Anything); err != nil {

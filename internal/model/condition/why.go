@@ -25,6 +25,7 @@ type binding struct {
 // sample is the value of a part of a condition. It is nil if that part fails.
 type sample struct {
 	value ref.Val
+	err   error
 	// secret is set if a Secret was read for it.
 	secret bool
 }
@@ -39,13 +40,22 @@ type explainer struct {
 
 // Why returns the values on which a true condition rests. What cannot be worked out only makes the list shorter.
 func (e *Evaluator) Why(ctx context.Context, source string) Facts {
+	return e.explain(ctx, func(x *explainer) { x.why(Parse(source), true, nil) })
+}
+
+// Parts returns the value of every part of a condition, whether that is true, is false or fails.
+func (e *Evaluator) Parts(ctx context.Context, source string) Facts {
+	return e.explain(ctx, func(x *explainer) { x.parts(Parse(source), nil) })
+}
+
+func (e *Evaluator) explain(ctx context.Context, walk func(*explainer)) Facts {
 	ctx, stop := context.WithTimeout(ctx, timeLimit)
 	defer stop()
 	x := &explainer{Evaluator: e, ctx: ctx, reads: &reads{Environment: e.environment}}
 	defer e.Observe(e.environment)
 	defer delete(e.variables, boundValues)
 	e.Observe(x.reads)
-	x.why(Parse(source), true, nil)
+	walk(x)
 	return x.facts
 }
 
@@ -60,6 +70,8 @@ func (x *explainer) part(e ast.Expr, scope []binding) (got sample) {
 	x.variables[boundValues], x.reads.objects = values, nil
 	if value, err := x.evaluate(x.ctx, source); err == nil {
 		got.value = value
+	} else {
+		got.err = err
 	}
 	got.secret = got.secret || slices.ContainsFunc(x.reads.objects, func(object map[string]any) bool { return object["kind"] == "Secret" })
 	return got
@@ -89,7 +101,7 @@ func (x *explainer) why(e ast.Expr, truth bool, scope []binding) {
 		if bound := x.part(args[1], scope); bound.value != nil {
 			x.why(args[2], truth, append(slices.Clip(scope), binding{args[0].AsIdent(), bound}))
 		}
-	case call.IsMemberFunction() && len(args) == 2 && slices.Contains([]string{operators.Exists, operators.ExistsOne, operators.All}, name):
+	case isMacro(call, operators.Exists, operators.ExistsOne, operators.All):
 		x.whyQuantified(call, truth, scope)
 	default:
 		first := len(x.facts)
@@ -98,6 +110,11 @@ func (x *explainer) why(e ast.Expr, truth bool, scope []binding) {
 			x.facts[first].sought = soughtBy(call)
 		}
 	}
+}
+
+// isMacro reports whether a call is one of some macros that take a variable and a predicate.
+func isMacro(call ast.CallExpr, names ...string) bool {
+	return call.IsMemberFunction() && len(call.Args()) == 2 && slices.Contains(names, call.FunctionName())
 }
 
 // soughtBy returns what contains() or matches() looks for, if that is a literal.
@@ -200,7 +217,7 @@ func (x *explainer) show(operands []ast.Expr, scope []binding) {
 }
 
 func (x *explainer) add(fact Fact) {
-	if fact.value != nil && !slices.ContainsFunc(x.facts, func(earlier Fact) bool { return earlier.subject == fact.subject && earlier.same(fact) }) {
+	if (fact.value != nil || fact.verb == fails) && !slices.ContainsFunc(x.facts, func(earlier Fact) bool { return earlier.subject == fact.subject && earlier.same(fact) }) {
 		x.facts = append(x.facts, fact)
 	}
 }

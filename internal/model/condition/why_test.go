@@ -14,9 +14,7 @@ func (sampleCluster) Object(kind, _ string) (map[string]any, error) {
 		"Pod":       `{"kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": [{"name": "app"}, {"name": "proxy", "env": []}]}, "status": {"phase": "Pending"}}`,
 		"Secret":    `{"kind": "Secret", "metadata": {"name": "a"}, "data": {"pin": "NDcxMQ=="}}`,
 		"ConfigMap": `{"kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"pin": "4711"}}`,
-		"Cluster": `{"kind": "Cluster", "metadata": {"name": "a"}, "status": {"conditions": [{"type": "Degraded", "status": "False", "reason": "Fine"},
-			{"type": "Ready", "status": "False", "reason": "Waiting"}, {"type": "Started", "status": "False", "reason": "PreCheckFailed", "message": "no such definition"}]}}`,
-		"Job": "null",
+		"Job":       "null",
 	}[kind]))
 	object, _ := decoded.(map[string]any)
 	return object, err
@@ -81,7 +79,7 @@ func TestEvidenceShowsTheValuesThatMadeItTrue(t *testing.T) {
 		"cel.bind(p, object('Pod', 'a'), p.status.phase == 'Pending')":    `p.status.phase is "Pending"`,
 		"values.names.exists(n, exists('Pod', n))":                        `n is "a"; exists('Pod', n) is true`,
 		"objects('Pod').all(p, p.status.phase == 'Pending')":              `objects('Pod') is [Pod a]; p is Pod a; p.status.phase is "Pending"`,
-		"object('Pod', 'a').spec.containers.exists(c, c.name == 'proxy')": `object('Pod', 'a').spec.containers has {name: "proxy", 1 more}; c.name is "proxy"`,
+		"object('Pod', 'a').spec.containers.exists(c, c.name == 'proxy')": `object('Pod', 'a').spec.containers has {env: [], name: "proxy"}; c.name is "proxy"`,
 		"size(logLines('op', '.')) > 0":                                   `logLines('op', '.') is ["started", "panic: nil map"]`,
 		"logLines('op', '.').exists(line, line.contains('nil'))":          `logLines('op', '.') has "panic: nil map"`,
 		"!terraform('x').planEmpty":                                       "terraform('x').planEmpty is false, and the plan would update a.b (spec[0].size)",
@@ -125,9 +123,24 @@ func TestEvidenceIsRedactedAndThenShortened(t *testing.T) {
 	}
 }
 
-func TestAMissingFieldComesWithWhatTheObjectSays(t *testing.T) {
-	got := observing(t).Complaints(t.Context(), "object('Cluster', 'a').status.phase == 'Running'", "exists('Cluster', 'a') && exists('Job', 'a')")
-	if want := "; Cluster a says Started=False, PreCheckFailed: no such definition"; got != want {
-		t.Errorf("got %q; want %q", got, want)
+func TestAConditionThatIsNotTrueShowsEachPart(t *testing.T) {
+	const pod = "object('Pod', 'a')"
+	for source, want := range map[string]string{
+		"exists('Pod', 'a') && POD.status.phase == 'Running'":               `exists('Pod', 'a') is true; POD.status.phase is "Pending"`,
+		"POD.status.podIP.startsWith('1')":                                  `POD.status.podIP fails: no such key: podIP; POD.status is {phase: "Pending"}`,
+		"object('Job', 'a').status.active > 0":                              "object('Job', 'a') fails: there is no Job a",
+		"POD.spec.containers.exists(c, c.name == 'mesh')":                   `c.name is, item by item, ["app", "proxy"]`,
+		"size(POD.spec.containers.filter(c, c.name == 'mesh')) > 0":         `POD.spec.containers.filter(c, c.name == 'mesh') is []; c.name is, item by item, ["app", "proxy"]`,
+		"objects('Pod').exists(p, p.spec.containers.all(c, c.name == 'x'))": `c.name is, item by item, ["app", "proxy"]`,
+		"POD.spec.containers[1].env.exists(e, e.name == 'A')":               "POD.spec.containers[1].env is []",
+		"command('c').ok":                                                       `command('c').ok is false, with the error "Error: refused"`,
+		"command('c').stdout == 'one two'":                                      `command('c').stdout is "one\ntwo words\nthree\n"`,
+		"int(object('Secret', 'a').data.pin) == 1":                              "int(object('Secret', 'a').data.pin) fails: " + hidden + "; object('Secret', 'a').data.pin is " + hidden,
+		"objects('Secret').exists(s, s.data.exists(key, s.data[key] == 'abc'))": "s.data[key] is " + hidden,
+	} {
+		got := observing(t).Parts(t.Context(), strings.ReplaceAll(source, "POD", pod)).Sentence(func(text string) string { return text })
+		if got != strings.ReplaceAll(want, "POD", pod) {
+			t.Errorf("%s\n got %s\nwant %s", source, got, want)
+		}
 	}
 }

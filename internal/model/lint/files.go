@@ -18,7 +18,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
-// Warnings checks a scenario's files, with no cluster, and returns each mistake that would withhold absent.
+// Warnings checks a scenario's files, with no cluster, and returns each mistake that would withhold absent or could pass for the bug.
 func Warnings(s *scenario.Scenario) (warnings []string) {
 	add := func(problems ...error) {
 		for _, problem := range problems {
@@ -30,6 +30,7 @@ func Warnings(s *scenario.Scenario) (warnings []string) {
 	add(s.DraftWarning())
 	for _, expansion := range s.Expansions {
 		add(TriggerProblems(s, expansion.Variant, expansion.Script, expansion.Control)...)
+		add(anyFailure(expansion.Script)...)
 		l := &linter{script: expansion.Script, filesOnly: true}
 		if expansion.Control != nil {
 			l.control = evidenceInFiles(expansion.Control).objects

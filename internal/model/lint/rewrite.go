@@ -1,7 +1,7 @@
 package lint
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
@@ -93,18 +93,22 @@ func (r rewrite) id() string { return r.cond.Name + ": " + r.from + " to " + r.t
 func rewrites(script *scenario.Script) (all []rewrite) {
 	written, inHealthy := labelsIn(conditionsOf(script)...), labelsIn(script.Judge.Healthy.CEL)
 	for _, cond := range script.Judge.Symptoms {
-		tree := condition.Parse(cond.CEL)
-		for _, mistake := range likelyMistakes(script) {
-			if mistake.needs != nil && !condition.Contains(tree, mistake.needs) {
-				continue
-			}
-			done := map[string]bool{}
-			for _, node := range condition.Nodes(tree) {
-				for i, meant := range mistake.instead(node) {
-					r := rewrite{likelyMistake: mistake, cond: cond, from: label(node), to: label(meant)}
-					if done[r.id()] || written[r.to] || mistake.oftenRight && !inHealthy[r.from] || len(all) == maxRewrites {
-						continue
-					}
+		all = append(all, rewritesOf(script, cond, func(r rewrite) bool { return !written[r.to] && (!r.oftenRight || inHealthy[r.from]) })...)
+	}
+	return all[:min(len(all), maxRewrites)]
+}
+
+// rewritesOf returns the wanted rewrites of one condition.
+func rewritesOf(script *scenario.Script, cond scenario.Condition, wanted func(rewrite) bool) (all []rewrite) {
+	tree := condition.Parse(cond.CEL)
+	for _, mistake := range likelyMistakes(script) {
+		if mistake.needs != nil && !condition.Contains(tree, mistake.needs) {
+			continue
+		}
+		done := map[string]bool{}
+		for _, node := range condition.Nodes(tree) {
+			for i, meant := range mistake.instead(node) {
+				if r := (rewrite{likelyMistake: mistake, cond: cond, from: label(node), to: label(meant)}); !done[r.id()] && wanted(r) && len(all) < maxRewrites {
 					done[r.id()] = true
 					r.source = replace(cond.CEL, r.from, func(same ast.Expr) ast.Expr { return nth(mistake.instead(same), i, same) })
 					all = append(all, r)
@@ -113,6 +117,26 @@ func rewrites(script *scenario.Script) (all []rewrite) {
 		}
 	}
 	return all
+}
+
+// holds reports whether the rewritten condition is true, and not just because any other value would make it so.
+func (r rewrite) holds(evaluate Evaluate) bool {
+	anyOther := func(ast.Expr) ast.Expr { return text("kuberepro: no such value") }
+	return evaluate.holds(r.source) && (!r.spelling || !evaluate.holds(replace(r.cond.CEL, r.from, anyOther)))
+}
+
+// WouldHold returns a small change that makes a condition true, as "with .reason for .type", or "".
+func WouldHold(script *scenario.Script, source string, evaluate Evaluate) string {
+	if evaluate.holds(source) {
+		return ""
+	}
+	written := labelsIn(source)
+	for _, r := range rewritesOf(script, scenario.Condition{CEL: source}, func(r rewrite) bool { return !written[r.to] }) {
+		if r.holds(evaluate) {
+			return r.change()
+		}
+	}
+	return ""
 }
 
 func nth(choices []ast.Expr, i int, otherwise ast.Expr) ast.Expr {
@@ -139,12 +163,7 @@ func FalseRewrites(script *scenario.Script, evaluate Evaluate) (ids []string) {
 // It also finds the commands that failed in a way of which no condition speaks.
 func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []string) (problems []error) {
 	for _, r := range rewrites(script) {
-		switch {
-		case !r.spelling && !slices.Contains(falseInControl, r.id()):
-		case !evaluate.holds(r.source):
-		case r.spelling && evaluate.holds(replace(r.cond.CEL, r.from, func(ast.Expr) ast.Expr { return text("kuberepro: no such value") })):
-			// It is true of anything but the written value.
-		default:
+		if (r.spelling || slices.Contains(falseInControl, r.id())) && r.holds(evaluate) {
 			problems = append(problems, r.cond.Place.Errorf("the symptom %s %s; write that if it is what you mean, and if it is what a healthy cluster has, say so in healthy", r.cond.Name, r.finding()))
 		}
 	}
@@ -152,11 +171,10 @@ func NearMisses(script *scenario.Script, evaluate Evaluate, falseInControl []str
 }
 
 func (r rewrite) finding() string {
-	switch {
-	case r.cause != "":
-		return "would be true " + r.cause
-	case r.spelling:
-		return fmt.Sprintf("would be true with %s for %s", r.to, r.from)
+	if r.spelling {
+		return "would be true " + r.change()
 	}
-	return fmt.Sprintf("would be true here, and not in the control, with %s for %s", r.to, r.from)
+	return "would be true here, and not in the control, " + r.change()
 }
+
+func (r rewrite) change() string { return cmp.Or(r.cause, "with "+r.to+" for "+r.from) }

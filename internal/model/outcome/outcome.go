@@ -93,10 +93,13 @@ func (o *Observation) MarkError(activity string, err error) {
 
 // NoteUnsaved adds to the reason that a part of the evidence is missing, if err is set. The outcome stays as it is.
 func (o *Observation) NoteUnsaved(part string, err error) {
-	if err == nil {
-		return
+	if err != nil {
+		o.Note(fmt.Sprintf(" (%s could not be saved: %s)", part, strings.ReplaceAll(err.Error(), "\n", "; ")))
 	}
-	note := fmt.Sprintf(" (%s could not be saved: %s)", part, strings.ReplaceAll(err.Error(), "\n", "; "))
+}
+
+// Note adds a text to the reason. The outcome stays as it is.
+func (o *Observation) Note(note string) {
 	o.Evidence += note
 	if o.Err != nil {
 		o.Err = fmt.Errorf("%w%s", o.Err, note)

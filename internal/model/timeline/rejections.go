@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 )
@@ -54,6 +55,16 @@ func (t *Timeline) Rejections(resource string) map[string][]Rejection {
 	for kind, rejections := range t.rejections {
 		if kind.Resource == resource {
 			found[kind.Namespace] = slices.Clone(rejections)
+		}
+	}
+	return found
+}
+
+// RejectionsIn returns the rejections in one namespace, or for "" those in all.
+func RejectionsIn(byNamespace map[string][]Rejection, namespace string) (found []Rejection) {
+	for _, name := range slices.Sorted(maps.Keys(byNamespace)) {
+		if namespace == "" || name == namespace {
+			found = append(found, byNamespace[name]...)
 		}
 	}
 	return found

@@ -143,6 +143,25 @@ func (t *Timeline) History(key Key) History {
 	return History{}
 }
 
+// Histories returns the history of each object of a resource by namespace/name, or nil if their creations exceed a size.
+func (t *Timeline) Histories(resource string, maxBytes int) map[string]History {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	found := map[string]History{}
+	for key, h := range t.objects {
+		if key.Resource != resource {
+			continue
+		}
+		found[key.Namespace+"/"+key.Name] = h.History
+		for _, body := range h.Creations {
+			if maxBytes -= len(body); maxBytes < 0 {
+				return nil
+			}
+		}
+	}
+	return found
+}
+
 // Events returns everything in the order in which it happened. The caller must change neither the list nor the events.
 func (t *Timeline) Events() []*Event {
 	t.mu.Lock()

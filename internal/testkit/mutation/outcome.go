@@ -11,6 +11,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/condition"
 	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/model/snapshot"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -57,12 +58,12 @@ func (s *Snapshot) Judge(script *scenario.Script, control *Snapshot) (reports.Ou
 	if err != nil {
 		return "", err
 	}
-	evaluator.Observe(environment{s})
+	evaluator.Observe(s.State)
 	var readings []judge.Reading
 	failures := map[string]error{}
 	for _, cond := range script.Judge.All() {
 		holds, err := evaluator.Bool(context.Background(), cond.CEL)
-		readings, failures[cond.Name] = append(readings, judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, errUnknownKind)}), err
+		readings, failures[cond.Name] = append(readings, judge.Reading{True: holds, Err: err, Unreadable: errors.Is(err, snapshot.ErrNotSaved)}), err
 	}
 	now := time.Unix(0, 0)
 	for judging := judge.New(script.Judge, 0, now, now); ; now = now.Add(time.Second) {
@@ -86,7 +87,7 @@ func (s *Snapshot) validate(script *scenario.Script, control *Snapshot, evaluato
 	if control != nil {
 		lent = control.Had
 	}
-	report, err := lint.Find(script, evidence{s}, environment{s}, lent)
+	report, err := lint.Find(script, s, s.State, lent)
 	unevaluable := report.Unevaluable(script, failures, func(source string) (bool, error) {
 		return evaluator.Bool(context.Background(), source)
 	})
