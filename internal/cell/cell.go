@@ -50,7 +50,9 @@ type Spec struct {
 	// Programs maps each axis, and each program of the backend, to its files.
 	Programs map[string]artifacts.Entry
 	// Earlier maps each program that a step upgrades to the release on which the cell starts.
-	Earlier   map[string]artifacts.Entry
+	Earlier map[string]artifacts.Entry
+	// Via holds the releases that upgrades move to before those in Programs, in their order.
+	Via       []artifacts.Entry
 	NodeImage clusters.NodeImage
 	// CRDs is shared by the cells of a run.
 	CRDs *install.CRDCache
@@ -243,7 +245,7 @@ func (r *run) checkHealth(ctx context.Context) error {
 // checkPrograms keeps a verdict from being filed under the digest of a build that did not run.
 func (r *run) checkPrograms(context.Context) error {
 	var failures []error
-	for _, entry := range slices.AppendSeq(slices.Collect(maps.Values(r.Programs)), maps.Values(r.Earlier)) {
+	for _, entry := range slices.Concat(slices.Collect(maps.Values(r.Programs)), slices.Collect(maps.Values(r.Earlier)), r.Via) {
 		failures = append(failures, entry.CheckUnchanged())
 	}
 	return errors.Join(failures...)

@@ -33,7 +33,7 @@ func (s Spec) SetUp() string {
 	}
 	script := s.Script
 	encoded, _ := json.Marshal([]any{ // They are made from JSON values.
-		s.Backend.Info().Name, s.Programs, s.Earlier, s.NodeImage, s.Confined, definitions,
+		s.Backend.Info().Name, s.Programs, s.Earlier, s.Via, s.NodeImage, s.Confined, definitions,
 		script.Install, script.Cluster, script.Simulation, script.StandIns, script.Scope.Namespace, script.Proxied, script.NeedsCollector(),
 	})
 	return string(encoded)
