@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 
 func lintCommand() *cobra.Command {
 	var strict bool
+	var format *outputFormat
 	command := &cobra.Command{
 		Use:               "lint [SCENARIO|DIR ...]",
 		Short:             "Find the mistakes in scenarios, with no cluster",
@@ -24,10 +26,15 @@ func lintCommand() *cobra.Command {
 			if _, err := os.Stat("scenario.yaml"); len(names) == 0 && err == nil {
 				names = []string{"."}
 			}
+			if format.JSON() {
+				problems := append([]library.Problem{}, library.Lint(names...)...)
+				return exitError{lintExitCode(problems, strict), printJSON(map[string]any{"formatVersion": 1, "findings": problems})}
+			}
 			return lint(names, strict)
 		},
 	}
 	command.Flags().BoolVar(&strict, "strict", false, "count a warning as a mistake")
+	format = formatFlag(command)
 	return command
 }
 
@@ -41,7 +48,6 @@ func lint(names []string, strict bool) error {
 
 // printProblems returns the exit code.
 func printProblems(problems []library.Problem, strict bool) int {
-	code := reports.ExitOK
 	for _, problem := range problems {
 		if problem.Note {
 			problem.Message += " (note)"
@@ -49,11 +55,15 @@ func printProblems(problems []library.Problem, strict bool) int {
 			problem.Message += " (warning)"
 		}
 		fmt.Println(printable.Text(problem.Message))
-		if strict && !problem.Note || !problem.Warning {
-			code = reports.ExitFailed
-		}
 	}
-	return code
+	return lintExitCode(problems, strict)
+}
+
+func lintExitCode(problems []library.Problem, strict bool) int {
+	if slices.ContainsFunc(problems, func(problem library.Problem) bool { return strict && !problem.Note || !problem.Warning }) {
+		return reports.ExitFailed
+	}
+	return reports.ExitOK
 }
 
 func schemaCommand() *cobra.Command {
