@@ -59,6 +59,6 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(runCommand(), listCommand(), affectsCommand(), artifactsCommand(), doctorCommand(), bundleCommand(), replayCommand(), reportCommand(), planCommand(), conformCommand(),
-		triageCommand(), probeCommand(), initCommand(), lintCommand(), schemaCommand(), bisectCommand(), shrinkCommand(), cleanCommand(), upCommand(), execCommand())
+		triageCommand(), probeCommand(), initCommand(), lintCommand(), evalCommand(), guideCommand(), schemaCommand(), bisectCommand(), shrinkCommand(), cleanCommand(), upCommand(), execCommand())
 	return root
 }

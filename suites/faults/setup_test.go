@@ -28,7 +28,7 @@ var setUpFaults = map[string]fault{
 	"the injection webhook cannot be reached": {
 		"istio-pod-recreation", "classic", "istio",
 		fmt.Sprintf(injector, `{op: replace, path: "/webhooks[name=namespace.sidecar-injector.istio.io]/clientConfig/url", value: "https://127.0.0.1:1/inject"}`),
-		"precondition did not hold.*failed calling webhook",
+		"(?s)precondition did not hold.*failed calling webhook",
 	},
 	"the injection webhook lets pods through untouched": {
 		"istio-pod-recreation", "classic", "istio",
