@@ -39,7 +39,8 @@ func Of(ctx context.Context, selection Selection, loaded []*scenario.Scenario) (
 }
 
 // Bare plans clusters with no scenario. They get only the operators that the selection names, or that the files define.
-func Bare(ctx context.Context, selection Selection, name, title string, definitions []string) (*Plan, error) {
+// The manifests in setup become their steps.
+func Bare(ctx context.Context, selection Selection, name, title string, definitions []string, setup ...string) (*Plan, error) {
 	// The default profile is chosen by whether all of its programs can be had, and none of them is wanted here.
 	selection.Profile = cmp.Or(selection.Profile, profile.Packages)
 	p, err := create(ctx, selection, func(loader library.Loader) ([]*scenario.Scenario, error) {
@@ -53,7 +54,7 @@ func Bare(ctx context.Context, selection Selection, name, title string, definiti
 				return nil, fmt.Errorf("%s starts Kubernetes and operators, and %s is neither; run your own against the cluster", name, axis)
 			}
 		}
-		bare, err := loader.Bare(name, title, axes, definitions)
+		bare, err := loader.Bare(name, title, axes, definitions, setup...)
 		return []*scenario.Scenario{bare}, err
 	})
 	if err == nil && p.Existing() {

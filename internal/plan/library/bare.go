@@ -15,8 +15,9 @@ import (
 )
 
 // Bare makes a scenario that only installs: the operators with these names, and those that the files define.
+// Its steps apply the manifests in setup.
 // Its cells are for a guest, so its judge is never asked.
-func (l Loader) Bare(name, title string, operators, definitions []string) (*scenario.Scenario, error) {
+func (l Loader) Bare(name, title string, operators, definitions []string, setup ...string) (*scenario.Scenario, error) {
 	needs := map[string]string{}
 	for _, operator := range operators {
 		needs[operator] = "*"
@@ -32,13 +33,28 @@ func (l Loader) Bare(name, title string, operators, definitions []string) (*scen
 		}
 		programs = append(programs, ".."+full)
 	}
+	files := fstest.MapFS{}
+	var steps []any
+	for i, file := range setup {
+		content, err := os.ReadFile(file)
+		if err == nil {
+			_, err = scenario.ReadManifests(file, content, nil)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--setup: %w", err)
+		}
+		copied := fmt.Sprintf("setup-%d-%s", i+1, filepath.Base(file))
+		files[copied] = &fstest.MapFile{Data: content}
+		steps = append(steps, map[string]string{"apply": copied})
+	}
 	content, _ := json.Marshal(map[string]any{ // It holds only texts.
 		"apiVersion": "kuberepro/v1alpha1", "kind": "Scenario", "name": name, "title": title, "needs": needs, "programs": programs,
 		"variants": json.RawMessage(`{"` + scenario.CommandVariant + `": {}}`),
-		"steps":    json.RawMessage(`[{"judge": {"healthy": "false", "symptoms": {"none": "false"}}}]`),
+		"steps":    append(steps, json.RawMessage(`{"judge": {"healthy": "false", "symptoms": {"none": "false"}}}`)),
 	})
+	files[scenario.FileName] = &fstest.MapFile{Data: content}
 	s, err := scenario.Load(scenario.Source{
-		Files: fstest.MapFS{scenario.FileName: {Data: content}}, Label: "/", WorkOut: l.WorkOut,
+		Files: files, Label: "/", WorkOut: l.WorkOut,
 		Shared: func(dir string) fs.FS { return os.DirFS(filepath.Join("/", dir)) },
 	}, step.Verbs())
 	if err != nil {
