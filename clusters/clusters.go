@@ -34,6 +34,8 @@ type Spec struct {
 	Binaries map[string]string
 	// NodeImage is what an ImageBackend gave for the version of Kubernetes.
 	NodeImage NodeImage
+	// Images gives a ContainerCluster each image that a node pulls, as the folder of an OCI layout with one manifest.
+	Images func(ctx context.Context, image string) (layout string, err error)
 	// Dir is a private folder for keys and data. The caller removes it after Stop.
 	Dir string
 	// LogDir is a folder for logs that outlive the cluster.

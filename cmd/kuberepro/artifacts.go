@@ -23,7 +23,7 @@ import (
 func artifactsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "artifacts",
-		Short: "Manage the cache of programs under test",
+		Short: "Manage the cache of programs and images",
 		// Without these, an unknown subcommand would print the help and exit 0.
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
@@ -91,13 +91,18 @@ func obtainCommand(name, short string, obtain func(context.Context, *plan.Plan, 
 func importCommand() *cobra.Command {
 	var build artifacts.Build
 	var scenario string
+	var as []string
 	command := &cobra.Command{
-		Use:   "import AXIS=VERSION | FILE",
-		Short: "Add a build of your own, which wins over every source until it is removed; or a file from export",
+		Use:   "import AXIS=VERSION | --as NAME ARCHIVE | FILE",
+		Short: "Add a build or an image of your own, which wins over every source until it is removed; or a file from export",
 		Example: `  kuberepro artifacts import my-operator=1.1.0-myfix --scenario my-bug --binary bin/manager --chart deploy/helm
+  kuberepro artifacts import --as redis:7 my-redis.tar
   kuberepro artifacts import kuberepro-artifacts.zip`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, names []string) error {
+			if as != nil {
+				return importImage(command, as, names[0])
+			}
 			if _, err := os.Stat(names[0]); command.Flags().NFlag() == 0 && (err == nil || strings.HasSuffix(names[0], ".zip")) {
 				imported, err := inventory.Restore(command.Context(), names[0])
 				printArtifacts("Imported", imported...)
@@ -111,12 +116,27 @@ func importCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
+	flags.StringArrayVar(&as, "as", nil, "the `NAME` of the image that ARCHIVE, from docker save, replaces (repeatable)")
 	flags.StringVar(&build.Binary, "binary", "", "the executable, or a folder that holds all of them")
 	flags.StringVar(&build.Image, "image", "", "an archive from docker save, in place of --binary")
 	flags.StringArrayVar(&build.Charts, "chart", nil, "a Helm chart, or a folder in which to look for charts (repeatable)")
 	flags.StringVar(&scenario, "scenario", "", "the `DIR` of the scenario that declares the axis")
 	flags.StringVar(&build.CRDs, "crds", "", "a file or folder of CRDs (default: the chart folder's crds/)")
 	return command
+}
+
+func importImage(command *cobra.Command, names []string, archive string) error {
+	if command.Flags().NFlag() > 1 {
+		return errors.New("--as imports an image, and takes no other flag")
+	}
+	for _, name := range names {
+		artifact, err := inventory.ImportImage(command.Context(), name, archive)
+		if err != nil {
+			return err
+		}
+		printArtifacts("Imported", artifact)
+	}
+	return nil
 }
 
 func printArtifacts(verb string, artifacts ...reports.Artifact) {
@@ -146,7 +166,7 @@ func pruneCommand() *cobra.Command {
 
 func removeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "remove AXIS=VERSION ...",
+		Use:   "remove AXIS=VERSION|IMAGE ...",
 		Short: "Remove an import, or if there is none a download or a remembered refusal",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, names []string) error {

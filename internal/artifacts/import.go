@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/kuberepro/kuberepro/internal/artifacts/cache"
 	"github.com/kuberepro/kuberepro/internal/artifacts/files"
@@ -74,11 +73,8 @@ func (b Build) openImage(definition *program.Definition) (v1.Image, error) {
 	case b.Binary != "":
 		return nil, errors.New("the image holds the executable; drop --binary")
 	}
-	image, err := tarball.ImageFromPath(b.Image, nil)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; make it with `docker save` or `podman save`, from one image", b.Image, err)
-	}
-	return image, nil
+	image, _, err := openArchive(b.Image, "")
+	return image, err
 }
 
 // platform is the one that the build is for, which need not be this machine's.

@@ -37,8 +37,11 @@ const defaultSources = "conda,upstream,gomod"
 // Store is the cache and the sources behind it.
 type Store struct {
 	cache.Cache
-	sources  []source.Source
-	platform cache.Platform
+	sources   []source.Source
+	downloads upstream.Source
+	platform  cache.Platform
+	// inNode is set if the programs run in a node, and not on this machine.
+	inNode bool
 	// offered holds the sources' answers to Offers.
 	offered *once.Map[struct{}]
 	// compiling lets one program be compiled at a time.
@@ -63,8 +66,8 @@ func Open(getenv func(string) string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Cache: cache.Cache(dir), platform: cache.Host(), catalog: program.BuiltIn(), offered: &once.Map[struct{}]{}, compiling: semaphore.NewWeighted(1)}
-	downloads := upstream.New(getenv)
-	available := map[string]source.Source{"conda": conda.New(filepath.Join(dir, "conda")), "upstream": downloads, "gomod": gomod.Source{}}
+	s.downloads = upstream.New(getenv)
+	available := map[string]source.Source{"conda": conda.New(filepath.Join(dir, "conda")), "upstream": s.downloads, "gomod": gomod.Source{}}
 	for name := range strings.FieldsSeq(strings.ReplaceAll(cmp.Or(strings.TrimSpace(getenv("KUBEREPRO_SOURCES")), defaultSources), ",", " ")) {
 		if available[name] == nil {
 			return nil, fmt.Errorf("KUBEREPRO_SOURCES: %w", suggest.Unknown("source", name, strings.Split(defaultSources, ",")))
@@ -73,7 +76,7 @@ func Open(getenv func(string) string) (*Store, error) {
 	}
 	if s.MayDownload() {
 		for _, definition := range s.catalog {
-			err = cmp.Or(err, downloads.CheckMirrors(definition))
+			err = cmp.Or(err, s.downloads.CheckMirrors(definition))
 		}
 	}
 	return s, err
@@ -89,7 +92,7 @@ func (s *Store) For(definition *program.Definition) *Store {
 // ForLinux returns a view of the store that holds and obtains what runs in a node of this architecture.
 func (s *Store) ForLinux(arch string) *Store {
 	view := *s
-	view.platform = cache.Platform{OS: "linux", Arch: arch}
+	view.platform, view.inNode = cache.Platform{OS: "linux", Arch: arch}, true
 	return &view
 }
 
@@ -137,7 +140,7 @@ type Request struct {
 }
 
 func (s *Store) job(request Request) source.Job {
-	return source.Job{Program: s.catalog[request.Program], Version: request.Version, Platform: s.platform, Pinned: request.Pinned, Report: request.Report}
+	return source.Job{Program: s.catalog[request.Program], Version: request.Version, Platform: s.platform, InNode: s.inNode, Pinned: request.Pinned, Report: request.Report}
 }
 
 // Get returns a verified entry: an imported one, else a cached one, else one from the first source that has it.

@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/kuberepro/kuberepro/internal/testkit/upstreamtest"
@@ -12,5 +13,19 @@ func TestASeriesOfHelmOrKubectlComesFromItsOfficialSite(t *testing.T) {
 		if got := getWhole(t, c.axis, c.series).Version; got != c.want {
 			t.Errorf("%s %s is %s", c.axis, c.series, got)
 		}
+	}
+}
+
+func TestOnlyGitHubsAPIGetsTheToken(t *testing.T) {
+	services := upstreamtest.Today(t)
+	t.Setenv("GITHUB_TOKEN", "hunter2")
+	services.Interfere(func(_ http.ResponseWriter, r *http.Request, file string, _ int) bool {
+		if _, token, _ := r.BasicAuth(); (token == "hunter2") != (r.Host == "api.github.com") {
+			t.Errorf("%s got the token %q", file, token)
+		}
+		return false
+	})
+	if getWhole(t, "helm", "4"); services.Requests("api.github.com") == 0 {
+		t.Error("the API was not asked")
 	}
 }

@@ -130,3 +130,16 @@ func TestAnImageCanBeImported(t *testing.T) {
 		t.Errorf("a file that is no image gave %v", err)
 	}
 }
+
+func TestAPlainCopyOfARepositoryServesItsCharts(t *testing.T) {
+	services := upstreamtest.Today(t)
+	const mirror = "mirror.example/charts"
+	for _, chart := range []string{"base", "istiod"} {
+		services.Put(mirror+"/"+chart+".tgz", upstreamtest.Chart(chart, "1.25.2", ""))
+		services.List(mirror, chart, upstreamtest.Listing{Version: "1.25.2", URL: "https://official.example/files/" + chart + ".tgz"})
+	}
+	t.Setenv("KUBEREPRO_MIRROR_ISTIO_CHARTS", "https://"+mirror)
+	if getWhole(t, "istio", "1.25.2"); services.Requests("official.example") > 0 {
+		t.Error("the address in the index was asked")
+	}
+}

@@ -19,8 +19,15 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-// Remove takes "AXIS=VERSION" out of the cache: its import if there is one, and otherwise its download.
+// Remove takes "AXIS=VERSION" or an image out of the cache: its import if there is one, and otherwise its download.
 func Remove(ctx context.Context, name string) error {
+	if strings.ContainsAny(name, ":/") {
+		store, err := artifacts.Open(os.Getenv)
+		if err != nil {
+			return err
+		}
+		return store.RemoveImage(ctx, strings.NewReplacer("=sha256:", "@sha256:", "=", ":").Replace(name))
+	}
 	store, axis, release, err := locate(name)
 	if err != nil {
 		return err
@@ -118,4 +125,14 @@ func define(axis, scenario string) (*program.Definition, error) {
 		}
 	}
 	return nil, err
+}
+
+// ImportImage puts the image in an archive in place of the image with this name, until it is removed.
+func ImportImage(ctx context.Context, name, archive string) (reports.Artifact, error) {
+	store, err := artifacts.Open(os.Getenv)
+	if err != nil {
+		return reports.Artifact{}, err
+	}
+	entry, err := store.ImportImage(ctx, name, archive)
+	return entry.Artifact(), err
 }

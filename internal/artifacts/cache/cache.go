@@ -1,4 +1,4 @@
-// Package cache keeps programs on disk, as AREA/PLATFORM/NAME/VERSION. Several processes may share its folder.
+// Package cache keeps programs and images on disk, as AREA/PLATFORM/NAME/VERSION. Several processes may share its folder.
 package cache
 
 import (
@@ -47,7 +47,7 @@ type Key struct {
 var programFolder = regexp.MustCompile(`^([a-z0-9][a-z0-9-]*)(?:@([0-9a-f]{12}))?$`)
 
 func (k Key) path(area Area) string {
-	folder := k.Name
+	folder := strings.ReplaceAll(k.Name, "/", "+")
 	if k.Declaration != "" && area != Imports {
 		folder += "@" + k.Declaration
 	}
@@ -62,10 +62,14 @@ func parseKey(path string) (key Key, valid bool) {
 	}
 	match := programFolder.FindStringSubmatch(parts[2])
 	at := slices.IndexFunc(Platforms(), func(p Platform) bool { return p.String() == parts[1] })
-	if _, err := version.Parse(parts[3]); err != nil || match == nil || at < 0 {
-		return key, false
+	_, err := version.Parse(parts[3])
+	switch {
+	case at >= 0 && match != nil && err == nil:
+		return Key{Platform: Platforms()[at], Name: match[1], Declaration: match[2], Version: parts[3]}, true
+	case at >= 0 && imageFolder.MatchString(parts[2]) && ValidTag(parts[3]):
+		return Key{Platform: Platforms()[at], Name: strings.ReplaceAll(parts[2], "+", "/"), Version: parts[3]}, true
 	}
-	return Key{Platform: Platforms()[at], Name: match[1], Declaration: match[2], Version: parts[3]}, true
+	return key, false
 }
 
 // keys lists what an area holds.

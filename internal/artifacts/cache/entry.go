@@ -35,7 +35,7 @@ const (
 // ErrNewerFormat is the error for an entry that this release cannot read.
 var ErrNewerFormat = errors.New("it was written by a newer kuberepro; upgrade, or set KUBEREPRO_CACHE to another folder")
 
-// Entry is one version of one program in the cache.
+// Entry is one version of a program, or one image, in the cache.
 type Entry struct {
 	FormatVersion int    `json:"formatVersion"`
 	Name          string `json:"name"`
@@ -50,6 +50,8 @@ type Entry struct {
 	Digest string `json:"digest"`
 	// Declaration is the hash of the scenario's declaration, for the download of an axis that is not built in.
 	Declaration string `json:"declaration,omitempty"`
+	// Manifest is the digest by which a registry knows an image.
+	Manifest string `json:"manifest,omitempty"`
 
 	Dir string `json:"-"`
 }
@@ -82,7 +84,7 @@ func (e Entry) CheckUnchanged() error {
 	if e.Dir == "" {
 		return nil
 	}
-	if now, err := readEntry(e.Dir); err != nil || now.Digest != e.Digest {
+	if now, err := Read(e.Dir); err != nil || now.Digest != e.Digest {
 		return fmt.Errorf("%s %s was replaced in the cache during this run, so it is not known which build ran; run again", e.Name, e.Version)
 	}
 	return nil
@@ -90,7 +92,7 @@ func (e Entry) CheckUnchanged() error {
 
 // Artifact describes the entry for results.
 func (e Entry) Artifact() reports.Artifact {
-	return reports.Artifact{Name: e.Name, Version: e.Version, Source: e.Source, Origin: e.Origin, Digest: e.Digest, Checked: e.Checked}
+	return reports.Artifact{Name: e.Name, Version: e.Version, Source: e.Source, Origin: e.Origin, Digest: cmp.Or(e.Manifest, e.Digest), Checked: e.Checked}
 }
 
 // Chart is the folder of a Helm chart.
@@ -139,7 +141,8 @@ func ManifestsPath(dir string) string { return filepath.Join(dir, "manifests.yam
 // InputsPath is where it holds the hash that Inputs returns.
 func InputsPath(dir string) string { return filepath.Join(dir, inputsName) }
 
-func readEntry(dir string) (Entry, error) {
+// Read reads the record of the entry in a folder.
+func Read(dir string) (Entry, error) {
 	entry := Entry{Dir: dir}
 	data, err := os.ReadFile(filepath.Join(dir, recordName))
 	if err != nil {
@@ -175,7 +178,7 @@ func (e *Entry) seal() error {
 
 // ReadVerified reads the entry in a folder, and checks its files against its digest.
 func ReadVerified(dir string) (Entry, error) {
-	entry, err := readEntry(dir)
+	entry, err := Read(dir)
 	if err != nil {
 		return entry, err
 	}

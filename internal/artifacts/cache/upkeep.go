@@ -19,12 +19,15 @@ func (c Cache) List() (entries []Entry, damaged error) {
 	for _, area := range []Area{Imports, Fetched} {
 		keys := c.keys(area)
 		slices.SortStableFunc(keys, func(a, b Key) int {
-			first, _ := version.Parse(a.Version)
-			second, _ := version.Parse(b.Version)
-			return cmp.Or(cmp.Compare(a.Name, b.Name), version.Compare(first, second))
+			first, noVersion := version.Parse(a.Version)
+			second, neither := version.Parse(b.Version)
+			if a.Name != b.Name || noVersion != nil || neither != nil {
+				return cmp.Compare(a.Name, b.Name)
+			}
+			return version.Compare(first, second)
 		})
 		for _, key := range keys {
-			entry, err := readEntry(c.Path(area, key))
+			entry, err := Read(c.Path(area, key))
 			if damaged = errors.Join(damaged, err); err == nil {
 				entries = append(entries, entry)
 			}
@@ -57,7 +60,7 @@ func (c Cache) Prune(ctx context.Context, unusedSince time.Time) (pruned []Entry
 		}
 	}
 	for _, key := range c.keys(Fetched) {
-		entry, unread := readEntry(c.Path(Fetched, key))
+		entry, unread := Read(c.Path(Fetched, key))
 		if unread != nil || entry.usedSince(unusedSince) || checkOwn(Fetched, entry.Dir) != nil {
 			continue
 		}
@@ -83,7 +86,7 @@ func (c Cache) discard(ctx context.Context, area Area, key Key) error {
 }
 
 var (
-	entryContents = []string{recordName, inputsName, "bin", "charts", "crds", "image.tar", "manifests.yaml"}
+	entryContents = []string{recordName, inputsName, "bin", "charts", "crds", "image.tar", "oci", "manifests.yaml"}
 	// areaContents is all that kuberepro writes in the folder of a version.
 	areaContents = map[Area][]string{Imports: entryContents, Fetched: entryContents, work: {"entry", "scratch"}, refusals: {"conda", "gomod", "upstream"}}
 )

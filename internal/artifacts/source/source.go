@@ -30,6 +30,8 @@ type Job struct {
 	Program  *program.Definition
 	Version  version.Version
 	Platform cache.Platform
+	// InNode is set if the program runs in a node, and not on this machine.
+	InNode bool
 	// Pinned is set when a profile names this version, so that it may be asked for although it is not listed.
 	Pinned bool
 

@@ -170,4 +170,4 @@ func (s *Services) DeleteKubeBlocks(release string) {
 }
 
 // mirrored ends the name of each variable that replaces a project's addresses.
-const mirrored = "KUBERNETES ETCD HASHICORP OPENTOFU HELM ISTIO_CHARTS KUBEBLOCKS_CHARTS KUBEBLOCKS DOCKER_HUB"
+const mirrored = "KUBERNETES ETCD HASHICORP OPENTOFU HELM ISTIO_CHARTS KUBEBLOCKS_CHARTS KUBEBLOCKS DOCKER_HUB COREDNS QUAY_IO"

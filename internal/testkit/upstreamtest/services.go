@@ -75,6 +75,8 @@ func Start(t *testing.T) *Services {
 		server.Close()
 	})
 	t.Setenv("KUBEREPRO_CACHE", t.TempDir())
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	t.Setenv("GITHUB_TOKEN", "")
 	t.Setenv("KUBEREPRO_SOURCES", "upstream")
 	for project := range strings.FieldsSeq(mirrored) {
 		t.Setenv("KUBEREPRO_MIRROR_"+project, "")

@@ -80,10 +80,17 @@ func (u Source) CheckMirrors(definition *program.Definition) error {
 		definition.Download.Mirror: checkSite, definition.CRDs.Mirror: checkSite,
 		definition.Repositories.Mirror: checkRepository, definition.Image.Registries.Mirror: checkRegistry,
 	} {
-		for i, mirror := range strings.Fields(u.getenv(mirrorPrefix + project)) {
-			if fix := check(mirror); fix != "" {
-				return fmt.Errorf("%s%s: address %d cannot be used; %s", mirrorPrefix, project, i+1, fix)
-			}
+		if err := u.checkMirror(project, check); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u Source) checkMirror(project string, check func(mirror string) (fix string)) error {
+	for i, mirror := range strings.Fields(u.getenv(mirrorPrefix + project)) {
+		if fix := check(mirror); fix != "" {
+			return fmt.Errorf("%s%s: address %d cannot be used; %s", mirrorPrefix, project, i+1, fix)
 		}
 	}
 	return nil
@@ -99,7 +106,7 @@ func checkRepository(mirror string) (fix string) {
 func checkRegistry(mirror string) (fix string) {
 	_, err := name.NewRepository(strings.TrimRight(mirror, "/") + "/some/image")
 	if err != nil || strings.Contains(mirror, "@") || strings.Contains(mirror, "//") {
-		return "write a registry as HOST or HOST/FOLDER, with no user or password"
+		return "write a registry as HOST or HOST/FOLDER, with no user or password; log in to it with docker or podman"
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -69,7 +70,8 @@ func (u Source) chartReleases(ctx context.Context, repository, name string) ([]v
 }
 
 // locateChart returns the addresses of a chart's archive, and the digest that the index gives for it, if any.
-func (u Source) locateChart(ctx context.Context, repository, name string, release version.Version) (archives addresses, digest string, err error) {
+func (u Source) locateChart(ctx context.Context, job source.Job, repository, name string) (archives addresses, digest string, err error) {
+	release := job.Version
 	if strings.HasPrefix(repository, ociPrefix) {
 		return addresses{strings.TrimRight(repository, "/") + "/" + name + ":" + release.String()}, "", nil
 	}
@@ -94,6 +96,11 @@ func (u Source) locateChart(ctx context.Context, repository, name string, releas
 			// A tag cannot hold a plus sign.
 			archive += ":" + strings.ReplaceAll(chart.Version, "+", "_")
 		}
+		// The official indexes hold absolute addresses, so a plain copy of one still leads to the internet.
+		isMirror := !slices.Contains(job.Program.Repositories.Official, repository)
+		if isMirror && strings.HasPrefix(reference, "http") && !strings.HasPrefix(archive, withoutPassword(repository)+"/") {
+			archives = append(archives, repository+"/"+path.Base(archive))
+		}
 		archives = append(archives, withPasswordOf(repository, archive))
 	}
 	return archives, strings.TrimPrefix(chart.Digest, "sha256:"), nil
@@ -113,7 +120,7 @@ func withPasswordOf(repository, archive string) string {
 // chartPart is a chart that goes into the entry under the name as.
 func (u Source) chartPart(job source.Job, repositories addresses, name, as string) part {
 	probe := func(ctx context.Context, repository string) error {
-		archives, _, err := u.locateChart(ctx, repository, name, job.Version)
+		archives, _, err := u.locateChart(ctx, job, repository, name)
 		if err != nil {
 			return err
 		}
@@ -126,7 +133,7 @@ func (u Source) chartPart(job source.Job, repositories addresses, name, as strin
 	}
 	fetch := func(ctx context.Context, repository string) (string, error) {
 		job.Report("reading the Helm repository")
-		archives, digest, err := u.locateChart(ctx, repository, name, job.Version)
+		archives, digest, err := u.locateChart(ctx, job, repository, name)
 		if err != nil {
 			return "", err
 		}

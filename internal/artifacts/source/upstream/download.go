@@ -33,12 +33,19 @@ var errCutOff = errors.New("the download was cut off")
 type downloader struct {
 	client    *retryablehttp.Client
 	transport *stallGuard
+	// registries retries in the same way, and leaves redirects to its caller.
+	registries http.RoundTripper
 }
 
 func newDownloader() *downloader {
 	transport := &stallGuard{limit: stallLimit}
+	direct := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return &downloader{client: retrying(&http.Client{Transport: transport}), transport: transport, registries: &retryablehttp.RoundTripper{Client: retrying(direct)}}
+}
+
+func retrying(plain *http.Client) *retryablehttp.Client {
 	client := retryablehttp.NewClient()
-	client.HTTPClient = &http.Client{Transport: transport}
+	client.HTTPClient = plain
 	client.Logger = nil
 	client.RetryMax = 3
 	client.RetryWaitMin = 200 * time.Millisecond
@@ -53,7 +60,7 @@ func newDownloader() *downloader {
 		}
 		return retryablehttp.DefaultRetryPolicy(ctx, response, err)
 	}
-	return &downloader{client: client, transport: transport}
+	return client
 }
 
 // get passes the body of a successful reply to consume, again from its start if it breaks off.

@@ -40,7 +40,11 @@ func (u Source) imagePart(job source.Job, from program.Image, as, archive string
 		if err != nil {
 			return "", err
 		}
-		if err := extractExecutable(cache.BinaryPath(job.Dir, as), from.Executable, image); err != nil {
+		err = extractExecutable(cache.BinaryPath(job.Dir, as), from.Executable, image)
+		if err == nil && !job.InNode {
+			err = checkGlibc(ctx, cache.BinaryPath(job.Dir, as))
+		}
+		if err != nil {
 			return "", fmt.Errorf("%s: %w", tagged, err)
 		}
 		job.Checked(checkedImage)
@@ -70,23 +74,60 @@ func writeImage(file, program string, image v1.Image) (v1.Image, error) {
 	return tarball.ImageFromPath(file, nil)
 }
 
+// maxLinks bounds the links that are followed to an executable, as Linux does.
+const maxLinks = 40
+
+// extractExecutable copies the file that a container would find at a path, which may lead through links.
 func extractExecutable(to, executable string, image v1.Image) error {
-	found := false
-	err := eachFile(image, func(file string, content io.Reader) (done bool, err error) {
-		if file != executable {
+	links, found := map[string]string{}, false
+	extract := func(wanted string) error {
+		return eachMember(image, func(file string, member *tar.Header, content io.Reader) (done bool, err error) {
+			switch {
+			case member.Typeflag == tar.TypeLink || member.Typeflag == tar.TypeSymlink && path.IsAbs(member.Linkname):
+				links[file] = path.Join("/", member.Linkname)
+			case member.Typeflag == tar.TypeSymlink:
+				links[file] = path.Join(path.Dir(file), member.Linkname)
+			case member.Typeflag == tar.TypeReg && file == wanted:
+				found = true
+				return true, files.Write(to, content)
+			}
 			return false, nil
-		}
-		found = true
-		return true, files.Write(to, content)
-	})
+		})
+	}
+	err := extract(executable)
+	if target := followLinks(links, executable); err == nil && !found && target != executable {
+		err = extract(target)
+	}
 	if err == nil && !found {
 		return fmt.Errorf("the image holds no %s", executable)
 	}
 	return err
 }
 
+// followLinks resolves a path, given the absolute target of each link.
+func followLinks(links map[string]string, file string) string {
+	for range maxLinks {
+		for link := file; link != "/" && link != "."; link = path.Dir(link) {
+			if target, isLink := links[link]; isLink {
+				file = path.Join(target, strings.TrimPrefix(file, link))
+				break
+			}
+		}
+	}
+	return file
+}
+
 // eachFile visits the regular files that a container of the image would see, by their absolute paths.
 func eachFile(image v1.Image, visit func(file string, content io.Reader) (done bool, err error)) error {
+	return eachMember(image, func(file string, member *tar.Header, content io.Reader) (done bool, err error) {
+		if member.Typeflag != tar.TypeReg {
+			return false, nil
+		}
+		return visit(file, content)
+	})
+}
+
+func eachMember(image v1.Image, visit func(file string, member *tar.Header, content io.Reader) (done bool, err error)) error {
 	flat := mutate.Extract(image)
 	defer func() { _ = flat.Close() }()
 	for members := tar.NewReader(flat); ; {
@@ -96,10 +137,7 @@ func eachFile(image v1.Image, visit func(file string, content io.Reader) (done b
 		} else if err != nil {
 			return err
 		}
-		if member.Typeflag != tar.TypeReg {
-			continue
-		}
-		if done, err := visit(path.Join("/", member.Name), members); done || err != nil {
+		if done, err := visit(path.Join("/", member.Name), member, members); done || err != nil {
 			return err
 		}
 	}

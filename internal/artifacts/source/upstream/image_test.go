@@ -1,7 +1,11 @@
 package upstream
 
 import (
+	"archive/tar"
+	"bytes"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -46,6 +50,44 @@ func TestTheExecutableIsTheOneThatAContainerWouldSee(t *testing.T) {
 		}
 		if string(got) != test.want {
 			t.Errorf("%s: got %q; want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestTheExecutableIsFoundThroughLinks(t *testing.T) {
+	var layer bytes.Buffer
+	members := tar.NewWriter(&layer)
+	for _, member := range []tar.Header{
+		{Name: "opt/real", Typeflag: tar.TypeReg}, {Name: "opt/hard", Typeflag: tar.TypeLink, Linkname: "opt/real"},
+		{Name: "bin", Typeflag: tar.TypeSymlink, Linkname: "usr/bin"}, {Name: "usr/bin/app", Typeflag: tar.TypeSymlink, Linkname: "/opt/hard"},
+		{Name: "usr/bin/near", Typeflag: tar.TypeSymlink, Linkname: "../../opt/real"}, {Name: "loop", Typeflag: tar.TypeSymlink, Linkname: "loop"},
+	} {
+		_ = members.WriteHeader(&member)
+	}
+	_ = members.Close()
+	image, err := mutate.AppendLayers(empty.Image, static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for executable, found := range map[string]bool{"/bin/app": true, "/bin/near": true, "/bin/other": false, "/loop": false} {
+		if err := extractExecutable(filepath.Join(t.TempDir(), "copy"), executable, image); (err == nil) != found {
+			t.Errorf("%s gave %v", executable, err)
+		}
+	}
+}
+
+func TestAnExecutableThatNeedsANewerGlibcIsPassedOver(t *testing.T) {
+	if exec.CommandContext(t.Context(), "getconf", "GNU_LIBC_VERSION").Run() != nil {
+		t.Skip("this machine's programs do not use glibc")
+	}
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	for answer, runs := range map[string]bool{"echo glibc 2.99": true, "echo glibc 2.1": false, "exit 1": false} {
+		if err := os.WriteFile(filepath.Join(dir, "getconf"), []byte("#!/bin/sh\n"+answer), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := checkGlibc(t.Context(), "/bin/ls"); (err == nil) != runs {
+			t.Errorf("%s gave %v", answer, err)
 		}
 	}
 }

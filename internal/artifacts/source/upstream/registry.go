@@ -7,18 +7,48 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"helm.sh/helm/v3/pkg/registry"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/cache"
 	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/internal/artifacts/source"
 )
 
+// registryOptions give the user's login, and leave retries to the downloader, which honours Retry-After.
 func (d *downloader) registryOptions(ctx context.Context) []remote.Option {
-	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(d.transport)}
+	return []remote.Option{
+		remote.WithContext(ctx), remote.WithAuthFromKeychain(logins{}), remote.WithTransport(d.registries), remote.WithRetryStatusCodes(),
+	}
+}
+
+// logins are those of docker login and podman login.
+type logins struct{}
+
+// Resolve goes on without a login if none can be read, as when a credential helper has been uninstalled. Most images need none.
+func (logins) Resolve(registry authn.Resource) (authn.Authenticator, error) {
+	if login, err := authn.DefaultKeychain.Resolve(registry); err == nil {
+		return login, nil
+	}
+	return authn.Anonymous, nil
+}
+
+// openImage returns the image for a platform, and the manifest or the index that the name leads to.
+func (d *downloader) openImage(ctx context.Context, address string, platform cache.Platform) (v1.Image, *remote.Descriptor, error) {
+	reference, err := name.ParseReference(address)
+	if err != nil {
+		return nil, nil, err
+	}
+	named, err := remote.Get(reference, append(d.registryOptions(ctx), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: platform.Arch}))...)
+	if err != nil {
+		return nil, nil, err
+	}
+	image, err := named.Image()
+	return image, named, err
 }
 
 // registryError names what was asked for, and marks the answer that it does not exist.
@@ -54,13 +84,8 @@ func (u Source) Tags(ctx context.Context, untagged string) ([]string, error) {
 // pullImage saves an image for the job's architecture, and returns that copy and its name by digest.
 func (d *downloader) pullImage(ctx context.Context, job source.Job, file, tagged string) (saved v1.Image, origin string, err error) {
 	defer func() { err = registryError(tagged, err) }()
-	reference, err := name.ParseReference(tagged)
-	if err != nil {
-		return nil, "", err
-	}
 	job.Report("pulling " + tagged)
-	platform := remote.WithPlatform(v1.Platform{OS: "linux", Architecture: job.Platform.Arch})
-	image, err := remote.Image(reference, append(d.registryOptions(ctx), platform)...)
+	image, _, err := d.openImage(ctx, tagged, job.Platform)
 	if err != nil {
 		return nil, "", err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func (u Source) listing(definition *program.Definition, series version.Version) 
 		}}, true
 	case indexFormats[definition.Download.IndexFormat] != nil:
 		return listing{u.at(index.Sites).under(index.Path), func(ctx context.Context, address string) ([]version.Version, error) {
-			body, err := u.web.text(ctx, address)
+			body, err := u.web.text(ctx, u.withGitHubToken(address))
 			if err != nil {
 				return nil, err
 			}
@@ -83,6 +84,15 @@ func (u Source) imageReleases(ctx context.Context, pattern string) ([]version.Ve
 		}
 	}
 	return version.ParseReleases(releases), err
+}
+
+// withGitHubToken adds GITHUB_TOKEN to an address of GitHub's API, which otherwise answers 60 requests an hour.
+func (u Source) withGitHubToken(address string) string {
+	rest, isGitHub := strings.CutPrefix(address, "https://api.github.com/")
+	if token := u.getenv("GITHUB_TOKEN"); isGitHub && token != "" {
+		return "https://" + url.UserPassword("x-access-token", token).String() + "@api.github.com/" + rest
+	}
+	return address
 }
 
 // indexFormats read the names of the releases out of each kind of JSON index.
