@@ -46,6 +46,9 @@ type variantCell struct {
 	place place
 }
 
+// key is the same for all attempts at a cell.
+func (t variantCell) key() string { return t.Variant + " " + t.place.key() }
+
 // scenarioCells holds the variant cells of one scenario.
 type scenarioCells struct {
 	cells []variantCell
@@ -84,6 +87,11 @@ func (s scenarioCells) lines() []AnswerLine {
 	surprise := func(outcome Outcome, required bool) func(variantCell) bool {
 		return func(t variantCell) bool { return t.Outcome == outcome && t.Status == Fail && t.Required == required }
 	}
+	// Where one attempt gave a verdict, the others that gave none are left to the matrix.
+	answered := map[string]bool{}
+	for _, t := range s.where(func(t variantCell) bool { return t.HasVerdict() }) {
+		answered[t.key()] = true
+	}
 	lines := slices.Concat(
 		s.releaseLines(),
 		s.workaroundLines(),
@@ -94,7 +102,7 @@ func (s scenarioCells) lines() []AnswerLine {
 		s.about(AnswerLine{Label: "UNEXPECTED, as it was known to be absent", Outcome: Reproduced, Unexpected: true}, surprise(Reproduced, false)),
 		s.about(AnswerLine{Label: "UNEXPECTED, as it was known to have the bug", Outcome: Absent, Unexpected: true}, surprise(Absent, false)),
 		s.about(AnswerLine{Label: "REQUIREMENT NOT MET", Outcome: Reproduced, Unexpected: true}, surprise(Reproduced, true)),
-		s.about(AnswerLine{Label: "No verdict on", Outcome: Inconclusive}, func(t variantCell) bool { return t.lacksAnswer() || t.Optional }),
+		s.about(AnswerLine{Label: "No verdict on", Outcome: Inconclusive}, func(t variantCell) bool { return (t.lacksAnswer() || t.Optional) && !answered[t.key()] }),
 	)
 	if len(lines) == 0 {
 		return []AnswerLine{{Label: "No verdict", Text: "no variant of it ran", Outcome: Skipped}}

@@ -47,6 +47,7 @@ func TestAnswersSayOnlyWhatWasMeasured(t *testing.T) {
 		"a reproduced p=1.0.0; a absent p=1.0.1; a reproduced p=1.0.1":       "Has the bug: p 1.0.0, 1.0.1" + noFix,
 		"a reproduced k=1.0.0 p=1.0.0; a absent k=2.0.0 p=2.0.0":             "Has the bug: k 1.0.0 with p 1.0.0 | Absent on: k 2.0.0 with p 2.0.0",
 		"a reproduced p=0.0.0-20260827124520-eed52ebb66ad; a absent p=1.0.0": "Has the bug: p 0.0.0-20260827124520-eed52ebb66ad | Absent on: p 1.0.0",
+		"a reproduced p=1.0.0; a inconclusive p=1.0.0; a error p=1.0.1":      "Has the bug: p 1.0.0" + noFix + " | No verdict on: p 1.0.1",
 		"a skipped p=1.0.0": "No verdict: no variant of it ran",
 		"command passed p=2.0.0; command failed p=1.0.0": "Failed on: p 1.0.0 | Passed on: p 2.0.0",
 

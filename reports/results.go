@@ -95,8 +95,10 @@ type Cell struct {
 	Symptom string  `json:"symptom,omitempty"`
 	// Expected is empty when the table of known behaviour has no line for the cell.
 	Expected Outcome `json:"expected"`
-	Status   Status  `json:"status"`
-	Reason   string  `json:"reason"`
+	// Known is that table for the variant, such as "absent on kubeblocks >=0.9.3". The first line that matches holds.
+	Known  []string `json:"known,omitempty"`
+	Status Status   `json:"status"`
+	Reason string   `json:"reason"`
 	// Optional is set on an unavailable cell that does not change the exit code.
 	Optional bool `json:"optional,omitempty"`
 

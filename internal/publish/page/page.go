@@ -122,8 +122,16 @@ func joined(names ...string) (text string) {
 func (p Page) entries() []entry {
 	entries := make([]entry, len(p.Results.Cells))
 	repeated := history.ByCell([]history.Run{history.Of(p.Results)})
+	// A control cannot run alone, so its command is that of the first variant that it serves.
+	served := map[string]reports.Cell{}
+	for _, cell := range slices.Backward(p.Results.Cells) {
+		served[cell.Control] = cell
+	}
 	for i, cell := range p.Results.Cells {
 		entries[i] = entry{Cell: cell, Label: cell.Label(), Rerun: Rerun(cell), Past: p.Past[cell.ID]}
+		if variant, has := served[cell.ID]; has {
+			entries[i].Rerun = Rerun(variant)
+		}
 		if tally := repeated[history.Place(cell).Key()]; cell.Attempt == 1 && tally != nil && tally[0].Reproduced+tally[0].Absent > 1 {
 			entries[i].Rate = tally[0].String()
 		}

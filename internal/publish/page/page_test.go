@@ -31,6 +31,10 @@ func TestThePage(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(read(t, browser, address)) })
 	}
 	t.Run("works by keyboard with many cells of markup", func(t *testing.T) { worksWithManyCells(read(t, browser, write(t, largePage(t)))) })
+	states := write(t, statesPage(t))
+	for name, test := range stateTests() {
+		t.Run(name, func(t *testing.T) { test(read(t, browser, states)) })
+	}
 	t.Run("shows released results", func(t *testing.T) { showsReleasedResults(read(t, browser, write(t, releasedPage(t)))) })
 }
 
@@ -97,6 +101,8 @@ func fitsAPhone(r reader) {
 		})`)
 	}
 	r.expect(`all(".track").every(track => track.clientWidth > 140)`)
+	r.MustElementR("summary", "event by event").MustClick()
+	r.expect(`text("details th") === "seconds | object | what | who" && all(".plain th").every(column => column.getBoundingClientRect().right <= 390)`)
 }
 
 func opensWithTheField(r reader) {
@@ -130,7 +136,8 @@ func searchesLogs(r reader) {
 	r.MustElement("#find").MustInput("NEEDLE (e")
 	r.MustReload().MustWaitLoad()
 	r.says("#found", "1 matching line in 2 logs")
-	r.expect(`text(".line") === "line 3 a needle (early) with hidden" && text("mark") === "needle (e"`)
+	r.expect(`text(".line") === "line 1 | line 2 | line 3 a needle (early) with hidden | line 4 | line 5" && text("mark") === "needle (e"`)
+	r.expect(`scrollY > 0 && all("mark")[0].getBoundingClientRect().bottom < innerHeight`)
 	r.open("#looping?log=etcd.log")
 	r.says("#cell p", "only the last 1 line of 260. The rest is in cells/looping/logs/etcd.log")
 }
@@ -148,6 +155,7 @@ func tellsViewsApart(r reader) {
 	}
 	r.open("#calm-too")
 	r.says(".facts div", "Control for opt-out ○ absent")
+	r.says("#rerun", "cells/spared/scenario --variant=opt-out")
 	r.open("#gone%E0%A4")
 	r.says("#notice", "This run has no result called gone")
 }

@@ -70,7 +70,7 @@ func laneOf(object string, times int) detail.Lane {
 func sampleDetail(id string) *detail.Detail {
 	found := &detail.Detail{Steps: []detail.Mark{{What: "apply widget.yaml"}, {At: 2, What: "judging"}, {At: 5, What: "saw healthy"}}}
 	for i := range 20 {
-		found.Lanes = append(found.Lanes, laneOf(fmt.Sprint("configmaps/c", map[bool]int{true: i, false: 19 - i}[id == "looping"]), 1))
+		found.Lanes = append(found.Lanes, laneOf(fmt.Sprint("configmaps/aConfigMapWhoseNameHasNoPlaceToBreakAndGoesOn", map[bool]int{true: i, false: 19 - i}[id == "looping"]), 1))
 	}
 	if id == "looping" {
 		pod := laneOf("pods/db-0", 24)

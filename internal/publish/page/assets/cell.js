@@ -28,6 +28,7 @@ function drawFacts(cell, control, lead) {
     lead && fact(isDeparture(lead) ? "First difference" : "Who did it", html("p", {}, capital(lead.sentence))),
     lead?.differences && fact(headingFor(lead, blamed), blamed.length > 0 && drawDifferences(lead, blamed, true),
       lead.differences.length > blamed.length && drawAllDifferences(lead)),
+    cell.known && fact("What is known", knownOf(cell)),
     cell.outcome === "reproduced" && evidence?.requirement && fact("Should be", evidence.requirement),
     cell.patched && fact("Not the release", (cell.standIns ?? []).filter(name => name.startsWith("patched")).join("; ") || "The scenario changed a program."),
     cell.workaround && fact("Workaround tried", cell.workaround),
@@ -48,7 +49,7 @@ function drawRerun(cell) {
       said.textContent = "The browser would not copy it. It is selected, so copy it by hand.";
     }
   };
-  return [html("h2", {}, "Run it again"), command, html("p", {}, html("button", {id: "copy", type: "button", click: copy}, "Copy the command"), " ", said)];
+  return [html("h2", {}, "Run it again"), cell.rerun.includes(" cells/") && faint("Run this in the folder of these results."), command, html("p", {}, html("button", {id: "copy", type: "button", click: copy}, "Copy the command"), " ", said)];
 }
 
 function section(title, items, draw) {

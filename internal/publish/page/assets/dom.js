@@ -93,6 +93,8 @@ const isUnexpected = cell => cell.status === "fail" && cell.outcome !== "failed"
 const badgeOf = (cell, attributes) => badge(outcomeOf(cell), cell.label, {...attributes, class: isUnexpected(cell) ? "unexpected" : ""});
 const linkTo = cell => badgeOf(cell, {href: addressOf(cell.id), "data-cell": cell.id});
 
+const knownOf = ({known}) => `The bug is ${known.join("; ")}.`;
+
 function upstreamOf({upstream = []}) {
   const words = address => address.replace(/^https:\/\/github\.com\/([^/]+\/[^/]+)\/(?:issues|pull)\/(\d+)$/, "$1#$2");
   return upstream.map(address => [" · ", /^https?:\/\//.test(address) ? html("a", {href: address, rel: "noreferrer"}, words(address)) : address]);

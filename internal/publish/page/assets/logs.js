@@ -1,11 +1,22 @@
 const linesAtOnce = 200;
+const linesAround = 2;
 const clusterLogs = /^(etcd|kube-(apiserver|controller-manager|scheduler)|simulated-node)\.log$/;
+
+// Terraform logs an object a line, with its text under "@message".
+function readable(text) {
+  try {
+    const {"@timestamp": time, "@message": message, diagnostic} = text.includes('"@message"') ? JSON.parse(text) : {};
+    return message ? [time, message, diagnostic?.detail && `\n${diagnostic.detail}`].filter(Boolean).join(" ") : text;
+  } catch {
+    return text;
+  }
+}
 
 // linesOf numbers the lines as the file does. The numbers of a tail whose file was not counted are not known.
 function linesOf(log, whole) {
   const texts = (whole?.text ?? log.tail).replace(/\n$/, "").split("\n");
   const skipped = whole ? whole.skipped ?? 0 : Math.max(0, log.lines - texts.length);
-  const lines = texts.map((text, i) => ({log: log.name, text, number: skipped + i + 1, late: i >= texts.length - (log.afterVerdict ?? 0)}));
+  const lines = texts.map((text, i) => ({log: log.name, text: readable(text), index: i, number: skipped + i + 1, late: i >= texts.length - (log.afterVerdict ?? 0)}));
   return {name: log.name, lines, partial: skipped !== 0, total: skipped + texts.length};
 }
 
@@ -16,6 +27,7 @@ function highlight(text, pattern) {
 function drawLines(lines, pattern, named) {
   return lines.map((line, i) => [
     named && line.log !== lines[i - 1]?.log && html("div", {class: "divider"}, line.log),
+    line.log === lines[i - 1]?.log && line.index > lines[i - 1].index + 1 && html("div", {class: "gap"}, "⋯"),
     line.late && !(lines[i - 1]?.late && lines[i - 1].log === line.log) && html("div", {class: "divider"}, "after the verdict"),
     html("div", {class: "line", "data-number": line.number || ""}, html("span", {}, highlight(line.text, pattern))),
   ]);
@@ -35,7 +47,8 @@ function drawLogs(cell, lead) {
     const chosen = logs.filter(log => log.name === setting("log"));
     const searched = chosen.length ? chosen : wanted ? logs : logs.slice(0, 1);
     const pattern = wanted && new RegExp(`(${wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
-    const lines = searched.flatMap(log => log.lines).filter(line => !pattern || pattern.test(line.text));
+    const hits = searched.map(log => log.lines.map(line => !pattern || pattern.test(line.text)));
+    const lines = searched.flatMap((log, n) => log.lines.filter((_, i) => hits[n].slice(Math.max(0, i - linesAround), i + linesAround + 1).includes(true)));
     // A search starts at its first match, and a log at the verdict.
     const verdict = pattern ? 0 : lines.findLastIndex(line => !line.late) + 1;
     let from = Math.max(0, verdict - linesAtOnce);
@@ -52,7 +65,7 @@ function drawLogs(cell, lead) {
     show();
     box.hidden = !lines.length;
     requestAnimationFrame(() => box.scrollTop = pattern ? 0 : box.scrollHeight);
-    status.textContent = `${plural(lines.length, pattern ? "matching line" : "line")} in ${searched.length > 1 ? `${searched.length} logs` : searched[0].name}`;
+    status.textContent = `${plural(hits.flat().filter(Boolean).length, pattern ? "matching line" : "line")} in ${searched.length > 1 ? `${searched.length} logs` : searched[0].name}`;
     fill(notes, (run.trimmed ?? []).map(sentence => faint(`To fit in the bundle, ${sentence}.`)), searched.filter(log => log.partial).map(log =>
       faint(`This page holds only the last ${plural(log.lines.length, "line")}${log.total ? ` of ${log.total}` : ""}. The rest is in cells/${cell.id}/logs/${log.name}, in the run's folder or its bundle.`)));
   };
@@ -62,7 +75,7 @@ function drawLogs(cell, lead) {
   };
   draw();
   return [
-    html("h2", {}, "Logs"),
+    html("h2", {id: "logs"}, "Logs"),
     html("form", {role: "search", "aria-label": "Logs", autocomplete: "off", input, submit: event => event.preventDefault()},
       html("label", {}, "Find ", html("input", {id: "find", type: "search", value: setting("find")})),
       html("label", {}, "In ", html("select", {id: "log"}, html("option", {value: ""}, "any log"),

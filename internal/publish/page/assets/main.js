@@ -22,7 +22,8 @@ function route() {
   if (!opened) return showOverview(cameFrom);
   document.title = `${titleOf(opened)} · kuberepro`;
   part("cell").querySelector("h1").focus();
-  scrollTo(0, 0);
+  if (part("logs") && (setting("find") || setting("log"))) part("logs").scrollIntoView();
+  else scrollTo(0, 0);
 }
 
 setUpOverview();

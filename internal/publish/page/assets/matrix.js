@@ -34,8 +34,11 @@ function drawGrid(name, members) {
     faint(`On ${common.join(", ") || "the versions above"}.`));
 }
 
-function drawAnswer({lines}) {
-  return html("dl", {class: "answer"}, lines.map(line =>
+// What is known of the first plain variant follows what this run measured.
+function drawAnswer({lines}, members) {
+  const plain = members.find(cell => cell.known && !cell.patched && !cell.workaround);
+  const known = plain ? [{label: "Known before this run", text: knownOf(plain)}] : [];
+  return html("dl", {class: "answer"}, [...lines, ...known].map(line =>
     html("div", {class: `${line.outcome ?? ""} ${line.unexpected ? "unexpected" : ""}`}, html("dt", {}, line.label), html("dd", {}, line.text))));
 }
 
@@ -43,7 +46,7 @@ function drawScenario([name, members]) {
   const answer = answers.get(name);
   return html("section", {class: "card"},
     html("h2", {}, isCommand(members[0]) ? html("code", {}, answer.title) : answer.title), faint(name, upstreamOf(answer)),
-    html("div", {class: "beside"}, drawAnswer(answer), drawGrid(name, members)));
+    html("div", {class: "beside"}, drawAnswer(answer, members), drawGrid(name, members)));
 }
 
 function wordsOf(cell) {
