@@ -100,6 +100,33 @@ func (e Evidence) departure() *detail.Finding {
 		sentence = fmt.Sprintf("the first difference from the control comes after %s, when %s", e.since(extra), does)
 	case omits != "":
 		sentence = fmt.Sprintf("the first difference from the control is something that does not happen here: after %s of the control, %s", inControl, omits)
+	default:
+		sentence = e.changedOnlyInOne()
 	}
 	return &detail.Finding{Rule: "departure from the control", Sentence: cmp.Or(sentence, "the same objects are created and deleted as in the control")}
+}
+
+// changedOnlyInOne names the first examined object whose spec or metadata is changed only in the control, or else only here.
+func (e Evidence) changedOnlyInOne() string {
+	changes := func(events []*timeline.Event) []*timeline.Event {
+		return slices.DeleteFunc(slices.Clone(events), func(event *timeline.Event) bool {
+			return !event.Change() || event.NoOp || event.Subresource != "" || event.ByHarness() || isControlPlane(event.Actor) || !e.examined(event.Key)
+		})
+	}
+	here, control := changes(e.Events), changes(e.Control)
+	for _, side := range []struct {
+		own, other []*timeline.Event
+		format     string
+	}{
+		{control, here, "the first difference from the control is something that does not happen here: %s changes %s"},
+		{here, control, "the first difference from the control is that %s changes %s"},
+	} {
+		changed := loop.Count(side.other).Changes
+		if at := slices.IndexFunc(side.own, func(event *timeline.Event) bool {
+			return changed[event.Key] == nil && loop.Family(event.Name) == event.Name
+		}); at >= 0 {
+			return fmt.Sprintf(side.format, timeline.ShortActor(side.own[at].Actor), laneName(side.own[at].Key))
+		}
+	}
+	return ""
 }

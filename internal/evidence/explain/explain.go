@@ -3,7 +3,10 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -25,6 +28,11 @@ type Evidence struct {
 	InjectedNames []string
 	// ExaminesAll is set where no condition says which objects matter.
 	ExaminesAll bool
+	// Healthy is set if the cell saw the healthy behaviour.
+	Healthy bool
+	// Seen is the scenario's own sentence, and Crashes quotes the programs that crashed or panicked.
+	Seen    string
+	Crashes []string
 	// Writes returns the accepted writes to an object, in order. It is nil without an audit log.
 	Writes func(timeline.Key) []timeline.Write
 	// ControlObject, if set, returns an object as the control last stored it, or nil.
@@ -42,6 +50,9 @@ type Plan struct {
 	StepIndex int
 }
 
+// Crash is the rule of a finding that quotes a crash.
+const Crash = "crash"
+
 // Findings applies every rule. The one that says most comes first.
 func (e Evidence) Findings() []detail.Finding {
 	rules := []func() *detail.Finding{e.unsettledPlans, e.departure}
@@ -49,6 +60,10 @@ func (e Evidence) Findings() []detail.Finding {
 		rules = append([]func() *detail.Finding{e.lostField, e.worstLoop}, rules...)
 	}
 	var findings []detail.Finding
+	// What follows a crash is its effect, and no cause.
+	for _, crash := range e.Crashes {
+		findings = append(findings, detail.Finding{Rule: Crash, Sentence: crash})
+	}
 	for _, rule := range rules {
 		if finding := rule(); finding != nil {
 			findings = append(findings, *finding)
@@ -60,8 +75,9 @@ func (e Evidence) Findings() []detail.Finding {
 // worstLoop describes one loop. It prefers a recreation loop, since each of its rounds also makes an operator write everything again.
 func (e Evidence) worstLoop() *detail.Finding {
 	limits := loop.Few()
-	if e.ExaminesAll {
-		limits = loop.Many() // A suite of tests makes the same objects several times over, and that is no loop.
+	// A healthy operator writes some things again as it sets them up, and a suite of tests makes the same objects several times over.
+	if e.Healthy || e.ExaminesAll {
+		limits = loop.Many()
 	}
 	loops := loop.Count(e.mayLoop(e.Events)).Loops(limits, loop.Count(e.mayLoop(e.Control)))
 	if finding := e.recreationLoop(e.worst(loops.Deletions)); finding != nil {
@@ -77,11 +93,12 @@ func (e Evidence) worstLoop() *detail.Finding {
 
 // mayLoop keeps the audited writes that could be part of a loop, which leaves out those of the status and those of the steps.
 // Healthy operators repeat themselves too, so with no control it keeps only the objects that the conditions examined.
+// Endpoints only follow their pods.
 func (e Evidence) mayLoop(events []*timeline.Event) []*timeline.Event {
 	return slices.DeleteFunc(slices.Clone(events), func(event *timeline.Event) bool {
 		ownWrite := e.ExaminesAll && event.Actor == timeline.FieldManager || event.Change() && event.ByHarness()
 		return event.Source != timeline.FromAudit || event.Subresource == "status" || event.Change() && !timeline.Follows(event.Resource) ||
-			ownWrite || len(e.Control) == 0 && !e.examined(event.Key)
+			ownWrite || !e.examined(event.Key) && (len(e.Control) == 0 || strings.HasPrefix(event.Resource, "endpoint"))
 	})
 }
 
@@ -96,6 +113,17 @@ func (e Evidence) worst(loops loop.Repeats) []*timeline.Event {
 
 func (e Evidence) examined(key timeline.Key) bool {
 	return e.ExaminesAll || e.Examined[key] || e.Examined[timeline.Key{Resource: key.Resource, Namespace: key.Namespace}]
+}
+
+// hasCount matches a sentence that says how often something happened.
+var hasCount = regexp.MustCompile(`\d+ times`)
+
+// times says how often a loop went round, unless the scenario's sentence does. That count is read an instant apart, and may differ by one.
+func (e Evidence) times(events []*timeline.Event) string {
+	if hasCount.MatchString(e.Seen) {
+		return "again and again"
+	}
+	return fmt.Sprint(len(events), " times")
 }
 
 func actorsOf(events []*timeline.Event) string {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/evidence/detail"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
 
@@ -134,4 +135,49 @@ func TestManyWritesToDifferentFieldsAreNoLoop(t *testing.T) {
 	if findings := s.Findings(); len(findings) > 0 {
 		t.Errorf("got %+v", findings)
 	}
+}
+
+func (s *story) noOps(count int) {
+	for range count {
+		s.write(timeline.Event{Verb: "update", Code: 200, NoOp: true}, `{}`, `{"kind":"Widget"}`)
+	}
+}
+
+func TestAFewWritesToNoEffectAreNoLoopInAHealthyCell(t *testing.T) {
+	var s story
+	s.noOps(4)
+	s.expect(t, "to no effect (4 times)")
+	if s.Healthy = true; len(s.Findings()) > 0 {
+		t.Errorf("got %+v", s.Findings())
+	}
+	s.noOps(46)
+	s.expect(t, "to no effect (50 times)")
+}
+
+func TestALoopIsCountedOnce(t *testing.T) {
+	s := story{Evidence: Evidence{Seen: "it was written 4 times"}}
+	s.noOps(5)
+	s.expect(t, "to no effect (again and again)")
+}
+
+func TestACrashComesFirstAndEndpointsAreNotBlamed(t *testing.T) {
+	var s, control story
+	control.noOps(1)
+	s.noOps(9)
+	for _, event := range s.Events {
+		event.Resource = "endpointslices.discovery.k8s.io"
+	}
+	s.Control, s.Crashes = control.Events, []string{"maker crashed: panic: nil map"}
+	s.expect(t, "panic: nil map")
+	if findings := s.Findings(); slices.ContainsFunc(findings, func(f detail.Finding) bool { return strings.Contains(f.Sentence, "keeps writing") }) {
+		t.Errorf("got %+v", findings)
+	}
+}
+
+func TestAnObjectThatChangesOnlyInTheControlIsNamed(t *testing.T) {
+	var s, control story
+	s.noOps(1)
+	control.write(timeline.Event{Verb: "update", Code: 200}, `{}`, `{}`)
+	s.Control = control.Events
+	s.expect(t, "does not happen here: maker changes widgets/w")
 }

@@ -50,7 +50,7 @@ func (e Evidence) recreationLoop(deletions []*timeline.Event) *detail.Finding {
 	}
 	return &detail.Finding{
 		Rule: detail.RecreationLoop, Differences: differencesOf(suspects),
-		Sentence: fmt.Sprintf("%s deleted %s %d times", actorsOf(deletions), subject(created), len(deletions)) + blame(suspects, timeline.ShortActor(created.Actor)),
+		Sentence: fmt.Sprintf("%s deleted %s %s", actorsOf(deletions), subject(created), e.times(deletions)) + blame(suspects, timeline.ShortActor(created.Actor)),
 	}
 }
 
@@ -96,6 +96,6 @@ func (e Evidence) writeLoop(noOps []*timeline.Event) *detail.Finding {
 	suspects := e.suspects(last)
 	return &detail.Finding{
 		Rule: detail.WriteLoop, Differences: differencesOf(suspects),
-		Sentence: fmt.Sprintf("%s keeps writing %s to no effect (%d times)", actorsOf(noOps), subject(last), len(noOps)) + blame(suspects, timeline.ShortActor(last.Actor)),
+		Sentence: fmt.Sprintf("%s keeps writing %s to no effect (%s)", actorsOf(noOps), subject(last), e.times(noOps)) + blame(suspects, timeline.ShortActor(last.Actor)),
 	}
 }
