@@ -25,6 +25,8 @@ func Compare(earlier, now reports.Results, of map[string][]string) (lines []stri
 				word, open = "cannot tell", true
 			case outcome.Describe(was) != outcome.Describe(is) && !faithful:
 				word, open = "cannot tell, because redaction has changed the scenario", true
+			case was.Outcome == reports.Reproduced && is.Outcome == reports.Absent && !maps.Equal(was.Versions, is.Versions):
+				word, differs = "is FIXED", true
 			case outcome.Describe(was) != outcome.Describe(is):
 				word, differs = "DIFFERS", true
 			}

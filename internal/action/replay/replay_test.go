@@ -122,6 +122,8 @@ func TestOnlyAFaithfulReplayCanDiffer(t *testing.T) {
 		{reports.Cell{Outcome: reports.Reproduced, Symptom: "loop", ScenarioDigest: "b"}, "matches", reports.ExitOK},
 		{reports.Cell{Outcome: reports.Reproduced, Symptom: "stuck", ScenarioDigest: "a"}, "DIFFERS", reports.ExitFailed},
 		{reports.Cell{Outcome: reports.Absent, ScenarioDigest: "b"}, "redaction has changed", reports.ExitUndecided},
+		{reports.Cell{Outcome: reports.Absent, ScenarioDigest: "a"}, "DIFFERS", reports.ExitFailed},
+		{reports.Cell{Outcome: reports.Absent, ScenarioDigest: "a", Versions: map[string]string{"mine": "1.0.0-dirty"}}, "is FIXED", reports.ExitFailed},
 		{reports.Cell{Outcome: reports.Error, ScenarioDigest: "a"}, "cannot tell", reports.ExitUndecided},
 	} {
 		test.is.ID = "is"

@@ -70,3 +70,12 @@ func TestACommandLineAndItsOutputAreRedactedEverywhere(t *testing.T) {
 		})).To(gomega.Succeed())
 	}
 }
+
+func TestTheIssueQuotesACrash(t *testing.T) {
+	const crash = "maker crashed: panic: nil map, at main.keep (main.go:12)"
+	for _, outcome := range []reports.Outcome{reports.Reproduced, reports.Error} {
+		cell := reports.Cell{ID: "a", Outcome: outcome, Reason: "it has no Service\n" + crash + "\nIn the timeline, nothing differs"}
+		got := issue(publish.In(t.TempDir(), reports.Results{Cells: []reports.Cell{cell}}), Record{}, "bug.zip")
+		gomega.NewWithT(t).Expect(got).To(gomega.ContainSubstring("```text\n" + crash + "\n```"))
+	}
+}
