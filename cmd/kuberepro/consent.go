@@ -38,19 +38,25 @@ func consent(command *cobra.Command, about string) error {
 }
 
 func ask(command *cobra.Command, question string) bool {
-	command.PrintErr(question + " [y/N] ")
-	answers := make(chan string, 1)
+	yes := slices.Contains([]string{"y", "yes"}, answer(command, question+" [y/N] "))
+	if !yes {
+		command.PrintErrln()
+	}
+	return yes
+}
+
+// answer reads one line, in lower case. It is empty at the end of the input, and after an interruption.
+func answer(command *cobra.Command, prompt string) string {
+	command.PrintErr(prompt)
+	lines := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // The end of input is a no.
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		line, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n')
+		lines <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {
-	case answer := <-answers:
-		if slices.Contains([]string{"y", "yes"}, answer) {
-			return true
-		}
+	case line := <-lines:
+		return line
 	case <-command.Context().Done():
+		return ""
 	}
-	command.PrintErrln()
-	return false
 }

@@ -46,7 +46,7 @@ func NewDraft(source *scenario.Scenario, variant string, versions scenario.Versi
 				continue
 			}
 			for _, manifest := range step.Apply {
-				d.steps[role][step.Index] = append(d.steps[role][step.Index], object{manifest.Object.GetKind() + "/" + manifest.Object.GetName(), manifest.Object.Object})
+				d.steps[role][step.Index] = append(d.steps[role][step.Index], objectsOf(manifest.Object)...)
 			}
 		}
 	}
@@ -79,6 +79,10 @@ func (d Draft) cuts() []candidate {
 	found := candidates{}
 	found.addObjects(nil, slices.Concat(slices.Collect(maps.Values(d.steps[0]))...))
 	d.toolCuts(found)
+	return found.largestFirst()
+}
+
+func (found candidates) largestFirst() []candidate {
 	return slices.SortedFunc(maps.Values(found), func(a, b candidate) int {
 		return cmp.Or(b.size-a.size, strings.Compare(a.cut.String(), b.cut.String()))
 	})

@@ -32,9 +32,10 @@ func (c *checker) add(where string, risks ...string) {
 	}
 }
 
-func ownPrograms(s *scenario.Scenario) (risks []string) {
+// definedPrograms lists the programs that a scenario defines, apart from the user's own.
+func definedPrograms(s *scenario.Scenario, own []string) (risks []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.Programs)) {
-		if !s.Programs[name].BuiltIn {
+		if !s.Programs[name].BuiltIn && !slices.Contains(own, name) {
 			risks = append(risks, name+": a program that the scenario defines would be fetched and run")
 		}
 	}

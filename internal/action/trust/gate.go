@@ -23,6 +23,8 @@ type Gate struct {
 	Show func(list string)
 	// Ask puts the question. It is nil where there is no terminal.
 	Ask func() bool
+	// Own names the programs whose definitions the user has given, which need no consent.
+	Own []string
 
 	answers map[string]bool
 	agreed  bool
@@ -31,7 +33,7 @@ type Gate struct {
 // Programs asks about the programs that a scenario defines. Call it before planning, which contacts the sites that they name.
 // Its error wraps ErrNoConsent.
 func (g *Gate) Programs(s *scenario.Scenario) error {
-	own := ownPrograms(s)
+	own := definedPrograms(s, g.Own)
 	if len(own) == 0 || isBuiltIn(s) {
 		return nil
 	}
@@ -55,7 +57,7 @@ func (g *Gate) Admit(p *plan.Plan) {
 		}
 		foreign = true
 		setting := Setting{Containers: p.Backend.Info().RunsContainers, Existing: p.Existing(), NoSandbox: sandbox.Forbidden() != nil, Releases: cell.Releases()}
-		risks[cell] = append(ownPrograms(cell.Source), Check(cell.Script, setting)...)
+		risks[cell] = append(definedPrograms(cell.Source, g.Own), Check(cell.Script, setting)...)
 		all = append(all, risks[cell]...)
 		if p.Kind != nil {
 			setting.Containers = true

@@ -46,6 +46,9 @@ type Record struct {
 	MayNotReplay []string `json:"mayNotReplay,omitempty"`
 	// Cautions say where to look before sharing. They stay out of the bundle, where they would point at a secret.
 	Cautions []string `json:"-"`
+
+	// summary is that of the options, redacted.
+	summary string
 }
 
 // Only narrows results to some cells and their controls. Their time is then that of the longest.
@@ -75,6 +78,10 @@ type Options struct {
 	Limit int64
 	// Lint, if set, returns the mistakes of the scenario in a folder.
 	Lint func(dir string) []string
+	// Summary says where the scenario comes from. It goes under the title of ISSUE.md.
+	Summary string
+	// Seen, if set, is what a live cluster showed. It is packed as seen.yaml.
+	Seen []byte
 }
 
 // Write makes a bundle. The file appears only once it is whole, and has been searched for the secrets that were found.
@@ -100,6 +107,12 @@ func Write(ctx context.Context, file string, run publish.Run, options Options) (
 			return record, err
 		}
 	}
+	if options.Seen != nil {
+		if err := os.WriteFile(filepath.Join(stage, "seen.yaml"), []byte(cleaner.Text(string(options.Seen))), 0o644); err != nil {
+			return record, err
+		}
+	}
+	record.summary = cleaner.Text(options.Summary)
 	if !options.Redaction.Off {
 		record.Redacted = cleaner.Counts()
 	}

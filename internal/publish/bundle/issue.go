@@ -33,10 +33,11 @@ func issue(run publish.Run, record Record, file string) string {
 	for _, cell := range cells {
 		if !told[cell.Scenario] && (len(told) == 0 || page.Urgency(cell) > 1) {
 			told[cell.Scenario] = true
-			describeCell(&out, cell, answers[cell.Scenario], run)
+			describeCell(&out, cell, answers[cell.Scenario], run, record.summary)
 		}
 	}
 	fmt.Fprintf(&out, "## The attachment\n\n%s Open `index.html` in it, or run it again:\n\n%s\n", run.Results.Overview(), code(replayCommand(file)))
+	out.WriteString("To check a fix, add `--build PROGRAM=CHECKOUT` or `--with PROGRAM=VERSION`.\n\n")
 	fmt.Fprintf(&out, "- Packed by kuberepro %s\n", printable.Markdown(record.PackedBy))
 	for _, line := range record.Lines() {
 		fmt.Fprintf(&out, "- %s\n", printable.Markdown(line))
@@ -70,13 +71,17 @@ func (r Record) Lines() []string {
 // conditions matches the comments at the end of commands.sh, whose CEL means nothing without the scenario. Expected and Actual stand for them.
 var conditions = regexp.MustCompile(`(?m)^# It (is healthy|has the symptom .*) when: .*\n`)
 
-func describeCell(out *strings.Builder, cell reports.Cell, answer reports.Answer, run publish.Run) {
+func describeCell(out *strings.Builder, cell reports.Cell, answer reports.Answer, run publish.Run, summary string) {
 	text, dir := printable.Markdown, run.CellDir(cell.ID)
 	found, _ := detail.Read(dir) // It has just been written.
 	if found == nil {
 		found = &detail.Detail{}
 	}
-	fmt.Fprintf(out, "# %s\n\n%s\n", text(cmp.Or(found.Title, answer.Title)), answer.Markdown())
+	fmt.Fprintf(out, "# %s\n\n", text(cmp.Or(found.Title, answer.Title)))
+	if summary != "" {
+		out.WriteString(text(summary) + "\n\n")
+	}
+	out.WriteString(answer.Markdown() + "\n")
 	out.WriteString("## Versions\n\n| program | version | source | digest |\n|---|---|---|---|\n")
 	for _, artifact := range cell.Artifacts {
 		fmt.Fprintf(out, "| %s | %s | %s | %.19s |\n", text(artifact.Name), text(artifact.Version), text(artifact.Source), text(artifact.Digest))

@@ -1,0 +1,254 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kuberepro/kuberepro/internal/action/shrink"
+	"github.com/kuberepro/kuberepro/internal/cell"
+	"github.com/kuberepro/kuberepro/internal/cell/observe"
+	"github.com/kuberepro/kuberepro/internal/model/loop"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/model/timeline"
+)
+
+// This file looks for the trigger, and for what is not needed. Each trial leaves out one thing, and they run side by side
+// on one clean cluster, each in a namespace of its own. What they show guides the search, and is no verdict.
+
+const (
+	// settleTime lets controllers and admission see what an owner needs before the owner comes.
+	settleTime = 2 * time.Second
+	// A trial is at rest after quietTime with no write, which is longer than a simulated pod takes to start.
+	// It is given up after longQuietTime, which is longer than a container's first back-off, or after trialLimit in all.
+	quietTime, longQuietTime, trialLimit = 4 * time.Second, 12 * time.Second, time.Minute
+	pollTime                             = 500 * time.Millisecond
+)
+
+// result is what a trial showed.
+type result int
+
+const (
+	running result = iota
+	showsSymptom
+	isHealthy
+	// showsNeither is also the result of a trial whose objects the API server refuses.
+	showsNeither
+)
+
+// trial is one copy of the objects.
+type trial struct {
+	// cuts are what it lacks.
+	cuts      []shrink.Cut
+	namespace string
+	owner     *unstructured.Unstructured
+	result    result
+	// created counts the objects in its namespace. A control should have as many as can be.
+	created int
+}
+
+// lab is the clean cluster.
+type lab struct {
+	*cell.Cluster
+	*draft
+	observer *observe.Observer
+	// own holds the objects that each trial has a copy of.
+	own    []*unstructured.Unstructured
+	trials int
+	say    func(string)
+}
+
+// search leaves the draft with a trigger if it finds one, and without the objects and fields that the symptom does not need.
+func (l *lab) search(ctx context.Context, deadline time.Time) error {
+	l.applyShared(ctx)
+	// The labels of the namespace come first, as they are few and are often what brings in a webhook.
+	open := slices.DeleteFunc(shrink.Cuts(l.own), func(c shrink.Cut) bool {
+		return c.Removes(l.own[len(l.own)-1]) || isOfNamespace(c) && c.Depth() < 3
+	})
+	slices.SortStableFunc(open, func(a, b shrink.Cut) int { return cmp.Compare(rankOf(a), rankOf(b)) })
+	var needless []shrink.Cut
+	var healthy []*trial
+	for wave := []*trial{{}}; len(wave) > 0 || len(open) > 0 && time.Now().Before(deadline); wave = nil {
+		for ; len(open) > 0 && len(wave) < min(4*runtime.GOMAXPROCS(0), 16); open = open[1:] {
+			wave = append(wave, &trial{cuts: open[:1:1]})
+		}
+		if err := l.run(ctx, wave); err != nil {
+			return err
+		}
+		for _, t := range wave {
+			switch {
+			case t.cuts == nil && t.result != showsSymptom:
+				l.say("The symptom did not show in a first trial, so no trigger is looked for.")
+				return nil
+			case t.cuts != nil && t.result == showsSymptom:
+				needless = append(needless, t.cuts[0])
+				open = slices.DeleteFunc(open, t.cuts[0].Covers)
+			case t.result == isHealthy:
+				healthy = append(healthy, t)
+			}
+		}
+	}
+	if len(open) > 0 {
+		l.say(fmt.Sprintf("The budget left no time to try %d more cuts.", len(open)))
+	}
+	return l.conclude(ctx, needless, healthy)
+}
+
+func isOfNamespace(c shrink.Cut) bool { return strings.HasPrefix(c.String(), "Namespace/") }
+
+// rankOf puts the namespace's labels first, then whole objects, and then fields.
+func rankOf(c shrink.Cut) int {
+	return slices.Index([]bool{isOfNamespace(c), c.Depth() == 0, true}, true)
+}
+
+// conclude takes as the trigger the cut that loses the fewest objects, and among those the most specific.
+// The cuts that were not needed one by one are kept if they also work together.
+func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*trial) error {
+	if healthy != nil {
+		best := slices.MinFunc(healthy, func(a, b *trial) int {
+			return cmp.Or(b.created-a.created, rankOf(a.cuts[0])-rankOf(b.cuts[0]), b.cuts[0].Depth()-a.cuts[0].Depth())
+		})
+		l.trigger = &best.cuts[0]
+		needless = slices.DeleteFunc(needless, func(c shrink.Cut) bool { return c.Covers(*l.trigger) })
+	} else if l.symptom == notReady {
+		return nil // With no control, it might be just as unready with everything cut.
+	}
+	// Each pair is a variant and its control: with all the cuts, with half of them, and so on.
+	var pairs []*trial
+	for count := len(needless); count > 0 && len(pairs) < 6; count /= 2 {
+		pairs = append(pairs, &trial{cuts: needless[:count]}, &trial{result: isHealthy})
+		if l.trigger != nil {
+			pairs[len(pairs)-1] = &trial{cuts: append(slices.Clone(needless[:count]), *l.trigger)}
+		}
+	}
+	err := l.run(ctx, slices.DeleteFunc(slices.Clone(pairs), func(t *trial) bool { return t.result != running }))
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[0].result == showsSymptom && pair[1].result == isHealthy {
+			l.objects = pair[0].without(l.objects)
+			l.say("Left out " + english.Plural(len(pair[0].cuts), "object or field", "objects or fields") + " that the symptom does not need.")
+			break
+		}
+	}
+	return err
+}
+
+// without returns manifests after the trial's cuts.
+func (t *trial) without(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	for _, c := range t.cuts {
+		objects = c.From(objects)
+	}
+	return objects
+}
+
+func isOwn(o *unstructured.Unstructured) bool {
+	return o.GetNamespace() == scenario.Namespace || o.GetKind() == "Namespace" && o.GetName() == scenario.Namespace
+}
+
+// applyShared applies the objects from outside the namespace, once for all trials.
+// It takes out of the draft those that the cluster refuses, and those of a kind that it does not serve.
+func (l *lab) applyShared(ctx context.Context) {
+	owner := l.objects[len(l.objects)-1]
+	l.objects = slices.DeleteFunc(slices.Clone(l.objects), func(o *unstructured.Unstructured) bool {
+		_, err := l.Stack().Client.RefOf(o)
+		if !isOwn(o) {
+			err = l.apply(ctx, o)
+		}
+		if err != nil && o != owner {
+			l.gaps = append(l.gaps, fmt.Sprintf("without the %s %s, which a clean cluster did not take (%v)", o.GetKind(), o.GetName(), err))
+		} else if isOwn(o) {
+			l.own = append(l.own, o)
+		}
+		return err != nil && o != owner
+	})
+}
+
+func (l *lab) apply(ctx context.Context, o *unstructured.Unstructured) error {
+	ref, err := l.Stack().Client.RefOf(o)
+	if err == nil {
+		_, err = l.Stack().Client.Apply(ctx, ref, o)
+	}
+	return err
+}
+
+// run starts trials together, and waits until each has a result.
+func (l *lab) run(ctx context.Context, wave []*trial) error {
+	if len(wave) == 0 {
+		return nil
+	}
+	for _, t := range wave {
+		l.prepare(ctx, t)
+	}
+	time.Sleep(settleTime)
+	for _, t := range wave {
+		if t.result == running && l.apply(ctx, t.owner) != nil {
+			t.result = showsNeither
+		}
+	}
+	for began := time.Now(); slices.ContainsFunc(wave, func(t *trial) bool { return t.result == running }); time.Sleep(pollTime) {
+		if err := cmp.Or(context.Cause(l.Context()), l.observer.Refresh(ctx)); err != nil {
+			return err
+		}
+		events, latest := map[string][]*timeline.Event{}, began
+		for _, event := range l.observer.Events() {
+			if event.HasEffect() && !timeline.IsNoise(event.Resource) && slices.ContainsFunc(wave, func(t *trial) bool { return t.result == running && t.namespace == event.Namespace }) {
+				events[event.Namespace], latest = append(events[event.Namespace], event), event.Time
+			}
+		}
+		for _, t := range wave {
+			if t.result == running {
+				l.judgeTrial(ctx, t, events[t.namespace], began, time.Since(latest))
+			}
+		}
+	}
+	return nil
+}
+
+// prepare makes a trial's namespace and all that its owner needs.
+func (l *lab) prepare(ctx context.Context, t *trial) {
+	l.trials++
+	t.namespace = fmt.Sprint("trial-", l.trials)
+	objects := t.without(l.own)
+	for _, o := range append([]*unstructured.Unstructured{newNamespace(scenario.Namespace, nil)}, objects[:len(objects)-1]...) {
+		if l.apply(ctx, moved(o, scenario.Namespace, t.namespace)) != nil {
+			t.result = showsNeither
+		}
+	}
+	t.owner = moved(objects[len(objects)-1], scenario.Namespace, t.namespace)
+}
+
+// judgeTrial gives a trial its result, if it has one by now. waveQuiet is the time since the last write in any trial that still runs.
+func (l *lab) judgeTrial(ctx context.Context, t *trial, events []*timeline.Event, began time.Time, waveQuiet time.Duration) {
+	quiet, timeIsUp := time.Since(began), time.Since(began) > trialLimit
+	if len(events) > 0 {
+		quiet = min(quiet, time.Since(events[len(events)-1].Time))
+	}
+	// A quiet trial may be waiting for an operator that is busy with the others.
+	atRest := timeIsUp || quiet > max(quietTime, 2*l.period) && (waveQuiet > quietTime || quiet > longQuietTime)
+	holds := func(condition string) bool {
+		return l.observer.Holds(ctx, inNamespace(l.clean(condition), t.namespace))
+	}
+	tally := loop.Count(events)
+	recreated := tally.Loops(loop.Few(), loop.Tally{}).Deletions
+	t.created = len(tally.Creations)
+	switch subject := (timeline.Key{Resource: l.subjects[0].resource.plural(), Namespace: t.namespace, Name: loop.Family(l.subjects[0].GetName())}); {
+	// The condition of a recreation loop may count in every namespace, so the events decide instead.
+	case l.symptom == scenario.RecreationLoop && recreated[subject] != nil, l.symptom != scenario.RecreationLoop && (atRest || l.symptom != notReady) && holds(l.seen):
+		t.result = showsSymptom
+	case atRest && !timeIsUp && holds(strings.Join(l.ready, " && ")):
+		t.result = isHealthy
+	case atRest && (quiet > longQuietTime || l.symptom != crashLoop), timeIsUp:
+		t.result = showsNeither
+	default:
+		return
+	}
+	if ref, err := l.Stack().Client.RefOf(t.owner); err == nil && quiet < quietTime {
+		_ = l.Stack().Client.Delete(ctx, ref) // This only ends a loop, which would slow the other trials.
+	}
+}
