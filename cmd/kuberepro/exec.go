@@ -15,7 +15,7 @@ import (
 
 func execCommand() *cobra.Command {
 	var selection plan.Selection
-	var definitions []string
+	var definitions, setup []string
 	var options run.Options
 	var own guest.Command
 	command := &cobra.Command{
@@ -32,7 +32,7 @@ Exit codes: 0 it passed on all; 1 it failed on any; 2 wrong usage; 3 on one it c
 				return errors.New("write the command after --, as in `kuberepro exec -- go test ./...`")
 			}
 			own.Words = words
-			p, err := planWith(command, selection, func() (*plan.Plan, error) { return own.Plan(command.Context(), selection, definitions) })
+			p, err := planWith(command, selection, func() (*plan.Plan, error) { return own.Plan(command.Context(), selection, definitions, setup) })
 			if err != nil {
 				return err
 			}
@@ -46,6 +46,7 @@ Exit codes: 0 it passed on all; 1 it failed on any; 2 wrong usage; 3 on one it c
 	addClusterFlags(command, &selection)
 	addMatrixFlags(command, &selection)
 	addProgramFlag(command, &definitions)
+	addSetupFlag(command, &setup)
 	addRunFlags(command, &options)
 	options.Parallel = 1
 	command.Flags().Lookup("parallel").Usage = "cells at once; they share your working folder and ports (default 1)"
@@ -55,4 +56,8 @@ Exit codes: 0 it passed on all; 1 it failed on any; 2 wrong usage; 3 on one it c
 
 func addProgramFlag(command *cobra.Command, definitions *[]string) {
 	command.Flags().StringArrayVar(definitions, "program", nil, "also install the operator that this `FILE` defines (repeatable)")
+}
+
+func addSetupFlag(command *cobra.Command, files *[]string) {
+	command.Flags().StringArrayVar(files, "setup", nil, "apply the manifests in this `FILE` once the operators are installed (repeatable)")
 }

@@ -19,7 +19,7 @@ import (
 
 func upCommand() *cobra.Command {
 	var selection plan.Selection
-	var definitions []string
+	var definitions, setup []string
 	command := &cobra.Command{
 		Use:   "up",
 		Short: "Start one cluster to use by hand, until Ctrl-C",
@@ -29,7 +29,7 @@ Exit codes: 2 wrong usage; 3 the cluster did not start, or did not last; 130 int
 		Example: "  kuberepro up --with kubernetes=1.33 --build my-operator=.",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			p, err := planWith(command, selection, func() (*plan.Plan, error) { return guest.PlanUp(command.Context(), selection, definitions) })
+			p, err := planWith(command, selection, func() (*plan.Plan, error) { return guest.PlanUp(command.Context(), selection, definitions, setup) })
 			if err != nil {
 				return err
 			}
@@ -49,6 +49,7 @@ Exit codes: 2 wrong usage; 3 the cluster did not start, or did not last; 130 int
 	}
 	addClusterFlags(command, &selection)
 	addProgramFlag(command, &definitions)
+	addSetupFlag(command, &setup)
 	return command
 }
 

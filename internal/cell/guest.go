@@ -32,17 +32,17 @@ type Visit struct {
 // host hands the cluster to the guest, and records how its visit ended.
 func (r *run) host(ctx context.Context) error {
 	visit := Visit{Kubeconfig: filepath.Join(r.dir, "kubeconfig"), LogDir: r.logs, StandIns: r.namedStandIns(), Announce: r.announce, Redact: r.secrets.clean}
+	r.secrets.learnScenario(r.ScenarioFiles)
 	content, err := os.ReadFile(r.cluster.Access().Kubeconfig)
 	if err == nil {
 		err = os.WriteFile(visit.Kubeconfig, content, 0o600)
 	}
 	if err == nil {
-		err = r.observer.BeginSteps()
+		err = r.takeSteps(ctx) // They apply the set-up manifests.
 	}
 	if err != nil {
 		return err
 	}
-	r.secrets.learnScenario(r.ScenarioFiles)
 	guest := *r.Guest
 	r.Guest = &Guest{Visit: guest.Visit, OnCrash: func(err error) { guest.OnCrash(errors.New(r.secrets.clean(err.Error()))) }}
 	r.hosting.Store(true)

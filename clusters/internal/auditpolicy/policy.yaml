@@ -9,7 +9,7 @@ rules:
   users: [system:apiserver]
 - level: None
   resources:
-  - {group: "", resources: [serviceaccounts/token]}
+  - {group: "", resources: [serviceaccounts/token, pods/exec, pods/attach, pods/portforward]}
   - {group: authentication.k8s.io}
   - {group: authorization.k8s.io}
 # Bodies that are secret, huge or mere heartbeats stay out.

@@ -34,14 +34,14 @@ type Command struct {
 }
 
 // Plan checks the command, and plans a cell for each choice of versions.
-func (c Command) Plan(ctx context.Context, selection plan.Selection, definitions []string) (*plan.Plan, error) {
+func (c Command) Plan(ctx context.Context, selection plan.Selection, definitions, setup []string) (*plan.Plan, error) {
 	if _, err := exec.LookPath(c.Words[0]); err != nil {
 		return nil, fmt.Errorf("%w; no shell reads the command, so for a pipe or a variable write sh -c '...'", err)
 	}
 	if c.Limit <= 0 {
 		return nil, fmt.Errorf("--timeout is %s; give a time like 10m", c.Limit)
 	}
-	return plan.Bare(ctx, selection, "exec", shellescape.QuoteCommand(c.Words), definitions)
+	return plan.Bare(ctx, selection, "exec", shellescape.QuoteCommand(c.Words), definitions, setup...)
 }
 
 // In runs the command in one cell.

@@ -23,8 +23,8 @@ type Up struct {
 }
 
 // PlanUp refuses a selection of more than one cluster.
-func PlanUp(ctx context.Context, selection plan.Selection, definitions []string) (*plan.Plan, error) {
-	p, err := plan.Bare(ctx, selection, "up", "A cluster to use by hand", definitions)
+func PlanUp(ctx context.Context, selection plan.Selection, definitions, setup []string) (*plan.Plan, error) {
+	p, err := plan.Bare(ctx, selection, "up", "A cluster to use by hand", definitions, setup...)
 	if err != nil {
 		return nil, err
 	}

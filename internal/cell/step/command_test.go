@@ -2,11 +2,13 @@ package step
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
+	"github.com/kuberepro/kuberepro/internal/model/assume"
 	"github.com/kuberepro/kuberepro/internal/model/lint"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
@@ -137,4 +139,27 @@ func TestAChartKeepsItsHelmignoreAndNoOtherHiddenFile(t *testing.T) {
 	if files := script.Steps[0].Command.Files; len(files) != 2 || files["chart/.helmignore"] != "*.bak\n" {
 		t.Errorf("helm gets %q", files)
 	}
+}
+
+func TestAPolledCommandIsAPreconditionThatNeedsARealNode(t *testing.T) {
+	const exec = `kubectl: {name: key, poll: true, args: [exec, -i, web, --, sh, -c, 'echo $HOME'], stdin: web.yaml}`
+	const wait = "\n" + `- require: {that: it is there, cel: "values.size == 3 || command('key').ok"}`
+	script := mustBuild(t, "", "- "+exec+wait)
+	step := script.Steps[0]
+	if !step.Command.MayFail || script.LastAction() != -1 || !strings.Contains(step.Command.Files[step.Command.Stdin], "${{ values.name }}") {
+		t.Errorf("got %+v", step.Command)
+	}
+	if why := assume.FromManifests(script, nil).Check().RealNode(); why != "the step kubectl exec reaches into a container" {
+		t.Errorf("it needs a real node since %q", why)
+	}
+
+	leftOut := mustBuild(t, "", "- if: values.size != 3\n  "+exec+wait)
+	if need := assume.FromManifests(leftOut, nil).Check(); need != nil || !slices.Equal(leftOut.Scope.Commands, []string{"key"}) {
+		t.Errorf("without the step, it has the need %v and the commands %q", need, leftOut.Scope.Commands)
+	}
+	wantRefused(t, "", map[string]string{
+		"kubectl: {poll: true, args: [logs, web]}":                 "it needs a name",
+		"kubectl: {poll: true, name: a, args: [delete, pod, web]}": "only reads",
+		"kubectl: {args: [exec, web, --, cat], stdin: web.yaml}":   "give both or neither",
+	})
 }

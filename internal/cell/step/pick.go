@@ -1,8 +1,8 @@
 package step
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -97,11 +97,16 @@ func (c *Cell) findPod(ctx context.Context, pick podPick, ready bool) (pod corev
 			return fmt.Errorf("there is none in the namespace %s", ref.Namespace)
 		}
 		pod = list.Items[at]
-		isReady := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
-		if pod.Spec.NodeName == "" {
-			return errors.New("it has no node")
-		} else if ready && !isReady {
-			return errors.New("it is not ready")
+		awaited := corev1.PodScheduled
+		if ready && pod.Spec.NodeName != "" {
+			awaited = corev1.PodReady
+		}
+		var seen corev1.PodCondition
+		if at := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == awaited }); at >= 0 {
+			seen = pod.Status.Conditions[at]
+		}
+		if pod.Spec.NodeName == "" || ready && seen.Status != corev1.ConditionTrue {
+			return fmt.Errorf("it is %s, and its condition %s is not true: %s", pod.Status.Phase, awaited, cmp.Or(seen.Message, seen.Reason, "no reason is given"))
 		}
 		return nil
 	})

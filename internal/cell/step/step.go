@@ -89,6 +89,9 @@ type Cell struct {
 
 // Take takes one step of the script.
 func (c *Cell) Take(ctx context.Context, step scenario.Step) error {
+	if later := c.Script.ReachesContainer(); later != nil && c.Node != nil {
+		return outcome.Undecided(later.Place.Errorf("no container runs on the simulated node, so no step was taken"))
+	}
 	acts := step.Require == nil && (step.Command == nil || !step.Command.OnlyReads)
 	if acts {
 		c.Observer.LastAction = time.Now()

@@ -39,11 +39,14 @@ type Gateway struct {
 	traffic Traffic
 }
 
-// Hooks are called before a write is passed on, from any goroutine.
+// Hooks tie a gateway to its cell.
 type Hooks struct {
+	// Watch and Node are told of a write before it is passed on, from any goroutine.
 	Watch func(kube.Ref)
 	// Node is nil where nodes are real.
 	Node override.Yielder
+	// Containers lets the command read the logs of containers, and run programs in them.
+	Containers bool
 }
 
 // Traffic is what has gone through a gateway.
@@ -60,7 +63,11 @@ func OpenGateway(ctx context.Context, client *kube.Client, hooks Hooks) (_ *Gate
 	if err != nil {
 		return nil, err
 	}
-	g.transport, err = rest.TransportFor(client.Config)
+	config := rest.CopyConfig(client.Config)
+	if hooks.Containers {
+		config.NextProtos = []string{"http/1.1"} // HTTP/2 cannot be upgraded to a stream.
+	}
+	g.transport, err = rest.TransportFor(config)
 	if err != nil {
 		return nil, err
 	}
@@ -110,11 +117,11 @@ func (g *Gateway) ServeHTTP(response http.ResponseWriter, request *http.Request)
 	}
 	request.Header.Del("Authorization")
 	about, allowed := targetOf(request.URL.Path)
-	if !allowed {
+	if !allowed || about.reachesContainer() && !g.hooks.Containers {
 		http.Error(response, "kuberepro lets a step reach only the objects of the cluster", http.StatusForbidden)
 		return
 	}
-	if request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") {
+	if request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") && !about.reachesContainer() {
 		if err := g.beforeWrite(request, about); err != nil {
 			http.Error(response, err.Error(), http.StatusBadGateway)
 			return

@@ -233,14 +233,20 @@ func TestTheGatewayPassesOnOnlyRequestsAboutObjects(t *testing.T) {
 		return response.Code
 	}
 	for want, paths := range map[int]string{
-		http.StatusOK:         "/version /api /apis/apps/v1 /openapi/v3/api/v1 /api/v1/namespaces/a/finalize /apis/apps/v1/namespaces/a/deployments/b/scale",
-		http.StatusForbidden:  "/ /logs/a /debug/pprof /version/../logs /api/v1/nodes/a/proxy /api/v1/namespaces/a/pods/b/exec /api/v1/namespaces/a/services/b/proxy/status /api/v1/proxy/nodes",
+		http.StatusOK:         "/version /api /apis/apps/v1 /openapi/v3/api/v1 /api/v1/namespaces/a/finalize /apis/apps/v1/namespaces/a/deployments/b/scale /metrics /apis/example.com/v1/things/a/report/today",
+		http.StatusForbidden:  "/ /logs/a /debug/pprof /version/../logs /api/v1/nodes/a/proxy /api/v1/namespaces/a/pods/b/exec /api/v1/namespaces/a/services/b/proxy/status /api/v1/proxy/nodes /api/v1/namespaces/a/pods/b/log",
 		http.StatusBadGateway: "/api/v1/nodes/moved",
 	} {
 		for path := range strings.FieldsSeq(paths) {
 			if got := ask(path, gateway.token); got != want {
 				t.Errorf("%s gives %d; want %d", path, got, want)
 			}
+		}
+	}
+	gateway.hooks.Containers = true
+	for subresource, want := range map[string]int{"exec": http.StatusOK, "log": http.StatusOK, "proxy": http.StatusForbidden, "portforward": http.StatusForbidden, "log/a": http.StatusForbidden} {
+		if got := ask("/api/v1/namespaces/a/pods/b/"+subresource, gateway.token); got != want {
+			t.Errorf("for a command that reaches a container, %s gives %d; want %d", subresource, got, want)
 		}
 	}
 	if got := ask("/version", "guess"); got != http.StatusUnauthorized {

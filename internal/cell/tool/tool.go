@@ -44,13 +44,13 @@ func (t Tool) Version(ctx context.Context) (string, error) {
 	return cmp.Or(answer.ClientVersion.GitVersion, strings.TrimSpace(ended.Stdout)), nil
 }
 
-// Run runs a command through a gateway, and adds it to the tool's log with its output.
+// Run runs a command through a gateway.
 func (t Tool) Run(ctx context.Context, command *scenario.Command, gateway *Gateway) (condition.CommandResult, error) {
 	ended, err := t.run(ctx, command, command.Args(), gateway.kubeconfig)
 	return condition.CommandResult{
 		OK: ended.ExitCode == 0, ExitCode: ended.ExitCode, Stdout: ended.Stdout, Stderr: ended.Stderr, Output: ended.Stdout + ended.Stderr,
 		Warnings: withOwnWarnings(gateway.Traffic().Warnings, ended.Stderr),
-	}, errors.Join(err, t.log(command, ended))
+	}, err
 }
 
 // run runs the tool with a new home folder, so that it finds no plugin, kuberc, repository or cache.
@@ -75,7 +75,8 @@ func (t Tool) run(ctx context.Context, command *scenario.Command, args []string,
 	}.Run(ctx)
 }
 
-func (t Tool) log(command *scenario.Command, ended process.Ended) error {
+// Log adds a command to the tool's log, with its output.
+func (t Tool) Log(command *scenario.Command, ended condition.CommandResult) error {
 	log, err := os.OpenFile(filepath.Join(t.LogDir, t.Name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 // FromManifests returns the cell that the manifests of a script and of its control show. The control may be nil.
 // Pods that Helm, Terraform or an operator makes show only in a run.
 func FromManifests(script, control *scenario.Script) Cell {
-	cell := Cell{Script: script, Containers: Cluster{}.Containers(templates(script))}
+	cell := Cell{Script: script, Simulated: true, Containers: Cluster{}.Containers(templates(script))}
 	if len(cell.Containers) > 0 && control != nil {
 		cell.Control = Cluster{}.Containers(templates(control))
 	}

@@ -19,6 +19,8 @@ type Cell struct {
 	// Symptom names the one that was seen. Undecided is set if the cell saw neither side, or never got as far.
 	Symptom   string
 	Undecided bool
+	// Simulated is false on kind, where only the command of a placeholder is assumed.
+	Simulated bool
 	// HasPods is set if the node was given any pod, and Loopback if pods had addresses that endpoints cannot hold.
 	HasPods, Loopback bool
 	// WebhookFailed is set if the API server could not call a webhook.
@@ -33,6 +35,9 @@ var unplayedStatus = []string{"imageID", "containerID", "resources", "allocatedR
 
 // Check returns the first need for a real node, or nil if the outcome stands without one.
 func (c Cell) Check() *Need {
+	if step := c.Script.ReachesContainer(); step != nil && c.Simulated {
+		return &Need{why: "the step " + step.Summary + " reaches into a container"}
+	}
 	// Most cells assume nothing, and their conditions are never parsed.
 	seen := sync.OnceValue(c.nodeReads)
 	for _, container := range c.Containers {

@@ -18,6 +18,9 @@ func (r *nodeReads) noteStep(step scenario.Step) {
 	if step.Command == nil {
 		return
 	}
+	if step.Command.ReachesContainer() {
+		r.use = reads
+	}
 	kinds := kindsIn(step.Command.Line)
 	if !followsPods(step.Command.Line, kinds) {
 		return

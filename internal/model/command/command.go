@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -65,6 +66,17 @@ func (l Line) Value(name string) (value string) {
 		}
 	}
 	return value
+}
+
+// IsOn reports whether a switch was given, and not turned off.
+func (l Line) IsOn(name string) (on bool) {
+	for _, flag := range l.Flags {
+		if flag.Name == name {
+			given, _ := strconv.ParseBool(flag.Value) // The tool refuses any other value.
+			on = flag.Bare || given
+		}
+	}
+	return on
 }
 
 // Parse reads the arguments of kubectl or helm, without the tool's own name.

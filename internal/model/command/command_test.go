@@ -24,11 +24,29 @@ func TestWhatRunsIsWrittenAnew(t *testing.T) {
 		"kubectl patch pod web -p --kubeconfig":                     "patch pod web --patch=--kubeconfig",
 		"kubectl label pod web old-":                                "label pod web old-",
 		"helm upgrade -i --server-side true demo ./chart -f a.yaml": "upgrade demo ./chart --install --server-side=true --values=a.yaml",
+		"kubectl explain pods -R --max-depth 2":                     "explain pods --recursive --max-depth=2",
+		"kubectl get things a --subresource=report":                 "get things a --subresource=report",
 		"helm ls -a": "list --all",
 	} {
 		line, err := parse(written)
 		if got := strings.Join(line.Args(), " "); err != nil || got != want {
 			t.Errorf("%s gives %q (%v)", written, got, err)
+		}
+	}
+}
+
+func TestOnlySomeCommandsReachAContainer(t *testing.T) {
+	for written, want := range map[string]bool{
+		"kubectl exec sts/web -c app -- ls":          true,
+		"kubectl logs -l app=web --tail 5":           true,
+		"kubectl run web --image x --rm -i":          true,
+		"kubectl run web --image x --attach=T":       true,
+		"kubectl run web --image x -i --stdin=false": false,
+		"kubectl run web --image x -- ls -i":         false,
+		"helm upgrade -i demo ./chart":               false,
+	} {
+		if line, err := parse(written); err != nil || line.ReachesContainer() != want {
+			t.Errorf("%s: got %t (%v)", written, line.ReachesContainer(), err)
 		}
 	}
 }
@@ -49,7 +67,12 @@ func TestEachWayOutIsRefused(t *testing.T) {
 		"kubectl get pods --serv=x":                           "unknown flag",
 		"kubectl get pods --cache_dir=x":                      "unknown flag",
 		"kubectl get pods --kuberc x":                         "outside the scenario",
-		"kubectl get --raw /logs":                             "another server",
+		"kubectl get --raw https://example.invalid/a":         "a path on the cell's API server",
+		"kubectl get --raw //example.invalid/a":               "a path on the cell's API server",
+		"kubectl exec web ls":                                 "its command after --",
+		"kubectl exec -it web -- sh":                          "needs a terminal",
+		"kubectl logs web --follow":                           "never ends",
+		"kubectl cp web:a b":                                  "outside the scenario",
 		"kubectl get pods -w":                                 "never ends",
 		"kubectl get pods -- --server=x":                      "takes no --",
 		"kubectl get svc a --subresource=proxy":               `"proxy" is not allowed`,

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,12 +19,13 @@ var kubectl = sync.OnceValue(func() grammar {
 		sets     = files + writes + "l,selector= all local "
 		subjects = "clusterrole= role= user= group= serviceaccount= "
 		rules    = "verb= resource= resource-name= "
+		attaches = "i,stdin q,quiet pod-running-timeout= "
 		data     = "from-file= from-env-file= from-literal= append-hash "
 	)
 	checks := map[string]valueCheck{
 		"filename": eachPath(Manifests), "kustomize": onePath(Kustomization), "patch-file": onePath(Values),
 		"from-file": keyedPaths, "from-env-file": eachPath(Data), "cert": onePath(Data), "key": onePath(Data),
-		"output": checkOutput, "subresource": checkSubresource,
+		"output": checkOutput, "subresource": checkSubresource, "raw": checkRaw,
 	}
 	with := func(lists ...string) subcommand { return subcommand{options: optionsOf(checks, lists...)} }
 	reading := func(lists ...string) subcommand { return subcommand{options: optionsOf(checks, lists...), reads: true} }
@@ -67,7 +69,10 @@ var kubectl = sync.OnceValue(func() grammar {
 			"create poddisruptionbudget":    with(creates, "selector= min-available= max-unavailable="),
 			"create priorityclass":          with(creates, "value= description= global-default preemption-policy="),
 
-			"run": running(creates,
+			"exec": {options: optionsOf(nil, attaches, "c,container="), trails: true, operands: podAndCommand},
+			"logs": reading("c,container= l,selector= p,previous all-containers all-pods ignore-errors limit-bytes= max-log-requests= pod-running-timeout=",
+				"prefix since= since-time= tail= timestamps"),
+			"run": running(creates, attaches, "attach rm",
 				"image= image-pull-policy= env= port= l,labels= annotations= restart= command expose privileged overrides= override-type="),
 			"expose": with(files, creates,
 				"name= port= target-port= protocol= type= selector= l,labels= cluster-ip= external-ip= load-balancer-ip= session-affinity= overrides= override-type="),
@@ -96,11 +101,11 @@ var kubectl = sync.OnceValue(func() grammar {
 			"auth reconcile":      with(files, prints, "dry-run remove-extra-permissions remove-extra-subjects"),
 
 			"get": reading(files, prints, picks,
-				"L,label-columns= chunk-size= ignore-not-found no-headers server-print show-kind show-labels sort-by= subresource="),
+				"L,label-columns= chunk-size= ignore-not-found no-headers server-print show-kind show-labels sort-by= subresource= raw="),
 			"describe":      reading(files, picks, "chunk-size= show-events"),
 			"wait":          reading(files, prints, picks, "for= timeout= local"),
 			"events":        reading(prints, "A,all-namespaces for= types= no-headers chunk-size="),
-			"explain":       reading("o,output= api-version= recursive"),
+			"explain":       reading("o,output= api-version= R,recursive max-depth="),
 			"auth can-i":    reading("A,all-namespaces list no-headers q,quiet subresource="),
 			"auth whoami":   reading(prints),
 			"api-resources": reading("o,output= api-group= categories= namespaced no-headers sort-by= verbs="),
@@ -115,11 +120,11 @@ var kubectl = sync.OnceValue(func() grammar {
 		},
 		reasons: because(map[string]string{
 			"starts another program":             "edit, diff, plugin, krew, apply edit-last-applied, --edit, --enable-helm, --helm-command, --enable-alpha-plugins",
-			"reaches into a container":           "exec, attach, cp, debug, logs, port-forward, --attach, --stdin",
-			"could reach another server":         "proxy, --raw, --server, -s, --insecure-skip-tls-verify, --tls-server-name",
+			"needs a terminal":                   "attach, debug, --tty, -t",
+			"could reach another server":         "proxy, --server, -s, --insecure-skip-tls-verify, --tls-server-name",
 			"chooses a cluster or credentials":   "config, create token, --kubeconfig, --context, --cluster, --token, --client-key, --client-certificate, --certificate-authority",
-			"reaches files outside the scenario": "--kuberc, --cache-dir, --profile, --profile-output, --log-file, --load-restrictor",
-			"never ends":                         "--watch, -w, --watch-only",
+			"reaches files outside the scenario": "cp, --kuberc, --cache-dir, --profile, --profile-output, --log-file, --load-restrictor",
+			"never ends":                         "port-forward, --watch, -w, --watch-only, --follow",
 		}),
 	}
 })
@@ -127,18 +132,37 @@ var kubectl = sync.OnceValue(func() grammar {
 // checkOutput refuses the formats that read their template from a file.
 func checkOutput(_ *Line, value string) error {
 	format, _, _ := strings.Cut(value, "=")
-	return among(format, "json", "yaml", "kyaml", "name", "wide", "table", "plaintext", "plaintext-openapiv2",
-		"jsonpath", "jsonpath-as-json", "go-template", "template", "custom-columns")
-}
-
-// checkSubresource refuses those through which the API server calls another server.
-func checkSubresource(_ *Line, value string) error {
-	return among(value, "status", "scale", "resize", "ephemeralcontainers", "approval", "finalize", "eviction")
-}
-
-func among(value string, allowed ...string) error {
-	if !slices.Contains(allowed, value) {
-		return fmt.Errorf("%q is not allowed; use one of %s", value, strings.Join(allowed, ", "))
+	allowed := strings.Fields("json yaml kyaml name wide table plaintext plaintext-openapiv2 jsonpath jsonpath-as-json go-template template custom-columns")
+	if !slices.Contains(allowed, format) {
+		return fmt.Errorf("%q is not allowed; use one of %s", format, strings.Join(allowed, ", "))
 	}
 	return nil
+}
+
+// checkSubresource refuses those of the core kinds that are not about an object. An APIService may have any other.
+func checkSubresource(_ *Line, value string) error {
+	if slices.Contains([]string{"proxy", "exec", "attach", "portforward", "log", "token"}, value) || strings.Contains(value, "/") {
+		return fmt.Errorf("%q is not allowed; name one that holds a part of an object, such as status", value)
+	}
+	return nil
+}
+
+// checkRaw takes a path on the API server. The gateway decides whether a step may ask for it.
+func checkRaw(_ *Line, value string) error {
+	if !strings.HasPrefix(value, "/") || strings.HasPrefix(value, "//") {
+		return fmt.Errorf("%q is not allowed; give a path on the cell's API server, like /apis/apps/v1", value)
+	}
+	return nil
+}
+
+func podAndCommand(line *Line) error {
+	if len(line.Operands) != 1 || len(line.trailing) == 0 {
+		return errors.New("kubectl exec takes one pod, and its command after --, like [exec, web, --, cat, /etc/hosts]")
+	}
+	return nil
+}
+
+// ReachesContainer reports whether the command reads a container's output or runs a program in it, which takes a real node.
+func (l Line) ReachesContainer() bool {
+	return l.Subcommand == "exec" || l.Subcommand == "logs" || l.IsOn("attach") || l.IsOn("stdin")
 }

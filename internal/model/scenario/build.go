@@ -37,8 +37,10 @@ type Builder struct {
 	made Script
 	// static fills in placeholders, and live checks conditions.
 	static, live *condition.Evaluator
-	vars         map[string]any
-	varPlaces    map[string]yamlfile.Place
+	// leftOut names the polled commands that this cell does not run.
+	leftOut   []string
+	vars      map[string]any
+	varPlaces map[string]yamlfile.Place
 }
 
 func (b *Builder) script() (*Script, error) {
@@ -47,6 +49,7 @@ func (b *Builder) script() (*Script, error) {
 	}
 	b.made.Programs = b.Programs
 	b.made.Axes = b.Axes()
+	b.made.Scope.Commands = append(b.made.Scope.Commands, b.leftOut...)
 	b.made.Calls = b.live.Calls()
 	if b.allVersions {
 		maps.Copy(b.used, b.static.Used())

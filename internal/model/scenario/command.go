@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,8 +22,9 @@ import (
 type CommandFormat struct {
 	Args    []text `yaml:"args" doc:"The arguments, without the tool's name. No shell reads them."`
 	Name    text   `yaml:"name" doc:"The name by which conditions read the result, with 'command()'."`
-	Stdin   text   `yaml:"stdin" doc:"The file that it reads as its standard input, for '-f -'."`
+	Stdin   text   `yaml:"stdin" doc:"The file that it reads as its standard input, for '-f -' or '-i'."`
 	MayFail bool   `yaml:"mayFail" doc:"True to go on after an exit code other than 0."`
+	Poll    bool   `yaml:"poll" doc:"True to run it afresh whenever a later condition reads its result, and not here. It needs a name, and may fail."`
 }
 
 // Command is one run of kubectl or helm.
@@ -33,6 +35,8 @@ type Command struct {
 	// Name is that of its result. One that may fail always has one.
 	Name    string
 	MayFail bool
+	// Poll is set if it runs whenever a condition reads its result.
+	Poll bool
 	// Files is all that its working folder holds, and Stdin names one of them.
 	Files map[string]string
 	Stdin string
@@ -45,11 +49,14 @@ func (b *Builder) Command(tool string, format CommandFormat) *Command {
 	if !b.Programs.Plays(tool, program.Tool) {
 		b.Failf("this scenario defines a program named %s, which hides the one that this step runs; rename that program", tool)
 	}
-	made := &Command{Name: format.Name.Value, MayFail: format.MayFail, Files: map[string]string{}}
+	made := &Command{Name: format.Name.Value, MayFail: format.MayFail || format.Poll, Poll: format.Poll, Files: map[string]string{}}
 	for _, argument := range format.Args {
 		made.Written = append(made.Written, b.Text(argument))
 	}
 	b.failAt(b.Place, b.fillCommand(made, tool, b.Text(format.Stdin)))
+	if made.Poll && (made.Name == "" || !made.OnlyReads && made.Subcommand != "exec") {
+		b.Failf("poll runs a command again and again, so it needs a name, and kubectl exec or a command that only reads")
+	}
 	b.nameCommand(made)
 	return made
 }
@@ -60,8 +67,11 @@ func (b *Builder) fillCommand(made *Command, tool, stdin string) (err error) {
 	switch {
 	case err != nil:
 		return err
+	case made.IsOn("stdin") && stdin != "":
+		made.Stdin = path.Clean(stdin)
+		made.Paths = append(made.Paths, command.Path{Name: made.Stdin, Use: command.Data})
 	case made.ReadsStdin != (stdin != ""):
-		return fmt.Errorf("stdin names the file that %s reads for -f -; give both or neither", tool)
+		return fmt.Errorf("stdin names the file that %s reads for -f - or -i; give both or neither", tool)
 	case stdin != "":
 		made.Stdin = path.Clean(stdin)
 		made.Paths = append(made.Paths, command.Path{Name: made.Stdin, Use: command.Values})
@@ -142,6 +152,15 @@ func (b *Builder) nameCommand(made *Command) {
 	b.live.AllowCommand(made.Name)
 }
 
+// namePolled lets conditions name a polled command that this cell leaves out, so that one judge serves the variants with and without it.
+func (b *Builder) namePolled(written writtenStep) {
+	var format CommandFormat
+	if written.verb.shape == reflect.TypeOf(format) && written.node.Decode(&format) == nil && format.Poll {
+		b.leftOut = append(b.leftOut, format.Name.Value)
+		b.live.AllowCommand(format.Name.Value)
+	}
+}
+
 // Sent lists the objects that a step is known to send.
 func (s Step) Sent() []Manifest {
 	if s.Command != nil {
@@ -191,4 +210,14 @@ func (s *Script) Commands() []Step {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.Command == nil })
+}
+
+// ReachesContainer returns the first step that runs a program in a container or reads its output, or nil.
+func (s *Script) ReachesContainer() *Step {
+	for _, step := range s.Commands() {
+		if step.Command.ReachesContainer() {
+			return &step
+		}
+	}
+	return nil
 }

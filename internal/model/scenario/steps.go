@@ -107,6 +107,8 @@ func (b *Builder) buildSteps() {
 			step := written.verb.build(b, written.node)
 			step.Place, step.Index, step.Verb = b.Place, i, written.verb.Name
 			b.made.Steps = append(b.made.Steps, step)
+		} else {
+			b.namePolled(written)
 		}
 	}
 	b.failf(b.atLine(0), "steps must end with a judge step, which says what is healthy and what is a symptom")
