@@ -21,8 +21,9 @@ func affectsCommand() *cobra.Command {
 		Short: "Say which known bugs hit your versions, without running anything",
 		Long: `Say which known bugs hit your versions, from the known behaviour of every scenario.
 A folder adds your own scenarios. Naming a built-in scenario leaves out the other built-in ones.
+With --to it says what blocks that upgrade, and gives a path that keeps every program supported.
 
-Exit codes: 0, or with --strict 1 if a bug affects the versions; 2 wrong usage or input; 130 interrupted.`,
+Exit codes: 0; with --strict 1 if a bug affects the versions, or with --to if the upgrade is blocked; 2 wrong usage or input; 130 interrupted.`,
 		Example: `  kuberepro affects --with kubernetes=1.33.4 --with provider-kubernetes=2.38.0
   kuberepro affects --kubeconfig ~/.kube/config --to kubernetes=1.34.3`,
 		RunE: func(command *cobra.Command, scenarios []string) error {
@@ -36,7 +37,7 @@ Exit codes: 0, or with --strict 1 if a bug affects the versions; 2 wrong usage o
 			} else if err == nil {
 				fmt.Print(answer.Text())
 			}
-			if err == nil && strict && answer.Hit() {
+			if err == nil && strict && answer.Fails() {
 				return exitError{reports.ExitFailed, nil}
 			}
 			return err
@@ -44,11 +45,12 @@ Exit codes: 0, or with --strict 1 if a bug affects the versions; 2 wrong usage o
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&question.With, "with", nil, "a release, a series or a range that you run, or none: `AXIS=V1,V2` (repeatable)")
-	flags.StringArrayVar(&question.To, "to", nil, "say what an upgrade to `AXIS=VERSION` fixes and brings (repeatable)")
+	flags.StringArrayVar(&question.To, "to", nil, "decide on an upgrade to `AXIS=VERSION` (repeatable)")
+	flags.StringVar(&question.Profile, "profile", "", "a profile that lists every program that you run")
 	flags.StringVar(&question.Kubeconfig, "kubeconfig", "", "read the versions from the cluster in this `FILE`; nothing is written there")
 	flags.StringVar(&question.Context, "context", "", "a context of --kubeconfig other than its current one")
 	flags.StringVar(&format, "format", "text", "text or json")
-	flags.BoolVar(&strict, "strict", false, "exit with 1 if a bug affects the versions, before or after --to")
+	flags.BoolVar(&strict, "strict", false, "exit with 1 if a bug affects the versions, or with --to if the upgrade brings a bug or leaves a program unsupported")
 	addCompletions(command)
 	return command
 }

@@ -21,6 +21,8 @@ type Question struct {
 	Scenarios []string
 	// With gives the versions in use, and To those that an upgrade changes, each as "AXIS=V1,V2".
 	With, To []string
+	// Profile names a profile that lists every program in use.
+	Profile string
 	// Kubeconfig names a cluster whose versions are read, and Context a context other than its current one.
 	Kubeconfig, Context string
 }
@@ -32,7 +34,9 @@ type Answer struct {
 	// To holds the versions after the upgrade, if one was asked about.
 	To    map[string][]string `json:"to,omitempty"`
 	Notes []string            `json:"notes,omitempty"`
-	Bugs  []Bug               `json:"bugs"`
+	// Decision is set if an upgrade was asked about.
+	Decision *Decision `json:"decision,omitempty"`
+	Bugs     []Bug     `json:"bugs"`
 }
 
 // State says whether a bug hits some versions.
@@ -83,6 +87,11 @@ type Finding struct {
 	Workarounds []Workaround `json:"workarounds,omitempty"`
 	// Confirm is the command that runs the scenario on these versions.
 	Confirm string `json:"confirm,omitempty"`
+
+	// inapplicable is set if the versions do not meet the scenario's needs.
+	inapplicable bool
+	// notFound lists the scenario's programs that do not show in the user's cluster.
+	notFound []string
 }
 
 // Grounds say what an answer rests on.
@@ -119,62 +128,94 @@ type Workaround struct {
 
 // Ask answers a question. With a kubeconfig it only reads from that cluster.
 func Ask(ctx context.Context, question Question) (Answer, error) {
-	if len(question.With) == 0 && question.Kubeconfig == "" {
-		return Answer{}, errors.New("give the versions that you run, such as --with kubernetes=1.33.4, or a cluster with --kubeconfig")
-	}
-	if question.Context != "" && question.Kubeconfig == "" {
-		return Answer{}, errors.New("--context chooses among the contexts of --kubeconfig; give that too")
+	if err := question.check(); err != nil {
+		return Answer{}, err
 	}
 	scenarios, notes, err := load(question.Scenarios)
 	if err != nil {
 		return Answer{}, err
 	}
 	catalog := catalogOf(scenarios)
-	with, err := parseStack("--with", question.With, catalog)
+	with, badWith := parseStack("--with", question.With, catalog)
+	to, badTo := parseStack("--to", question.To, catalog)
+	if err := cmp.Or(badWith, badTo); err != nil {
+		return Answer{}, err
+	}
+	before, more, err := question.readStack(ctx, with, catalog)
 	if err != nil {
 		return Answer{}, err
 	}
-	to, err := parseStack("--to", question.To, catalog)
-	if err != nil {
-		return Answer{}, err
-	}
-	named := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(with)), maps.Keys(to)))))
-	if question.Kubeconfig != "" {
-		installed, more, err := readCluster(ctx, question, with, catalog)
-		if err != nil {
-			return Answer{}, err
-		}
-		with, notes = installed.overriddenBy(with, catalog), append(notes, more...)
-	}
-	for _, axis := range named {
+	after := before.overriddenBy(to, catalog)
+	answer := Answer{FormatVersion: formatVersion, Versions: before.labels(), Notes: append(notes, more...)}
+	for _, axis := range slices.Sorted(maps.Keys(with.overriddenBy(to, nil))) {
 		if !slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) }) {
-			notes = append(notes, "No scenario here uses "+axis+", so nothing is known of its bugs.")
+			answer.Notes = append(answer.Notes, "No scenario here uses "+axis+", so nothing is known of its bugs.")
 		}
 	}
-	answer := Answer{FormatVersion: formatVersion, Versions: with.labels(), Notes: notes}
-	after := with.overriddenBy(to, catalog)
+	var tables []table
 	for _, s := range scenarios {
-		table := tableOf(s)
-		bug := Bug{Scenario: s.Name, Title: s.Title, Upstream: s.Upstream, RequirementOnly: table.isRequirementOnly(), Finding: table.find(with)}
-		if len(question.To) > 0 {
-			answer.To = after.labels()
-			bug.To = new(table.find(after))
-			bug.Change = changeOf(bug.State, bug.To.State)
+		t := tableOf(s)
+		bug := Bug{Scenario: s.Name, Title: s.Title, Upstream: s.Upstream, RequirementOnly: t.isRequirementOnly(), Finding: t.find(before)}
+		if len(to) > 0 {
+			bug.To = new(t.find(after))
+			bug.Change = changeOf(bug.Finding, *bug.To)
 		}
-		answer.Bugs = append(answer.Bugs, bug)
+		answer.Bugs, tables = append(answer.Bugs, bug), append(tables, t)
+	}
+	if len(to) > 0 {
+		answer.To, answer.Decision = after.labels(), decide(catalog, tables, before, after, answer.Bugs)
 	}
 	return answer, nil
 }
 
-// Hit reports whether a bug affects the versions, before or after the upgrade.
-func (a Answer) Hit() bool {
-	return slices.ContainsFunc(a.Bugs, func(bug Bug) bool { return bug.State == Affected || bug.To != nil && bug.To.State == Affected })
+func (q Question) check() error {
+	switch {
+	case len(q.With) == 0 && q.Kubeconfig+q.Profile == "":
+		return errors.New("give the versions that you run, such as --with kubernetes=1.33.4, or all of them with --profile or --kubeconfig")
+	case q.Kubeconfig != "" && q.Profile != "":
+		return errors.New("--profile and --kubeconfig each give all the versions that you run; drop one")
+	case q.Context != "" && q.Kubeconfig == "":
+		return errors.New("--context chooses among the contexts of --kubeconfig; give that too")
+	}
+	return nil
 }
 
-func changeOf(before, after State) Change {
+// readStack returns what the user runs: the versions of the profile or the cluster, overridden by the named ones.
+func (q Question) readStack(ctx context.Context, named stack, catalog program.Catalog) (all stack, notes []string, err error) {
+	others := usage{none: true, unlisted: true}
+	switch {
+	case q.Profile != "":
+		all, err = readProfile(q.Profile, catalog)
+	case q.Kubeconfig != "":
+		all, notes, err = readCluster(ctx, q, named, catalog)
+		others = usage{notFound: true}
+	default:
+		return named, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	all = all.overriddenBy(named, catalog)
+	all.complete(catalog, others)
+	return all, notes, nil
+}
+
+// Fails reports whether something blocks the upgrade, or if none was asked about whether a bug affects the versions.
+func (a Answer) Fails() bool {
+	if a.Decision != nil {
+		return len(a.Decision.Blockers) > 0
+	}
+	return slices.ContainsFunc(a.Bugs, func(bug Bug) bool { return bug.State == Affected })
+}
+
+// changeOf also takes an upgrade to bring a bug whose scenario does not apply to the versions before it.
+func changeOf(before, after Finding) Change {
+	if before.inapplicable && after.State == Affected {
+		return Brings
+	}
 	return cmp.Or(map[[2]State]Change{
 		{Affected, Unaffected}: Fixes, {Unaffected, Affected}: Brings, {Affected, Affected}: Keeps, {Unaffected, Unaffected}: None,
-	}[[2]State{before, after}], Unknown)
+	}[[2]State{before.State, after.State}], Unknown)
 }
 
 // load returns the named scenarios, and with only folders named the built-in ones too. A folder replaces the built-in scenario of its name.

@@ -25,8 +25,8 @@ func (t table) find(s stack) Finding {
 	if finding.State == Unaffected || len(missing) == 0 {
 		return finding
 	}
-	reason := fmt.Sprintf("no Deployment of %s was found; give --with %[2]s=VERSION if it runs in another way, or --with %[2]s=%s", strings.Join(missing, " or "), missing[0], none)
-	return Finding{State: Undecided, Reason: reason, Missing: slices.Compact(slices.Sorted(slices.Values(append(missing, finding.Missing...))))}
+	reason := fmt.Sprintf("%s was not found in the cluster; give --with %[2]s=VERSION if it runs in another way, or --with %[2]s=%s", strings.Join(missing, " or "), missing[0], none)
+	return Finding{State: Undecided, Reason: reason, notFound: missing, Missing: slices.Compact(slices.Sorted(slices.Values(append(missing, finding.Missing...))))}
 }
 
 // worst answers for the worst of the combinations that a stack has.

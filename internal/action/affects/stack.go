@@ -59,17 +59,25 @@ func (g given) samples(sets []version.Set) []version.Version {
 	return slices.DeleteFunc(version.StableSamples(append(slices.Clip(sets), g.set)...), func(release version.Version) bool { return !g.set.Contains(release) })
 }
 
+// first is the lowest of the given releases.
+func (g given) first() version.Version { return g.samples(nil)[0] }
+
+func compareGiven(a, b given) int { return version.Compare(a.first(), b.first()) }
+
 // stack is what someone runs, by axis.
 type stack map[string]usage
 
 // usage is how a program is used: in some versions, or for one of two reasons in none.
 type usage struct {
 	versions []given
-	// none is set if the user says that they do not run the program.
-	none bool
-	// notFound is set for an operator with no Deployment in the cluster. It may still run outside it, as a managed Istio does.
+	// none is set if the user says that they do not run the program, and unlisted too if they say so by leaving it out of a profile.
+	none, unlisted bool
+	// notFound is set for a program that does not show in the cluster. It may still run outside it, as a managed Istio does.
 	notFound bool
 }
+
+func (u usage) oldest() given { return slices.MinFunc(u.versions, compareGiven) }
+func (u usage) newest() given { return slices.MaxFunc(u.versions, compareGiven) }
 
 // none is the version of a program that is not in use.
 const none = "none"
@@ -116,10 +124,49 @@ func (s stack) overriddenBy(top stack, catalog program.Catalog) stack {
 	return joined
 }
 
+// with returns a copy of the stack in which a program has a release or a series.
+func (s stack) with(axis string, release version.Version) stack {
+	one, _ := parseGiven(release.String()) // It is a version.
+	changed := maps.Clone(s)
+	changed[axis] = usage{versions: []given{one}}
+	return changed
+}
+
+// complete takes the stack for all that someone runs, and gives every other program a usage that says why it has no version.
+func (s stack) complete(catalog program.Catalog, others usage) {
+	var named []string
+	for axis, used := range s {
+		if used.versions != nil {
+			named = append(named, axis)
+		}
+	}
+	for _, axis := range catalog.Axes() {
+		if _, known := s[axis]; !known && !profile.InStack(catalog, named, axis) {
+			s[axis] = others
+		}
+	}
+}
+
+// readProfile returns the versions in a profile.
+func readProfile(name string, catalog program.Catalog) (stack, error) {
+	loaded, err := profile.Load(name, checkAxis(catalog))
+	found := stack{}
+	for axis, choices := range loaded.Versions {
+		for _, choice := range choices {
+			one, err := parseGiven(choice.Label())
+			if err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", name, axis, err)
+			}
+			found[axis] = usage{versions: append(found[axis].versions, one)}
+		}
+	}
+	return found, err
+}
+
 func (s stack) labels() map[string][]string {
 	labels := map[string][]string{}
 	for axis, used := range s {
-		if used.none {
+		if used.none && !used.unlisted {
 			labels[axis] = []string{none}
 		}
 		for _, one := range used.versions {
@@ -146,6 +193,7 @@ func readCluster(ctx context.Context, question Question, named stack, catalog pr
 		case installed.NotRunning:
 			found[axis] = usage{notFound: true}
 		case !isNamed:
+			found[axis] = usage{} // It runs, in a version that is not known.
 			notes = append(notes, fmt.Sprintf("Give --with %s=VERSION: %s.", axis, installed.Evidence))
 		}
 	}

@@ -45,6 +45,18 @@ func (t table) sets(axis string, withNeeds bool) (sets []version.Set) {
 	return sets
 }
 
+// measuredOn returns the releases of an axis that the scenario is recorded to have run on.
+func (t table) measuredOn(axis string) (releases []version.Version) {
+	for _, sample := range t.samples(nil) {
+		for _, variant := range t.variants {
+			for _, run := range t.Known(variant, sample).RunOn {
+				releases = append(releases, run[axis]...)
+			}
+		}
+	}
+	return releases
+}
+
 // choice has one given version for each axis of a scenario that was given.
 type choice map[string]given
 
@@ -103,6 +115,8 @@ type lookup struct {
 	// variants are those that have the bug, or if none has it those that are known not to.
 	variants []string
 	sample   scenario.Versions
+	// inapplicable is set if the sample does not meet the scenario's needs.
+	inapplicable bool
 }
 
 // lookUp reads the known behaviour on one sample. It takes the scenario's needs on an axis that was not given as met.
@@ -135,7 +149,7 @@ func (t table) lookUp(c choice, sample scenario.Versions) lookup {
 	case by[""] == nil && !droppedOut && showsAbsence:
 		return lookup{state: Unaffected, variants: by[reports.Absent], sample: sample}
 	case by[""] == nil && unmet != "":
-		return lookup{state: Undecided, reason: "the scenario needs " + unmet + ", and says nothing of other versions", sample: sample}
+		return lookup{state: Undecided, reason: "the scenario needs " + unmet + ", and says nothing of other versions", sample: sample, inapplicable: by[reports.Absent] == nil}
 	}
 	return lookup{state: Undecided, reason: "nothing is known of " + t.describe(c), sample: sample}
 }
@@ -182,7 +196,7 @@ func (t table) assess(c choice) (Finding, lookup) {
 	}
 	first := lookups[0]
 	if !slices.ContainsFunc(lookups, func(r lookup) bool { return r.state != first.state }) {
-		return Finding{State: first.state, Reason: first.reason, Grounds: t.grounds(c, first)}, first
+		return Finding{State: first.state, Reason: first.reason, inapplicable: first.inapplicable, Grounds: t.grounds(c, first)}, first
 	}
 	finding := Finding{State: Undecided}
 	var reasons []string

@@ -33,12 +33,24 @@ func (a Answer) Text() string {
 		p.line("%s", note)
 	}
 	bugs := slices.DeleteFunc(slices.Clone(a.Bugs), func(bug Bug) bool { return bug.RequirementOnly })
-	if a.To == nil {
-		p.states(bugs)
+	others := len(a.Bugs) - len(bugs)
+	notFound := func(bug Bug) []string { return cmp.Or(bug.To, &bug.Finding).notFound }
+	inStack := groupBy(bugs, func(bug Bug) bool { return notFound(bug) == nil || bug.State == Affected })
+	if a.Decision == nil {
+		p.states(inStack[true])
 	} else {
-		p.changes(bugs)
+		p.decision(*a.Decision)
+		p.changes(inStack[true])
 	}
-	if others := len(a.Bugs) - len(bugs); others > 0 {
+	if left := inStack[false]; left != nil {
+		var programs []string
+		for _, bug := range left {
+			programs = append(programs, notFound(bug)...)
+		}
+		p.heading("Left out (%d): the bugs of %s, which were not found in the cluster.", len(left), strings.Join(slices.Compact(slices.Sorted(slices.Values(programs))), ", "))
+		p.line("If you run one of them in another way, give its version with --with.")
+	}
+	if others > 0 {
 		p.heading("Requirements that are not known to fail on any version, and so are no bugs: %d", others)
 	}
 	return p.String()
@@ -71,16 +83,49 @@ func (p *page) states(bugs []Bug) {
 	p.count("Not affected", by[Unaffected], func(bug Bug) string { return cmp.Or(bug.Reason, bug.Basis) })
 }
 
+// decision gives the blockers, the path, and the command that rehearses it.
+func (p *page) decision(d Decision) {
+	if len(d.Blockers) == 0 {
+		p.heading("Nothing that is known blocks this upgrade.")
+	} else {
+		p.heading("This upgrade is blocked (%d)", len(d.Blockers))
+	}
+	for _, blocker := range d.Blockers {
+		p.line("  %s", blocker)
+	}
+	if d.Unchecked != nil {
+		p.line("  Not checked: whether Kubernetes is supported by %s.", strings.Join(d.Unchecked, ", "))
+	}
+	if d.NoPath != "" {
+		p.heading("There is no path: %s.", d.NoPath)
+	} else if len(d.Path) > 0 {
+		p.heading("The path")
+	}
+	for i, hop := range d.Path {
+		p.line("  %d. %s %s to %s", i+1, hop.Axis, hop.From, hop.To)
+		for _, avoid := range hop.Avoid {
+			p.line("       avoid %s, for %s: %s", avoid.Releases, avoid.Scenario, avoid.Title)
+		}
+		if hop.Brings != nil {
+			p.line("       it has %s, and no release of that series is known to be better", strings.Join(hop.Brings, ", "))
+		}
+	}
+	if d.Rehearse != "" {
+		p.heading("To rehearse it, put your own files or folders, or a captured scenario, in place of MANIFESTS:")
+		p.line("  %s", d.Rehearse)
+	}
+}
+
 // changes lists the bugs by what the upgrade does about them.
 func (p *page) changes(bugs []Bug) {
 	by := groupBy(bugs, func(bug Bug) Change { return bug.Change })
-	if by[Fixes] == nil && by[Brings] == nil {
+	affectedAfter := groupBy(by[Unknown], func(bug Bug) bool { return bug.To.State == Affected })
+	if by[Fixes] == nil && by[Brings] == nil && affectedAfter[true] == nil {
 		p.heading("The upgrade is not known to fix or to bring any bug.")
 	}
 	p.details("The upgrade fixes", by[Fixes])
 	p.details("The upgrade brings", by[Brings])
 	p.details("Affected before and after", by[Keeps])
-	affectedAfter := groupBy(by[Unknown], func(bug Bug) bool { return bug.To.State == Affected })
 	p.details("Affected after the upgrade, and undecided before", affectedAfter[true])
 	p.undecided(affectedAfter[false], func(bug Bug) string {
 		if bug.Reason == bug.To.Reason {

@@ -148,3 +148,11 @@ func parseExclusion(format yamlfile.Entries[yamlfile.Texts], checkAxis func(stri
 	}
 	return exclusion, nil
 }
+
+// InStack reports whether someone who names all of their programs also runs another one, or an alternative to it.
+// Everyone has Kubernetes and kubectl, and whoever names a provider has Terraform.
+func InStack(catalog program.Catalog, named []string, axis string) bool {
+	return axis == program.Kubernetes || axis == program.Kubectl || slices.ContainsFunc(named, func(own string) bool {
+		return catalog.Place(own) == catalog.Place(axis) || catalog.Plays(own, program.Provider) && catalog.Plays(axis, program.CLI)
+	})
+}

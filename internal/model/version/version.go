@@ -83,6 +83,9 @@ func (v Version) Series() Version { return MustParse(fmt.Sprint(v.Major(), ".", 
 // Untagged reports whether v is a commit whose place among the releases is unknown.
 func (v Version) Untagged() bool { return untagged.MatchString(v.text) }
 
+// IsPreRelease reports whether v is a tagged pre-release, such as 1.1.0-beta.5.
+func (v Version) IsPreRelease() bool { return v.Exact() && v.first.Prerelease() != "" && !v.Untagged() }
+
 // Compare orders versions by semantic-version precedence.
 func Compare(a, b Version) int { return a.first.Compare(&b.first) }
 
