@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -11,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/publish/fanout"
@@ -50,6 +54,9 @@ func planCommand() *cobra.Command {
 			case "github":
 				return work.GitHubMatrix(os.Stdout)
 			case "job":
+				if err := addInputs(&work, p); err != nil {
+					return err
+				}
 				return work.IndexedJob(os.Stdout)
 			case "args":
 				_, err := fmt.Println(shellescape.QuoteCommand(work.Arguments))
@@ -59,6 +66,7 @@ func planCommand() *cobra.Command {
 		},
 	}
 	addSelectionFlags(command, &selection)
+	addAllFlag(command, &selection)
 	command.Flags().StringVar(&format, "format", "table", "table, json, github (a matrix for GitHub Actions), job (a Kubernetes Indexed Job) or args (the selection, pinned)")
 	command.Flags().IntVar(&work.Shards, "shards", 1, "the number of shards, for github and job")
 	command.Flags().StringVar(&work.Image, "image", "localhost/kuberepro:latest", "the image of the job, built from the Containerfile")
@@ -74,7 +82,7 @@ func noteCoverage(command *cobra.Command, p *plan.Plan) {
 	for _, cell := range p.Elsewhere {
 		covered[cell.Scenario] = true
 	}
-	if all := len(library.Names()); len(p.Selection.Scenarios) == 0 && len(covered) < all {
+	if all := len(library.Names()); len(p.Selection.Scenarios) == 0 && !p.Selection.All && len(covered) < all {
 		command.PrintErrf("This covers %d of the %d built-in scenarios. `kuberepro list` names them all, and `kuberepro affects` says which hit your versions.\n", len(covered), all)
 	}
 }
@@ -95,6 +103,39 @@ func runArguments(command *cobra.Command, p *plan.Plan, scenarios []string) []st
 		}
 	})
 	return arguments
+}
+
+// addInputs gives the pods of a Job the user's own scenarios, profile and recorded times, which its image lacks.
+func addInputs(work *fanout.Work, p *plan.Plan) error {
+	if len(p.Selection.Build) > 0 {
+		return errors.New("--build: a pod has no checkout; import the build with `kuberepro artifacts import`, make the image, and name the build with --with")
+	}
+	if named := len(p.Selection.Scenarios); named > 0 {
+		var names []string
+		for _, s := range p.Scenarios {
+			if slices.Contains(library.Names(), s.Folder()) {
+				names = append(names, s.Name)
+			} else {
+				names = append(names, work.AddFolder("scenarios/"+s.Name, s.Files()))
+			}
+		}
+		work.Arguments = append(names, work.Arguments[named:]...)
+	}
+	for i, argument := range work.Arguments {
+		flag, file, _ := strings.Cut(argument, "=")
+		name := "profile.yaml"
+		if flag == "--durations" {
+			name, file = "results.json", filepath.Join(strings.TrimSuffix(file, "results.json"), "results.json")
+		} else if flag != "--profile" || slices.Contains(profile.Names(), file) {
+			continue
+		}
+		content, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		work.Arguments[i] = flag + "=" + path.Join(work.AddFolder("", map[string][]byte{name: content}), name)
+	}
+	return nil
 }
 
 func printTable(p *plan.Plan) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
+	"github.com/kuberepro/kuberepro/internal/publish/conformance"
 	"github.com/kuberepro/kuberepro/internal/publish/page"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/machine"
@@ -31,6 +32,7 @@ Exit codes: 0 at least one verdict and no failure; 1 a verdict differs from the 
 behaviour; 2 wrong usage or input; 3 a cell could not tell; 130 interrupted.`,
 		Example: `  kuberepro run
   kuberepro run terraform-restart-policy --with provider-kubernetes=2.38.0,3.0.0
+  kuberepro run --all --with kubernetes=1.34.3 --with helm=4.2.0
   kuberepro run ./my-bug --with kubernetes=1.32,1.33
   kuberepro run ./my-bug --build my-operator=. --watch`,
 		RunE: func(command *cobra.Command, scenarios []string) error {
@@ -46,6 +48,7 @@ behaviour; 2 wrong usage or input; 3 a cell could not tell; 130 interrupted.`,
 		},
 	}
 	addSelectionFlags(command, &selection)
+	addAllFlag(command, &selection)
 	addRunFlags(command, &options)
 	command.Flags().BoolVar(&watching, "watch", false, "run again whenever a scenario or a checkout changes, until Ctrl-C")
 	return command
@@ -85,6 +88,9 @@ func runPlan(command *cobra.Command, p *plan.Plan, options run.Options, conclude
 	view.display.Close()
 
 	results := runner.Results()
+	if len(results.Requirements) > 0 {
+		fmt.Print(conformance.Of(results).Differences())
+	}
 	fmt.Printf("\n%s", results.Terminal(progress.Width(os.Stdout)))
 	if err == nil {
 		printPlaces(view.out, results)

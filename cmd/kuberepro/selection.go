@@ -23,6 +23,10 @@ func addSelectionFlags(command *cobra.Command, selection *plan.Selection) {
 	addMatrixFlags(command, selection)
 }
 
+func addAllFlag(command *cobra.Command, selection *plan.Selection) {
+	command.Flags().BoolVar(&selection.All, "all", false, "every built-in scenario that applies to the programs and versions given; the others are named")
+}
+
 func addMatrixFlags(command *cobra.Command, selection *plan.Selection) {
 	flags := command.Flags()
 	flags.IntVar(&selection.Repeat, "repeat", 1, "attempts at each cell; each is a cell of its own")

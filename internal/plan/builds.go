@@ -75,7 +75,7 @@ func (p *planner) deriveDefinition(ctx context.Context, axis string) (definition
 // addBuilds adds each build to the named versions. It refuses one that no scenario uses, since its user would take the verdicts for that build's.
 func (p *planner) addBuilds(named axes) error {
 	var used []string
-	for _, s := range p.scenarios {
+	for _, s := range p.Scenarios {
 		used = append(used, s.Fillers()...)
 	}
 	for _, one := range p.builds {

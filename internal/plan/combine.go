@@ -17,7 +17,7 @@ const maxCells = 100_000
 // checkSize refuses a selection of over maxCells, or one that leaves an axis of a scenario with no version.
 func (p *planner) checkSize(chosen axes) error {
 	total := 0.0
-	for _, s := range p.scenarios {
+	for _, s := range p.Scenarios {
 		var lengths []int
 		for _, axis := range s.Axes() {
 			lengths = append(lengths, len(chosen.choicesFor(s, axis)))

@@ -20,12 +20,12 @@ func (p *planner) selectRequirements() error {
 		return err
 	}
 	others = slices.DeleteFunc(others, func(s *scenario.Scenario) bool {
-		return s.Group == "" || slices.ContainsFunc(p.scenarios, func(own *scenario.Scenario) bool { return own.Name == s.Name })
+		return s.Group == "" || slices.ContainsFunc(p.Scenarios, func(own *scenario.Scenario) bool { return own.Name == s.Name })
 	})
-	p.scenarios = slices.DeleteFunc(p.scenarios, func(s *scenario.Scenario) bool { return s.Group == "" && len(p.Selection.Scenarios) == 0 })
+	p.Scenarios = slices.DeleteFunc(p.Scenarios, func(s *scenario.Scenario) bool { return s.Group == "" && len(p.Selection.Scenarios) == 0 })
 	groupOf := func(s *scenario.Scenario) string { return cmp.Or(s.Group, s.Name) }
 	var groups []string
-	for _, s := range slices.Concat(p.scenarios, others) {
+	for _, s := range slices.Concat(p.Scenarios, others) {
 		groups = append(groups, groupOf(s))
 		for _, variant := range s.Variants() {
 			if s.IsRequirement(variant) && (s.Listed(variant, p.Backend.Info().Name, conformanceProfile) || slices.Contains(p.Selection.Variants, variant)) {
@@ -38,7 +38,7 @@ func (p *planner) selectRequirements() error {
 			return suggest.Unknown("group", name, groups)
 		}
 	}
-	p.scenarios = slices.DeleteFunc(p.scenarios, func(s *scenario.Scenario) bool {
+	p.Scenarios = slices.DeleteFunc(p.Scenarios, func(s *scenario.Scenario) bool {
 		return len(p.Selection.Groups) > 0 && !slices.Contains(p.Selection.Groups, groupOf(s))
 	})
 	return nil
@@ -53,5 +53,5 @@ func (p *planner) lists(s *scenario.Scenario, variant string) bool {
 		return p.Selection.includes(variant)
 	}
 	backend := p.Backend.Info().Name
-	return s.Listed(variant, backend, p.Profile) && (len(p.Selection.Scenarios) > 0 || s.ListedWhole(backend, p.Profile))
+	return s.Listed(variant, backend, p.Profile) && (len(p.Selection.Scenarios) > 0 || p.Selection.All || s.ListedWhole(backend, p.Profile))
 }

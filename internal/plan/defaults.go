@@ -27,7 +27,7 @@ func (c choice) standIn() string {
 	return fmt.Sprintf("%s in place of %s, which %s", c, c.replaces.release, c.replaces.why)
 }
 
-// takesDefault reports whether the versions are kuberepro's choice, and so may be replaced. A named profile's never are.
+// takesDefault reports whether the versions are kuberepro's choice, and so may be replaced.
 func (p *planner) takesDefault() bool { return p.Selection.Profile == "" && !p.Existing() }
 
 // defaultProfile chooses the profile reported if it can be had without compiling, and otherwise packages.
@@ -71,6 +71,22 @@ func (p *planner) obtainable(ctx context.Context, name string, named axes, mayCo
 	}
 	asking.Wait()
 	return versions, lacking
+}
+
+// replaceGonePreReleases replaces each pre-release of a named built-in profile that is gone, since projects delete those in time.
+func (p *planner) replaceGonePreReleases(ctx context.Context, chosen axes) {
+	if !slices.Contains(profile.Names(), p.Selection.Profile) || chosen[program.Kubernetes] == nil {
+		return
+	}
+	for axis, choices := range chosen {
+		_, installed := p.inventory.Programs[axis]
+		for i, c := range choices {
+			if !installed && !c.named && c.Version.IsPreRelease() {
+				// One that cannot be replaced shows in the matrix, as unavailable.
+				_ = p.replaceGone(ctx, choices[i:i+1], chosen[program.Kubernetes][0].Version, true)
+			}
+		}
+	}
 }
 
 // replaceGone replaces each release of one axis that no source offers any more. It stops at the first that it cannot replace.

@@ -16,7 +16,7 @@ import (
 // expand returns groups of cells that must run together: a control and the variants that share it.
 func (p *planner) expand(chosen axes) ([][]*Cell, error) {
 	var all [][]*Cell
-	for _, s := range p.scenarios {
+	for _, s := range p.Scenarios {
 		for _, combination := range p.combinations(s, chosen) {
 			for attempt := 1; attempt <= max(1, p.Selection.Repeat); attempt++ {
 				groups, err := p.groups(s, combination, attempt)
@@ -86,20 +86,47 @@ func (p *planner) addScript(cell *Cell, versions scenario.Versions, controls map
 	if err != nil {
 		return err
 	}
-	if cell.Skip = p.outOfReach(own, control); cell.Skip != "" {
+	checked := p.check(cell, s.Subfolder(cell.Variant, versions), own, control)
+	if cell.Skip = checked.skip; cell.Skip != "" {
 		return nil
 	}
-	cell.TriggerProblems = lint.TriggerProblems(s, cell.Variant, own, control)
+	cell.TriggerProblems = checked.triggerProblems
 	if err := p.setScript(cell, own, buildOwn); err != nil || control == nil {
 		return err
 	}
-	fingerprint := control.Fingerprint()
+	fingerprint := checked.controlFingerprint
 	if controls[fingerprint] == nil {
 		controls[fingerprint] = p.newCell(s, reports.ControlVariant, "control-of-"+cell.Variant, cell.choices, cell.Attempt)
 		err = p.setScript(controls[fingerprint], control, buildControl)
 	}
 	cell.ControlCell, cell.Control = controls[fingerprint], controls[fingerprint].ID
 	return err
+}
+
+// scriptChecks is what follows from the scripts of a variant and its control, whatever the versions.
+type scriptChecks struct {
+	skip, controlFingerprint string
+	triggerProblems          []error
+}
+
+// check examines each pair of scripts once. Versions change a script only by choosing its subfolder and its steps.
+func (p *planner) check(cell *Cell, subfolder string, own, control *scenario.Script) scriptChecks {
+	key := fmt.Appendln(nil, cell.Scenario, cell.Variant, subfolder)
+	for _, script := range []*scenario.Script{own, cmp.Or(control, own)} {
+		for _, step := range script.Steps {
+			key = fmt.Appendln(key, step.Index)
+		}
+		key = fmt.Appendln(key, len(script.Tests), "tests")
+	}
+	checked, seen := p.checked[string(key)]
+	if !seen {
+		checked = scriptChecks{skip: p.outOfReach(own, control), triggerProblems: lint.TriggerProblems(cell.Source, cell.Variant, own, control)}
+		if control != nil {
+			checked.controlFingerprint = control.Fingerprint()
+		}
+		p.checked[string(key)] = checked
+	}
+	return checked
 }
 
 // outOfReach says why the backend cannot take the steps of a script or of its control, which may be nil.

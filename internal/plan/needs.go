@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
+	"github.com/kuberepro/kuberepro/internal/model/profile"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 )
@@ -26,6 +28,8 @@ type Need struct {
 	AsImage bool
 	// Earlier is set for a release from which the cell upgrades.
 	Earlier bool
+	// Via is set for a release that the cell upgrades to on the way. Several of one program come in their order.
+	Via bool
 	// Optional keeps its lack out of the exit code.
 	Optional bool
 	// Checkout is set for a version that is built from one.
@@ -85,7 +89,7 @@ func (p *planner) addNeeds(cell *Cell) {
 }
 
 // addNeed adds a program, and the add-ons of the same release if the cell installs any.
-func (p *planner) addNeed(cell *Cell, need Need) {
+func (p *Plan) addNeed(cell *Cell, need Need) {
 	cell.Needs = append(cell.Needs, need)
 	if need.Unresolved == nil && len(cell.Script.Install[need.Program.Name].AddOns) > 0 {
 		need.Program = need.Program.AddOns
@@ -96,4 +100,25 @@ func (p *planner) addNeed(cell *Cell, need Need) {
 		need.Optional = len(p.Selection.Variants) == 0
 		cell.Needs = append(cell.Needs, need)
 	}
+}
+
+// AddUpgrade has a cell obtain a release to which its guest will upgrade. Of a series or a range it takes the newest.
+func (p *Plan) AddUpgrade(ctx context.Context, cell *Cell, axis, text string) (version.Version, error) {
+	wanted, err := profile.ParseChoice(text)
+	releases := []version.Version{wanted.Version}
+	if err == nil && !wanted.Version.Exact() {
+		releases, err = p.choose(ctx, axis, wanted.Version, wanted.Label(), wanted.Pick)
+	}
+	if err != nil {
+		return version.Version{}, err
+	}
+	release := releases[len(releases)-1]
+	p.addVia(cell, axis, release.String())
+	return release, nil
+}
+
+func (p *Plan) addVia(cell *Cell, axis, release string) {
+	need := AnyOf(cell.Script.Programs[axis], release)
+	need.Via = true
+	p.addNeed(cell, need)
 }

@@ -21,6 +21,8 @@ type Plan struct {
 	Environment
 	Selection Selection
 	Profile   string
+	// Scenarios are those that were selected.
+	Scenarios []*scenario.Scenario
 	// Cells has each control before its variants.
 	Cells []*Cell
 	// Elsewhere holds the cells of the other shards.

@@ -18,11 +18,13 @@ import (
 // planner holds what is needed only while a plan is made.
 type planner struct {
 	*Plan
-	scenarios []*scenario.Scenario
 	// pinned holds the commits that a profile names, as choice.String gives them.
 	pinned     map[string]bool
 	exclusions []profile.Exclusion
-	builds     []build
+	// profileAxes are those that the selected profile names itself.
+	profileAxes []string
+	builds      []build
+	checked     map[string]scriptChecks
 	// nodeImages caches the releases of Kubernetes that have a node image.
 	nodeImages once.Map[[]string]
 }
@@ -65,7 +67,7 @@ func Bare(ctx context.Context, selection Selection, name, title string, definiti
 
 // create loads the scenarios, chooses the backend and the versions, expands them to cells, and keeps this shard's.
 func create(ctx context.Context, selection Selection, load func(library.Loader) ([]*scenario.Scenario, error)) (*Plan, error) {
-	p := &planner{Plan: &Plan{Selection: selection}, pinned: map[string]bool{}}
+	p := &planner{Plan: &Plan{Selection: selection}, pinned: map[string]bool{}, checked: map[string]scriptChecks{}}
 	loader, err := p.openBuilds(ctx)
 	if err != nil {
 		return nil, err
@@ -88,6 +90,9 @@ func create(ctx context.Context, selection Selection, load func(library.Loader) 
 	if err != nil {
 		return nil, err
 	}
+	if selection.All {
+		groups = p.dropSkippedScenarios(groups)
+	}
 	return p.Plan, p.takeShard(groups)
 }
 
@@ -96,10 +101,10 @@ func (p *planner) selectScenarios(loaded []*scenario.Scenario) (err error) {
 	if err := p.Selection.check(loaded); err != nil {
 		return err
 	}
-	p.scenarios = slices.DeleteFunc(loaded, func(s *scenario.Scenario) bool { return !slices.ContainsFunc(s.Variants(), p.Selection.includes) })
+	p.Scenarios = slices.DeleteFunc(loaded, func(s *scenario.Scenario) bool { return !slices.ContainsFunc(s.Variants(), p.Selection.includes) })
 	// A test keeps the built-in scenarios free of warnings.
 	if len(p.Selection.Scenarios) > 0 {
-		for _, s := range p.scenarios {
+		for _, s := range p.Scenarios {
 			for _, warning := range lint.Warnings(s) {
 				p.note(warning + " (warning)")
 			}
@@ -110,11 +115,11 @@ func (p *planner) selectScenarios(loaded []*scenario.Scenario) (err error) {
 			return err
 		}
 	}
-	p.catalog, err = catalogOf(p.scenarios)
+	p.catalog, err = catalogOf(p.Scenarios)
 	return err
 }
 
 // uses reports whether a selected scenario can run on a program.
 func (p *planner) uses(axis string) bool {
-	return slices.ContainsFunc(p.scenarios, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) })
+	return slices.ContainsFunc(p.Scenarios, func(s *scenario.Scenario) bool { return slices.Contains(s.Fillers(), axis) })
 }

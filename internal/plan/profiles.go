@@ -45,7 +45,11 @@ func (p *planner) chooseVersions(ctx context.Context) (axes, error) {
 	if err := p.takeInstalled(ctx, chosen, named); err != nil {
 		return nil, err
 	}
+	if p.Selection.All {
+		p.keepScenariosOfStack(named, chosen)
+	}
 	maps.DeleteFunc(chosen, func(axis string, _ []choice) bool { return !p.uses(axis) })
+	p.replaceGonePreReleases(ctx, chosen)
 	for _, axis := range slices.Sorted(maps.Keys(named)) {
 		if !p.uses(axis) {
 			p.note("No selected scenario needs " + axis + ", so its versions are not used.")
@@ -67,6 +71,7 @@ func (p *planner) applyProfile(chosen axes, name string) error {
 		return slices.Contains(profile.Names(), name) && program.BuiltIn().Plays(axis, program.Tool) && !p.catalog[axis].BuiltIn
 	})
 	p.override(chosen, versions)
+	p.profileAxes = slices.Collect(maps.Keys(versions))
 	for _, c := range slices.Concat(slices.Collect(maps.Values(chosen))...) {
 		// A module lists its releases, and no commits. Only a profile can vouch for one of those.
 		p.pinned[c.String()] = c.Range == nil && c.Version.Untagged()
@@ -87,7 +92,7 @@ func followKubernetes(choices []choice) []choice {
 // noteUnknownExclusions names the excluded scenarios that do not exist. That is no error, since a profile may serve other runs.
 func (p *planner) noteUnknownExclusions() {
 	known := library.Names()
-	for _, s := range p.scenarios {
+	for _, s := range p.Scenarios {
 		known = append(known, s.Name)
 	}
 	for _, exclusion := range p.exclusions {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,8 @@ import (
 type Selection struct {
 	// Scenarios are names of built-in scenarios, or folders.
 	Scenarios []string
+	// All takes every built-in scenario that applies to the programs which With, Build, Profile or the cluster give.
+	All bool
 	// Variants keeps only these variants.
 	Variants []string
 	// Profile is a built-in profile or a file.
@@ -56,6 +59,9 @@ func (s Selection) includes(variant string) bool {
 func (s Selection) check(loaded []*scenario.Scenario) error {
 	if s.Repeat < 0 {
 		return fmt.Errorf("--repeat is %d; give 1 or more", s.Repeat)
+	}
+	if s.All && len(s.Scenarios) > 0 {
+		return errors.New("--all takes every built-in scenario that applies; drop it, or the names of scenarios")
 	}
 	var known []string
 	for _, one := range loaded {

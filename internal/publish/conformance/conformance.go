@@ -136,6 +136,49 @@ func (r Report) Text() string {
 	return printable.Text(text)
 }
 
+// Differences says which requirements are met on some stacks and not on others, or that none is. It is "" where there is only one stack.
+func (r Report) Differences() string {
+	var differ, undecided []string
+	compared := 0
+	for i, group := range r.Groups {
+		stacks := slices.DeleteFunc(slices.Clone(r.Groups), func(other Group) bool { return other.Name != group.Name })
+		if len(stacks) < 2 || slices.IndexFunc(r.Groups, func(other Group) bool { return other.Name == group.Name }) < i {
+			continue
+		}
+		for j, answer := range group.Requirements {
+			on := map[string][]string{}
+			for _, stack := range stacks {
+				on[stack.Requirements[j].Result] = append(on[stack.Requirements[j].Result], distinguish(stack, stacks))
+			}
+			switch name := answer.Scenario + "/" + answer.Variant; {
+			case on[Passed] != nil && on[Failed] != nil:
+				differ = append(differ, fmt.Sprintf("  %s passed on %s, and failed on %s\n", name, strings.Join(on[Passed], "; "), strings.Join(on[Failed], "; ")))
+			case on[Partial] != nil:
+				undecided = append(undecided, name)
+			default:
+				compared++
+			}
+		}
+	}
+	var text string
+	if differ != nil {
+		text = fmt.Sprintf("\nThe stacks differ in %d of %d requirements:\n%s", len(differ), len(differ)+compared, strings.Join(differ, ""))
+	} else if compared > 0 {
+		text = fmt.Sprintf("\nNothing differs between the stacks, in the %d requirements that have a verdict on each.\n", compared)
+	}
+	if undecided != nil {
+		text = cmp.Or(text, "\n") + "Not compared, for lack of a verdict on some stack: " + strings.Join(undecided, ", ") + ".\n"
+	}
+	return printable.Text(text)
+}
+
+// distinguish names the versions of one stack that some of the others do not share.
+func distinguish(one Group, all []Group) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(one.Stack), func(label string) bool {
+		return !slices.ContainsFunc(all, func(other Group) bool { return !slices.Contains(other.Stack, label) })
+	}), ", ")
+}
+
 // Write writes conformance.json and badge.svg.
 func (r Report) Write(dir string) error {
 	encoded, err := json.MarshalIndent(r, "", "  ")

@@ -1,12 +1,16 @@
 package fanout
 
 import (
+	"bytes"
+	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -45,5 +49,30 @@ func TestWorkThatAnEngineCannotRunIsRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestAPodGetsTheUsersFilesAndALimitToSizeItselfBy(t *testing.T) {
+	work, files := Work{Backend: "embedded", Shards: 1}, map[string][]byte{"scenario.yaml": []byte("a: {{b}}\n"), "chart/x: y.bin": {0xff, 0}, "empty": {}}
+	var out strings.Builder
+	if dir := work.AddFolder("scenarios/mine", files); dir != "/input/scenarios/mine" || work.IndexedJob(&out) != nil {
+		t.Fatal(dir)
+	}
+	var input corev1.ConfigMap
+	var job batchv1.Job
+	first, second, _ := strings.Cut(out.String(), "\n---\n")
+	if err := errors.Join(yaml.UnmarshalStrict([]byte(first), &input), yaml.UnmarshalStrict([]byte(second), &job)); err != nil {
+		t.Fatal(err)
+	}
+	pod, mounted := job.Spec.Template.Spec, map[string][]byte{}
+	for _, item := range pod.Volumes[0].ConfigMap.Items {
+		mounted[strings.TrimPrefix(item.Path, "scenarios/mine/")] = input.BinaryData[item.Key]
+	}
+	if !maps.EqualFunc(mounted, files, bytes.Equal) || pod.Containers[0].VolumeMounts[0].MountPath != "/input" || pod.Containers[0].Resources.Limits.Memory().IsZero() {
+		t.Error(&out)
+	}
+	work.AddFolder("big", map[string][]byte{"file": make([]byte, maxInputBytes)})
+	if err := work.IndexedJob(io.Discard); err == nil || !strings.Contains(err.Error(), "a ConfigMap holds 1024") {
+		t.Errorf("got %v", err)
 	}
 }

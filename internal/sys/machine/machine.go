@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -58,12 +59,34 @@ func Isolated() bool {
 	return ownErr == nil && parentErr == nil && own != parent
 }
 
-// FreeMemory is what new processes can take without swapping, or the largest number where that is not known.
+// FreeMemory is what new processes can take without swapping or passing a container's limit, or the largest number where that is not known.
 func FreeMemory() uint64 {
+	free := cgroupMemoryLimit(os.DirFS("/"))
 	if system, err := procfs.NewDefaultFS(); err == nil {
 		if memory, err := system.Meminfo(); err == nil && memory.MemAvailableBytes != nil {
-			return *memory.MemAvailableBytes
+			free = min(free, *memory.MemAvailableBytes)
 		}
 	}
-	return math.MaxUint64
+	return free
+}
+
+// cgroupMemoryLimit returns the lowest limit of this process's cgroup and its parents, in version 1 or 2 of cgroups.
+func cgroupMemoryLimit(root fs.FS) uint64 {
+	lowest := uint64(math.MaxUint64)
+	cgroups, _ := fs.ReadFile(root, "proc/self/cgroup") // Only Linux has it.
+	for line := range strings.Lines(string(cgroups)) {
+		_, line, _ = strings.Cut(strings.TrimSpace(line), ":")
+		controller, cgroup, _ := strings.Cut(line, ":")
+		file := map[string]string{"": "memory.max", "memory": "memory.limit_in_bytes"}[controller]
+		for dir := path.Join("/", cgroup); file != ""; dir = path.Dir(dir) {
+			content, _ := fs.ReadFile(root, path.Join("sys/fs/cgroup", controller, dir, file)) // A container sees only some levels.
+			if limit, err := strconv.ParseUint(strings.TrimSpace(string(content)), 10, 64); err == nil {
+				lowest = min(lowest, limit)
+			}
+			if dir == "/" {
+				break
+			}
+		}
+	}
+	return lowest
 }

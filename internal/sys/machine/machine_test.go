@@ -1,10 +1,12 @@
 package machine
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"testing"
+	"testing/fstest"
 )
 
 func TestRoomIsMeasuredWhereAFolderWouldBeMade(t *testing.T) {
@@ -32,5 +34,22 @@ func TestRoomIsMeasuredWhereAFolderWouldBeMade(t *testing.T) {
 	}
 	if names, _ := filepath.Glob("*"); len(names) != 1 {
 		t.Errorf("the folder now holds %v", names)
+	}
+}
+
+func TestTheLowestMemoryLimitOfACgroupAndItsParentsCounts(t *testing.T) {
+	for want, files := range map[uint64]map[string]string{
+		math.MaxUint64: {"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"},
+		2048:           {"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "2048\n"},
+		100:            {"proc/self/cgroup": "0::/pod/app\n", "sys/fs/cgroup/pod/memory.max": "100\n", "sys/fs/cgroup/pod/app/memory.max": "200\n"},
+		300:            {"proc/self/cgroup": "5:cpu:/pod\n4:memory:/pod\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "300\n"},
+	} {
+		root := fstest.MapFS{}
+		for name, content := range files {
+			root[name] = &fstest.MapFile{Data: []byte(content)}
+		}
+		if got := cgroupMemoryLimit(root); got != want {
+			t.Errorf("%v gave %d; want %d", files, got, want)
+		}
 	}
 }
