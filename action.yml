@@ -22,18 +22,27 @@ inputs:
       Otherwise only an operator whose definition has a process runs on the embedded backend.
     default: leave
   artifact-name:
-    description: The name under which the redacted reports and bundles are uploaded
-    default: kuberepro
+    description: The name under which the redacted reports and bundles are uploaded. The default differs in each use.
+    default: ""
+outputs:
+  exit-code:
+    description: 0 if all went as expected, 1 for an unexpected verdict, 2 for wrong input, and 3 if a cell could not tell
+    value: ${{ steps.gate.outputs.exit-code }}
+  reports:
+    description: The folder with the redacted results.json, junit.xml, matrix.md and index.html, and the bundles
+    value: ${{ steps.gate.outputs.reports }}
+  artifact-name:
+    description: The name under which that folder was uploaded
+    value: ${{ steps.gate.outputs.artifact-name }}
+  binary:
+    description: The path of kuberepro, for later steps
+    value: ${{ runner.temp }}/${{ steps.keys.outputs.binary }}/kuberepro
 runs:
   using: composite
   steps:
   - if: ${{ inputs.user-namespaces == 'allow' }}
     shell: bash
     run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
-  - uses: actions/setup-go@v7
-    with:
-      go-version-file: ${{ github.action_path }}/go.mod
-      cache: false
   # hashFiles cannot see the action's own files, which lie outside the workspace.
   - id: keys
     shell: bash
@@ -45,15 +54,18 @@ runs:
   - id: binary
     uses: actions/cache/restore@v6
     with:
-      path: ${{ runner.temp }}/kuberepro-binary
+      path: ${{ runner.temp }}/${{ steps.keys.outputs.binary }}
       key: ${{ steps.keys.outputs.binary }}
   - if: ${{ steps.binary.outputs.cache-hit != 'true' }}
     shell: bash
-    run: make -C "$GITHUB_ACTION_PATH" build && cp "$GITHUB_ACTION_PATH/bin/kuberepro" "$RUNNER_TEMP/kuberepro-binary"
+    run: '"$GITHUB_ACTION_PATH/hack/install-from-ref" "$REF" "$DIR"'
+    env:
+      REF: ${{ github.action_ref }}
+      DIR: ${{ runner.temp }}/${{ steps.keys.outputs.binary }}
   - if: ${{ steps.binary.outputs.cache-hit != 'true' }}
     uses: actions/cache/save@v6
     with:
-      path: ${{ runner.temp }}/kuberepro-binary
+      path: ${{ runner.temp }}/${{ steps.keys.outputs.binary }}
       key: ${{ steps.keys.outputs.binary }}
 
   - id: programs
@@ -62,9 +74,12 @@ runs:
       path: ~/.cache/kuberepro/fetched
       key: ${{ steps.keys.outputs.selection }}
       restore-keys: ${{ steps.keys.outputs.selection }}
-  - shell: bash
-    run: KUBEREPRO="$RUNNER_TEMP/kuberepro-binary" "$GITHUB_ACTION_PATH/hack/gate" "$RUNNER_TEMP/kuberepro"
+  - id: gate
+    shell: bash
+    run: '"$GITHUB_ACTION_PATH/hack/gate" "$(mktemp -d "$RUNNER_TEMP/kuberepro-XXXXXXXX")"'
     env:
+      KUBEREPRO: ${{ runner.temp }}/${{ steps.keys.outputs.binary }}/kuberepro
+      ARTIFACT_NAME: ${{ inputs.artifact-name }}
       SCENARIOS: ${{ inputs.scenarios }}
       COMMAND: ${{ inputs.command }}
       ARGS: ${{ inputs.args }}
@@ -82,8 +97,8 @@ runs:
       path: ~/.cache/kuberepro/fetched
       key: ${{ steps.after.outputs.programs }}
 
-  - if: ${{ !cancelled() }}
+  - if: ${{ !cancelled() && steps.gate.outputs.reports != '' }}
     uses: actions/upload-artifact@v7
     with:
-      name: ${{ inputs.artifact-name }}
-      path: ${{ runner.temp }}/kuberepro/reports
+      name: ${{ steps.gate.outputs.artifact-name }}
+      path: ${{ steps.gate.outputs.reports }}

@@ -77,7 +77,7 @@ func TestNightlyPassesEachArgumentWhole(t *testing.T) {
 		gomega.ContainSubstring("<plan><my bug><--backend=embedded><--format=args>"),
 		gomega.ContainSubstring("<run><my bug><--backend=embedded><--shard=1/1>"),
 		gomega.ContainSubstring("<--plan="+night+"/plan/embedded.plan><--plan="+night+"/plan/kind.plan>"),
-		gomega.ContainSubstring("<plan><my bug><--durations="+night+"/plan>"),
+		gomega.ContainSubstring("<plan><my bug><--durations="+night+"/plan><--backend=embedded><--format=json>"),
 		gomega.Not(gomega.ContainSubstring("<>")),
 	))
 }
@@ -170,4 +170,80 @@ func TestACacheKeyChangesOnlyWithWhatItStandsFor(t *testing.T) {
 	g.Expect(keys()["binary"]).To(gomega.Equal(first["binary"]))
 	write(t, filepath.Join(action, "scenarios", "a bug", "scenario.yaml"), "new")
 	g.Expect(keys()["binary"]).NotTo(gomega.Equal(first["binary"]))
+}
+
+func git(t *testing.T, args ...string) {
+	t.Helper()
+	if output, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput(); err != nil {
+		t.Fatalf("git %v: %v\n%s", args, err, output)
+	}
+}
+
+func TestTheHistoryLivesOnABranchAndNeverBeginsAnew(t *testing.T) {
+	g, origin := gomega.NewWithT(t), t.TempDir()
+	nightly, _ := filepath.Abs("nightly")
+	git(t, "init", "--bare", origin)
+	t.Setenv("HISTORY_BRANCH", "kuberepro-history")
+	newRunner := func(origin string) (state string) {
+		t.Chdir(t.TempDir())
+		git(t, "init")
+		git(t, "remote", "add", "origin", "file://"+origin)
+		t.Setenv("NIGHT", t.TempDir())
+		return filepath.Join(os.Getenv("NIGHT"), "state")
+	}
+	history := ""
+	for _, line := range []string{"first\n", "second\n", "third\n"} {
+		state := newRunner(origin)
+		run(t, nightly, "restore")
+		restored, _ := os.ReadFile(filepath.Join(state, "history.jsonl"))
+		g.Expect(string(restored)).To(gomega.Equal(history))
+		history += line
+		write(t, filepath.Join(state, "history.jsonl"), history)
+		write(t, filepath.Join(state, "results.json"), "{}")
+		run(t, nightly, "save")
+	}
+	newRunner(filepath.Join(origin, "gone"))
+	g.Expect(exec.CommandContext(t.Context(), nightly, "restore").Run()).NotTo(gomega.Succeed())
+}
+
+func TestEachUseOfTheGateHasItsOwnOutputs(t *testing.T) {
+	g := gomega.NewWithT(t)
+	t.Setenv("KUBEREPRO", "kuberepro")
+	fake(t, "kuberepro", `[ "$1" != run ] || exit "$CODE"`)
+	for code, want := range map[string]string{
+		"0": "reports=DIR/reports\nartifact-name=use-0\nexit-code=0\n", "1": "reports=DIR/reports\nartifact-name=use-1\nexit-code=1\n", "2": "exit-code=2\n",
+	} {
+		dir := filepath.Join(t.TempDir(), "use-"+code)
+		write(t, filepath.Join(dir, "reports", "matrix.md"), "")
+		t.Setenv("CODE", code)
+		t.Setenv("GITHUB_OUTPUT", filepath.Join(dir, "output"))
+		g.Expect(exec.CommandContext(t.Context(), "./gate", dir).Run() == nil).To(gomega.Equal(code == "0"))
+		g.Expect(read(t, filepath.Join(dir, "output"))).To(gomega.Equal(strings.ReplaceAll(want, "DIR", dir)))
+	}
+}
+
+func TestAReleaseIsInstalledOnlyIfItMatchesItsChecksumAndIsBuiltOnlyIfThereIsNone(t *testing.T) {
+	g, releases := gomega.NewWithT(t), t.TempDir()
+	// This Go "builds" by writing its toolchain setting to the file after -o.
+	fake(t, "go", `while [ "$1" != -o ]; do shift; done; echo "built with $GOTOOLCHAIN" >"$2"`)
+	t.Setenv("KUBEREPRO_RELEASES", "file://"+releases)
+	t.Setenv("GOTOOLCHAIN", "released")
+	t.Chdir("..")
+	run(t, "hack/dist", filepath.Join(releases, "download", "v1.2.3"))
+	t.Setenv("GOTOOLCHAIN", "local")
+	for ref, want := range map[string]string{"refs/tags/v1.2.3": "released", "v1.2.3": "released", "v1.2.4": "auto", "main": "auto"} {
+		dir := t.TempDir()
+		run(t, "hack/install-from-ref", ref, dir)
+		g.Expect(read(t, filepath.Join(dir, "kuberepro"))).To(gomega.Equal("built with "+want+"\n"), ref)
+	}
+
+	archives, _ := filepath.Glob(filepath.Join(releases, "download", "v1.2.3", "*.tar.gz"))
+	for _, archive := range archives {
+		write(t, archive, read(t, archive)+"changed")
+	}
+	dir := t.TempDir()
+	output, err := exec.CommandContext(t.Context(), "hack/install-from-ref", "v1.2.3", dir).CombinedOutput()
+	g.Expect(err).To(gomega.HaveOccurred())
+	g.Expect(string(output)).To(gomega.ContainSubstring("does not match its checksum"))
+	g.Expect(filepath.Join(dir, "kuberepro")).NotTo(gomega.BeAnExistingFile())
 }

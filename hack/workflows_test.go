@@ -12,6 +12,7 @@ import (
 
 const (
 	nightlyFile     = "../.github/workflows/nightly.yml"
+	matrixFile      = "../.github/workflows/matrix.yml"
 	pullRequestFile = "../.github/workflows/pull-request.yml"
 	actionFile      = "../action.yml"
 )
@@ -58,7 +59,7 @@ func TestNoActionRunsOnNode20(t *testing.T) {
 		"checkout": 5, "setup-go": 6, "cache": 5, "cache/restore": 5, "cache/save": 5,
 		"upload-artifact": 6, "download-artifact": 7, "upload-pages-artifact": 5, "deploy-pages": 5,
 	}
-	for _, step := range slices.Concat(stepsOf(t, nightlyFile, ""), stepsOf(t, pullRequestFile, ""), stepsOf(t, actionFile, "")) {
+	for _, step := range slices.Concat(stepsOf(t, nightlyFile, ""), stepsOf(t, matrixFile, ""), stepsOf(t, pullRequestFile, ""), stepsOf(t, actionFile, "")) {
 		name, tag, _ := strings.Cut(strings.TrimPrefix(step.Uses, "actions/"), "@v")
 		if major, err := strconv.Atoi(tag); err == nil && major < firstOnNode24[name] {
 			t.Errorf("%s runs on Node 20", step.Uses)
@@ -71,17 +72,23 @@ func TestThePullRequestAsksForNoSandbox(t *testing.T) {
 }
 
 func TestEachShardHasItsOwnCache(t *testing.T) {
-	gomega.NewWithT(t).Expect(stepWith(t, nightlyFile, "shard", "actions/cache").With["key"]).To(gomega.ContainSubstring("matrix.name"))
+	gomega.NewWithT(t).Expect(stepWith(t, matrixFile, "shard", "actions/cache").With["key"]).To(gomega.ContainSubstring("matrix.name"))
 }
 
 func TestEachAttemptPublishesItsOwnPage(t *testing.T) {
 	g := gomega.NewWithT(t)
-	g.Expect(stepWith(t, nightlyFile, "merge", "upload-pages-artifact").With["name"]).To(gomega.Equal("page-${{ github.run_attempt }}"))
-	g.Expect(stepWith(t, nightlyFile, "publish", "deploy-pages").With["artifact_name"]).To(gomega.Equal("page-${{ needs.merge.outputs.attempt }}"))
+	g.Expect(stepWith(t, matrixFile, "merge", "upload-pages-artifact").With["name"]).To(gomega.Equal("page-${{ github.run_attempt }}"))
+	g.Expect(stepWith(t, matrixFile, "publish", "deploy-pages").With["artifact_name"]).To(gomega.Equal("page-${{ needs.merge.outputs.attempt }}"))
 }
 
 func TestTheActionReusesItsCaches(t *testing.T) {
 	g := gomega.NewWithT(t)
 	g.Expect(read(t, actionFile)).NotTo(gomega.ContainSubstring("github.run_id"))
-	g.Expect(stepWith(t, actionFile, "", "make -C").If).To(gomega.ContainSubstring("cache-hit != 'true'"))
+	g.Expect(stepWith(t, actionFile, "", "install-from-ref").If).To(gomega.ContainSubstring("cache-hit != 'true'"))
+}
+
+// setup-go would replace the caller's Go, and forbid it to fetch a newer one, for the rest of the job.
+func TestTheActionLeavesTheCallersGoAlone(t *testing.T) {
+	gomega.NewWithT(t).Expect(read(t, actionFile)).NotTo(gomega.Or(
+		gomega.ContainSubstring("setup-go"), gomega.ContainSubstring("GITHUB_PATH"), gomega.ContainSubstring("GITHUB_ENV")))
 }

@@ -12,6 +12,10 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: true
 
+# The runners have conda, which would otherwise come before the projects' own downloads.
+env:
+  KUBEREPRO_SOURCES: upstream,gomod
+
 jobs:
   test:
     runs-on: ubuntu-latest
