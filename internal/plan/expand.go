@@ -87,7 +87,7 @@ func (p *planner) addScript(cell *Cell, versions scenario.Versions, controls map
 		return err
 	}
 	checked := p.check(cell, s.Subfolder(cell.Variant, versions), own, control)
-	if cell.Skip = checked.skip; cell.Skip != "" {
+	if cell.Skip = cmp.Or(checked.skip, lint.Unrunnable(versions, own, control)); cell.Skip != "" {
 		return nil
 	}
 	cell.TriggerProblems = checked.triggerProblems

@@ -51,6 +51,7 @@ func (t *task) Run(ctx context.Context, pace schedule.Pace) {
 		Script: planned.Script, Backend: r.supplierOf(planned).Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
 		EvidenceDir: r.out.CellDir(planned.ID), Keep: r.options.Keep && !planned.IsControl(),
 		IsControl: planned.IsControl(), TriggerProblems: planned.TriggerProblems, Confined: r.plan.Confined,
+		Unproven: !slices.ContainsFunc(planned.Source.Variants(), func(variant string) bool { return planned.Source.KnownAs(variant, reports.Reproduced) }),
 		Report: func(phase string) {
 			r.progress(Event{Task: planned.ID, Status: r.redaction.text(planned.Scenario, phase)})
 		},

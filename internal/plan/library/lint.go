@@ -1,7 +1,10 @@
 package library
 
 import (
+	"encoding/json"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/kuberepro/kuberepro/internal/cell/step"
 	"github.com/kuberepro/kuberepro/internal/model/assume"
@@ -17,6 +20,29 @@ type Problem struct {
 	Warning bool
 	// Note is set on a warning that calls for no change, and so passes a strict check too.
 	Note bool
+}
+
+// place matches the file, and the line if there is one, at the start of a message.
+var place = regexp.MustCompile(`^(?:(.+?):(\d+)|(\S+\.\w+)): `)
+
+// MarshalJSON gives the file, the line, the level and the rest of the message apart.
+func (p Problem) MarshalJSON() ([]byte, error) {
+	finding := struct {
+		File    string `json:"file,omitempty"`
+		Line    int    `json:"line,omitempty"`
+		Level   string `json:"level"`
+		Message string `json:"message"`
+	}{Level: "mistake", Message: p.Message}
+	if match := place.FindStringSubmatch(p.Message); match != nil {
+		finding.File, finding.Message = match[1]+match[3], p.Message[len(match[0]):]
+		finding.Line, _ = strconv.Atoi(match[2]) // It is 0 for a whole file.
+	}
+	if p.Note {
+		finding.Level = "note"
+	} else if p.Warning {
+		finding.Level = "warning"
+	}
+	return json.Marshal(finding)
 }
 
 // Lint checks scenarios, named as for Load. Of one that does not load, it gives the first mistake.
