@@ -20,7 +20,9 @@ import (
 type supplies struct {
 	entries map[string]artifacts.Entry
 	// earlier holds the releases from which the cell upgrades.
-	earlier   map[string]artifacts.Entry
+	earlier map[string]artifacts.Entry
+	// via holds those that it upgrades to on the way.
+	via       []artifacts.Entry
 	nodeImage clusters.NodeImage
 	err       error
 	// optional is set when only optional versions are lacking.
@@ -40,6 +42,8 @@ func (s *supplier) supply(ctx context.Context, planned *plan.Cell) supplies {
 		case result.err != nil:
 			got.err = errors.Join(got.err, result.err)
 			got.optional = got.optional && need.Optional
+		case need.Via:
+			got.via = append(got.via, result.entry)
 		case need.Earlier:
 			got.earlier[need.Program.Name] = result.entry
 		case need.AsImage:
@@ -62,6 +66,11 @@ func (s supplies) artifacts() []reports.Artifact {
 		artifact.Name += " before the upgrade"
 		artifacts = append(artifacts, artifact)
 	}
+	for _, entry := range s.via {
+		artifact := entry.Artifact()
+		artifact.Name += " after an upgrade"
+		artifacts = append(artifacts, artifact)
+	}
 	return artifacts
 }
 
@@ -69,7 +78,7 @@ func (s supplies) artifacts() []reports.Artifact {
 func Prepare(ctx context.Context, environment plan.Environment, planned *plan.Cell, progress func(Event)) (cell.Spec, error) {
 	got := (&supplier{Environment: environment, progress: progress}).supply(ctx, planned)
 	return cell.Spec{
-		Script: planned.Script, Backend: environment.Backend, Confined: environment.Confined, Programs: got.entries, Earlier: got.earlier, NodeImage: got.nodeImage,
+		Script: planned.Script, Backend: environment.Backend, Confined: environment.Confined, Programs: got.entries, Earlier: got.earlier, Via: got.via, NodeImage: got.nodeImage,
 		CRDs: install.NewCRDCache(environment.Store.Derived()),
 	}, got.err
 }
