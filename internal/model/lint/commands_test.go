@@ -65,3 +65,22 @@ func TestVersionsThatAScriptCannotRunOnAreForeseen(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepThatWouldEndTheCellIsForeseen(t *testing.T) {
+	const judge = "\n- judge: {healthy: 'true', symptoms: {bug: 'false'}}"
+	for object, want := range map[string]string{
+		"{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {prots: []}}":  `a.yaml:1: apply would refuse Service a (strict decoding error: unknown field "spec.prots")`,
+		"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {port: 80}}": "cannot unmarshal number",
+		"{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, any: 1}":   "<nil>",
+	} {
+		script := load(t, "steps:\n- apply: a.yaml"+judge, map[string]string{"a.yaml": object}).Expansions[0].Script
+		if got := fmt.Sprint(errors.Join(failingSteps(script)...)); !strings.Contains(got, want) || OtherNamespace(script) != "" {
+			t.Errorf("%s: got %s", object, got)
+		}
+	}
+	script := load(t, "needs: {terraform: '*'}\nsteps:\n- apply: objects.yaml\n- terraform: {run: apply}\n- upgrade: {axis: provider-kubernetes, from: 2.24.0}"+judge,
+		map[string]string{"main.tf": `resource "kubernetes_pod_v1" "a" {}`}).Expansions[0].Script
+	if got := fmt.Sprint(failingSteps(script), OtherNamespace(script)); !strings.Contains(got, "no terraform step follows") || !strings.Contains(got, "the namespace shop") {
+		t.Errorf("got %s", got)
+	}
+}

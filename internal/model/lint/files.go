@@ -31,6 +31,7 @@ func Warnings(s *scenario.Scenario) (warnings []string) {
 	for _, expansion := range s.Expansions {
 		add(TriggerProblems(s, expansion.Variant, expansion.Script, expansion.Control)...)
 		add(anyFailure(expansion.Script)...)
+		add(failingSteps(expansion.Script)...)
 		l := &linter{script: expansion.Script, filesOnly: true}
 		if expansion.Control != nil {
 			l.control = evidenceInFiles(expansion.Control).objects
