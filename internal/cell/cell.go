@@ -54,6 +54,8 @@ type Spec struct {
 	// Via holds the releases that upgrades move to before those in Programs, in their order.
 	Via       []artifacts.Entry
 	NodeImage clusters.NodeImage
+	// Images obtains an image that a pod names. It is nil where the nodes pull none through the harness.
+	Images func(ctx context.Context, image string) (artifacts.Entry, error)
 	// CRDs is shared by the cells of a run.
 	CRDs *install.CRDCache
 	// EvidenceDir receives the timeline, logs and objects.
@@ -88,6 +90,9 @@ type Result struct {
 	Assumptions []reports.Assumption
 	NotRun      []string
 	RealNode    string
+	// Images are those that the nodes pulled. Delayed names one if the cell has no verdict because it had to wait for it.
+	Images  []reports.Artifact
+	Delayed string
 	// Reported maps axes to the versions that the running programs gave for themselves.
 	Reported map[string]string
 	// Pace is the time from the first step until the deciding condition appeared.
@@ -126,6 +131,7 @@ type run struct {
 	evaluation evaluation
 	plain      plain.Commands
 	secrets    secrets
+	pulls      pulls
 	detail     detail.Detail
 	// crashes quotes the first crash of each program that had one.
 	crashes []string
@@ -175,6 +181,7 @@ func Run(caller context.Context, spec Spec) Result {
 		err = inOrder(ctx, func(ctx context.Context) error { return r.checkNode(ctx, err) })
 	}
 	r.result.Err = r.confirm(ctx, err)
+	r.checkImages()
 
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingLimit)
 	defer cancel()
