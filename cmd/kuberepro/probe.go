@@ -29,7 +29,8 @@ func probeCommand() *cobra.Command {
 		Long: `Vary the samples and their surroundings, disturb the operator's writes, and confirm each alarm on a clean cluster.
 Each finding is a scenario in OUT/findings/NAME.
 
-Exit codes: 0 no new finding; 1 a new finding; 2 wrong usage or input; 3 it could not look; 130 interrupted.`,
+Exit codes: 0 no new finding; 1 a new finding; 2 wrong usage or input; 3 it could not look, or had no time
+to confirm an alarm; 130 interrupted.`,
 		Example: `  kuberepro probe config/samples/small.yaml --build my-operator=.
   kuberepro probe cluster.yaml --with kubeblocks=0.9.4 --focus spec.componentSpecs`,
 		Args: cobra.MinimumNArgs(1),
@@ -53,9 +54,11 @@ Exit codes: 0 no new finding; 1 a new finding; 2 wrong usage or input; 3 it coul
 	}
 	addClusterFlags(command, &job.Selection)
 	addProgramFlag(command, &job.Programs)
+	addSetupFlag(command, &job.SetUp)
 	flags := command.Flags()
 	flags.DurationVar(&job.Budget, "budget", 10*time.Minute, "how long to look, once the programs are there")
 	flags.StringVar(&job.Focus, "focus", "", "try only the inputs under this `FIELD`, such as spec.storage, and faults during their change")
+	flags.StringArrayVar(&job.Ignore, "ignore", nil, "do not vary this `FIELD`, or those under it (repeatable)")
 	flags.Uint64Var(&job.Seed, "seed", 1, "chooses the order of the inputs")
 	flags.StringVar(&job.Out, "out", "out", "the folder for the findings and the report")
 	flags.StringVar(&job.Accepted, "accepted", "", "a `DIR` of findings that are known, and so do not count")
@@ -77,6 +80,11 @@ func runProbe(command *cobra.Command, job *probe.Job, p *plan.Plan) error {
 	}
 	job.Supplying = func(event run.Event) { job.Progress(event.Task + ": " + event.Status) }
 	result, err := job.Run(command.Context(), p)
+	return concludeProbe(command, result, err)
+}
+
+// concludeProbe prints the report, and chooses the exit code.
+func concludeProbe(command *cobra.Command, result probe.Result, err error) error {
 	fmt.Print(result.Report)
 	_, isInput := errors.AsType[probe.InputError](err)
 	switch {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kuberepro/kuberepro/internal/model/crash"
 	"github.com/kuberepro/kuberepro/internal/model/jsonpatch"
 )
 
@@ -71,10 +72,14 @@ func (a *attempt) run() {
 	case faulty:
 		a.err = a.tryFault()
 	}
+	a.ended = a.ctx.Err() == nil
 	for _, seq := range a.sequences {
+		// A panic that names this namespace is this trial's, even if it has also ended the operator.
+		if found, has := seq.cluster.panics.Load(seq.namespace); has && !a.ended {
+			a.err, a.ended = seq.panicCandidate(found.(crash.Crash)), true
+		}
 		seq.cleanUp()
 	}
-	a.ended = a.ctx.Err() == nil
 }
 
 func applyLimitRange() step {

@@ -3,8 +3,11 @@ package probe
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kuberepro/kuberepro/internal/model/crash"
 )
 
 // The checks, which give their names to findings and symptoms.
@@ -34,16 +37,24 @@ type candidate struct {
 	steps, control []step
 	// symptom and healthy are CEL conditions. rising is a CEL count that must still be growing.
 	symptom, healthy, rising string
+	// crash is set for a panic whose line of source is known.
+	crash crash.Crash
 }
 
 func (c *candidate) Error() string { return c.sentence }
 
-// name stays the same from one probe to the next, so that a finding can be accepted.
-func (c *candidate) name() string {
-	resource, _, _ := strings.Cut(c.kind, ".")
-	sum := sha256.Sum256([]byte(c.causes[0]))
-	return fmt.Sprintf("%s-%.36s-%x", c.check, resource, sum[:3])
+// name comes from the cause, so that it stays the same from one probe to the next and a finding can be accepted.
+// That of a panic comes from its place in the operator's executable.
+func (c *candidate) name(executable string) string {
+	subject, cause := c.kind, c.causes[0]
+	if c.crash.File != "" {
+		subject, cause = notInName.ReplaceAllString(strings.ToLower(c.crash.Frame()), ""), stablePlace(executable, c.crash)
+	}
+	subject, _, _ = strings.Cut(subject, ".")
+	return fmt.Sprintf("%s-%.36s-%.3x", c.check, subject, sha256.Sum256([]byte(cause)))
 }
+
+var notInName = regexp.MustCompile(`[^a-z0-9.]`)
 
 func (c *candidate) title(t trial) string {
 	trigger := t.String()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,26 +23,31 @@ import (
 // confirming is how many candidates have clusters at once.
 const confirming = 2
 
+func (j *Job) findingOf(t trial, c *candidate) finding {
+	f := finding{Name: c.name(j.search.spec.Programs[j.operator].Binary()), Title: c.title(t), Causes: c.causes, State: accepted}
+	if c.crash.File != "" {
+		f.Site = c.crash.Frame()
+	}
+	if !j.isAccepted(f.Name) {
+		f.State, f.Why, f.Again = unconfirmed, "the probe ended before it had been confirmed", &t
+	}
+	return f
+}
+
 // startConfirming records a candidate, and runs its scenario in the background unless it has been accepted.
 func (j *Job) startConfirming(ctx context.Context, t trial, c *candidate) {
-	f := finding{Name: c.name(), Title: c.title(t), Causes: c.causes}
-	if j.isAccepted(f.Name) {
-		f.State = accepted
-		j.note(f)
+	f := j.findingOf(t, c)
+	if j.note(f); f.State == accepted {
 		return
 	}
 	j.Progress("alarm: " + f.Title)
-	j.note(finding{Name: f.Name, Title: f.Title, State: unconfirmed, Why: "the probe ended before it had been confirmed", Again: &t})
-	files := c.files(t, j.operator, j.setUpOf(t), j.programsFrom(j.path(findingsFolder, f.Name)))
+	files := c.files(f, j.operator, j.setUpOf(t), j.programsFrom(j.path(findingsFolder, f.Name)))
 	j.confirmations.Go(func() {
 		j.clusters <- struct{}{}
 		defer func() { <-j.clusters }()
-		switch err := j.confirm(ctx, &f, files); {
-		case ctx.Err() != nil && f.State == "":
+		if err := j.confirm(ctx, &f, files); ctx.Err() != nil && f.State != confirmed {
 			return
-		case err != nil && f.State == "":
-			f.State, f.Why = unconfirmed, err.Error()
-		case err != nil:
+		} else if err != nil {
 			f.Why = err.Error()
 		}
 		j.note(f)
@@ -56,7 +60,7 @@ func (j *Job) setUpOf(t trial) (steps []step) {
 	if t.Edits != nil && slices.ContainsFunc(j.search.baseline.events, func(event *timeline.Event) bool { return event.Resource == claims }) {
 		steps = append(steps, growingVolumes)
 	}
-	if len(j.search.sample.shared) > 0 {
+	if len(j.search.applyShared().objects) > 0 {
 		steps = append(steps, j.search.applyShared(), settleFor(0))
 	}
 	return steps
@@ -73,6 +77,7 @@ func (j *Job) programsFrom(folder string) (programs []string) {
 	return programs
 }
 
+// confirm runs the scenario of a finding, and updates the finding. It leaves Again set if the run gave no answer.
 func (j *Job) confirm(ctx context.Context, f *finding, files map[string][]byte) error {
 	folder, out := j.path(unconfirmedFolder, f.Name), j.path(runsFolder, f.Name)
 	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(filepath.Dir(folder), 0o700)); err != nil {
@@ -91,38 +96,15 @@ func (j *Job) confirm(ctx context.Context, f *finding, files map[string][]byte) 
 	if err != nil {
 		return err
 	}
+	if cell.Outcome != reports.Error {
+		f.Again = nil
+	}
 	if cell.Outcome != reports.Reproduced {
 		reason, _, _ := strings.Cut(cell.Reason, "\n")
 		return errors.New("on a clean cluster it was " + string(cell.Outcome) + ": " + reason)
 	}
-	f.State = confirmed
-	if f.Site = siteOf(filepath.Join(out, "cells", cell.ID, "logs")); cell.Symptom == panics {
-		if same := j.findingAt(f.Site); same != "" {
-			f.State, f.Why = duplicate, "it panics in the same place as "+same
-			return nil
-		}
-	}
+	f.State, f.Why = confirmed, ""
 	return j.publish(context.WithoutCancel(ctx), f, cell)
-}
-
-var (
-	frame        = regexp.MustCompile(`[\w@./-]+\.go:\d+`)
-	libraryFrame = regexp.MustCompile(`(^|/)(runtime|net/http)/|k8s\.io/(apimachinery|client-go|controller-runtime)`)
-)
-
-// siteOf returns the operator's own line that is nearest to its first panic, or "".
-func siteOf(logs string) string {
-	files, _ := filepath.Glob(logs + "/*.log")
-	for _, file := range files {
-		content, _ := os.ReadFile(file)
-		if at := panicLine.FindIndex(content); at != nil {
-			frames := slices.DeleteFunc(frame.FindAllString(string(content[at[0]:]), 50), libraryFrame.MatchString)
-			if len(frames) > 0 {
-				return filepath.Base(frames[0])
-			}
-		}
-	}
-	return ""
 }
 
 // publish moves a confirmed scenario to findings/, and writes its README and its bundle.

@@ -28,6 +28,12 @@ func (e edit) String() string {
 	return "with " + e.At.String() + ": " + shorten(string(e.Value))
 }
 
+// hides reports whether two edits must not share a trial: one lies under the other, or both leave out a key of one object.
+func (e edit) hides(other edit) bool {
+	siblings := e.Value == nil && other.Value == nil && slices.Equal(e.At[:len(e.At)-1], other.At[:len(other.At)-1])
+	return siblings || isWithin(e.Field.String(), other.Field.String()) || isWithin(other.Field.String(), e.Field.String())
+}
+
 func shorten(text string) string {
 	if runes := []rune(text); len(runes) > 120 {
 		return string(runes[:120]) + "…"

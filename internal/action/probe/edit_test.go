@@ -29,6 +29,7 @@ properties:
     type: object
     required: [issuer]
     properties: {issuer: {type: string}, strict: {type: boolean}}
+  secret: {type: object, properties: {name: {type: string}, key: {type: string}}}
   parts:
     type: array
     items:
@@ -97,6 +98,32 @@ func TestTheSeedAndTheFocusChooseTheTrials(t *testing.T) {
 	g.Expect(list("spec.parts.ports", 1)).To(gomega.HaveEach(gomega.ContainSubstring(".ports: ")))
 	_, err := thingSearch(t).inputTrials("spec.prts", 1)
 	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("spec.parts")))
+}
+
+func TestEachKeyOfAnOptionalObjectIsLeftOutWhileTheOtherIsThere(t *testing.T) {
+	for _, given := range []any{nil, map[string]any{"name": "probe", "key": "probe"}} {
+		s := thingSearch(t)
+		s.sample.own[0].Object["spec"].(map[string]any)["secret"] = given
+		trials, _ := s.inputTrials("", 1)
+		var secrets []string
+		for _, one := range trials {
+			secrets = append(secrets, literal(path{".spec", ".secret"}.find(edited(s.sample.own[0], one.Edits).Object)))
+		}
+		gomega.NewWithT(t).Expect(secrets).To(gomega.ContainElements(`{"key":"probe"}`, `{"name":"probe"}`))
+	}
+}
+
+func TestAnIgnoredFieldIsInNoTrial(t *testing.T) {
+	g := gomega.NewWithT(t)
+	s := thingSearch(t)
+	s.ignored = []string{"spec.parts.ports", "spec.secret.key"}
+	trials, err := s.inputTrials("", 1)
+	g.Expect(joined(trials), err).To(gomega.And(gomega.ContainSubstring(`spec.secret: {"name"`), gomega.Not(gomega.MatchRegexp(`ports|"key"`))))
+	_, err = s.inputTrials("spec.parts.ports.number", 1)
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("leaves nothing")))
+	s.ignored = []string{"spec.secrt"}
+	_, err = s.inputTrials("", 1)
+	g.Expect(err).To(gomega.MatchError(gomega.MatchRegexp(`^--ignore: .*spec\.secret`)))
 }
 
 func TestAnyEditsCanBeMadeAndTakenBackByPatches(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kuberepro/kuberepro/internal/model/crash"
 	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 )
@@ -27,13 +28,6 @@ func (seq *sequence) countCandidate(check string, about target, count string, th
 	if seq.baseline.firstChild.Name != "" && seq.subject == seq.baseline.subject {
 		c.healthy = "size(" + seq.baseline.firstChild.call("creations") + ") > 0 && " + c.healthy
 	}
-	return c
-}
-
-func (seq *sequence) panicCandidate(line string) *candidate {
-	count := "size(logLines(" + literal(seq.cluster.operator) + ", " + literal(panicPattern) + "))"
-	c := seq.countCandidate(panics, seq.subject, count, 1, "the operator panics ("+seq.normalize(line)+")")
-	c.rising = ""
 	return c
 }
 
@@ -73,8 +67,8 @@ func threshold(healthy, seen int) int { return healthy + max(3, (seen-healthy)/2
 
 // checkLoops returns a candidate if the operator has panicked, or if an object is recreated or changed as often as the limits say.
 func (seq *sequence) checkLoops(events []*timeline.Event, limits loop.Limits) error {
-	if line, panicked := seq.cluster.panics.Load(seq.namespace); panicked {
-		return seq.panicCandidate(line.(string))
+	if found, has := seq.cluster.panics.Load(seq.namespace); has {
+		return seq.panicCandidate(found.(crash.Crash))
 	}
 	loops, healthy := seq.baseline.loops(events, limits), seq.baseline.writes
 	if key, seen := loops.Deletions.Most(); seen > 0 {

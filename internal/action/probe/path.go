@@ -65,6 +65,10 @@ func isWithin(field, outer string) bool {
 	return field == outer || strings.HasPrefix(field, outer+".") || strings.HasPrefix(field, outer+"[")
 }
 
+func isWithinAny(field string, outer []string) bool {
+	return slices.ContainsFunc(outer, func(one string) bool { return isWithin(field, one) })
+}
+
 // pointer is the path as a patch step takes it.
 func (p path) pointer() string {
 	text := ""

@@ -14,6 +14,7 @@ import (
 	"hash/fnv"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,13 +36,16 @@ type InputError struct{ error }
 
 // Job is one probe.
 type Job struct {
-	Samples []string
+	// Samples and SetUp are files of manifests. Those of SetUp are applied once, and not varied.
+	Samples, SetUp []string
 	// Selection names the operator, unless Programs defines it.
 	Selection plan.Selection
 	Programs  []string
 	// Budget counts from when the programs are there.
 	Budget time.Duration
+	// Focus is the only field to vary, and Ignore lists fields to leave as they are.
 	Focus  string
+	Ignore []string
 	Seed   uint64
 	// Shard is "I/N", or empty.
 	Shard string
@@ -53,12 +57,12 @@ type Job struct {
 	Progress  func(string)
 	Supplying func(run.Event)
 
-	operator      string
-	manifests     []scenario.Manifest
-	shard, shards int
-	search        *search
-	confirmations sync.WaitGroup
-	clusters      chan struct{}
+	operator         string
+	manifests, setUp []scenario.Manifest
+	shard, shards    int
+	search           *search
+	confirmations    sync.WaitGroup
+	clusters         chan struct{}
 
 	mu     sync.Mutex
 	record record
@@ -81,7 +85,10 @@ func (j *Job) Plan(ctx context.Context) (p *plan.Plan, err error) {
 	}
 	j.shard, j.shards, err = plan.ParseShard(j.Shard)
 	if err == nil {
-		j.manifests, err = readSamples(j.Samples)
+		j.manifests, err = readManifests(j.Samples)
+	}
+	if err == nil {
+		j.setUp, err = readManifests(j.SetUp)
 	}
 	if err == nil {
 		p, err = plan.Bare(ctx, j.Selection, "probe", "probe", j.Programs)
@@ -112,12 +119,14 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	if err != nil {
 		return result, err
 	}
-	cleaner, show := newCleaner(j.manifests), j.Progress
+	samples := objectsOf(slices.Concat(j.manifests, j.setUp))
+	cleaner, show := newCleaner(samples), j.Progress
 	j.Progress = func(line string) { show(cleaner.Text(line)) }
 	defer func() { err = cleaner.Err(err) }()
 	defer interrupt.Hold()()
-	j.search = &search{spec: spec, narrowing: map[string]*attempt{}}
-	j.record = record{FormatVersion: formatVersion, Inputs: j.inputs(), Versions: p.Cells[0].Versions}
+	j.search = &search{spec: spec, setUp: objectsOf(j.setUp), ignored: j.Ignore, narrowing: map[string]*attempt{}}
+	j.record = record{FormatVersion: formatVersion, Versions: p.Cells[0].Versions, Samples: samples, Shard: j.Shard}
+	j.record.Inputs, j.record.Search = j.digest(j.Shard), j.digest("")
 	folder, err := outdir.Open(j.Out)
 	if err != nil {
 		return result, InputError{err}
@@ -126,27 +135,34 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	if err := j.begin(); err != nil {
 		return result, InputError{err}
 	}
-	err = cmp.Or(j.save(), j.explore(ctx))
-	if !j.record.Begun {
+	if err = cmp.Or(j.save(), j.explore(ctx)); !j.record.Begun {
 		return result, err
 	}
-	result.New = len(filter(j.record.Findings, func(f finding) bool { return f.State == confirmed }))
-	err = cmp.Or(err, j.record.checkCoverage())
-	result.Report = j.report(func(text string) string { return printable.Line(cleaner.Text(text)) })
-	markdown := j.report(func(text string) string { return printable.Markdown(cleaner.Text(text)) })
-	return result, errors.Join(err, j.save(), atomicfile.Write(j.path(reportFile), []byte(markdown)))
+	result, incomplete := j.finish()
+	return result, errors.Join(err, incomplete)
 }
 
-// inputs returns a digest of all that --resume needs to be the same.
-func (j *Job) inputs() string {
+// finish writes the record and the report.
+func (j *Job) finish() (Result, error) {
+	cleaner := newCleaner(j.record.Samples)
+	result := Result{
+		New:    len(filter(j.record.Findings, func(f finding) bool { return f.State == confirmed })),
+		Report: j.report(func(text string) string { return printable.Line(cleaner.Text(text)) }),
+	}
+	markdown := j.report(func(text string) string { return printable.Markdown(cleaner.Text(text)) })
+	return result, errors.Join(j.record.checkCoverage(), j.save(), atomicfile.Write(j.path(reportFile), []byte(markdown)))
+}
+
+// digest covers all that decides which trials a shard has.
+func (j *Job) digest(shard string) string {
 	sum := sha256.New()
-	for _, manifest := range j.manifests {
-		_, _ = fmt.Fprint(sum, literal(manifest.Object.Object))
+	for _, object := range j.record.Samples {
+		_, _ = fmt.Fprint(sum, literal(object.Object))
 	}
 	for _, name := range keysOf(j.search.spec.Programs, nil) {
 		_, _ = fmt.Fprint(sum, j.search.spec.Programs[name].Digest)
 	}
-	_, _ = fmt.Fprintln(sum, j.Focus, j.Seed, j.Shard, j.Selection.Nodes, j.Selection.FeatureGates)
+	_, _ = fmt.Fprintln(sum, strings.Join(append([]string{j.Focus}, j.Ignore...), " "), j.Seed, shard, j.Selection.Nodes, j.Selection.FeatureGates)
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
@@ -185,8 +201,11 @@ func (j *Job) explore(life context.Context) (err error) {
 	}
 	for _, a := range s.narrowing {
 		found, _ := errors.AsType[*candidate](a.err)
-		found.causes = []string{"not narrowed down: " + found.causes[0]}
-		j.note(finding{Name: found.name(), Title: found.sentence, State: unconfirmed, Why: "the probe ended before it had been narrowed down", Again: &a.trial})
+		if !s.isReported(found.causes[0]) {
+			f := j.findingOf(a.trial, found)
+			f.Title, f.Causes = found.sentence, nil
+			j.note(f)
+		}
 	}
 	return err
 }
@@ -196,6 +215,10 @@ func (j *Job) fillQueue(searching context.Context) (err error) {
 	s := j.search
 	ctx, stop := s.cluster.until(searching)
 	defer stop()
+	// The set-up may hold the CRD of a sample.
+	if err := s.applyShared().take(ctx, s.cluster, "default"); err != nil {
+		return InputError{fmt.Errorf("--setup: %w", err)}
+	}
 	s.sample, err = sortSamples(ctx, s.cluster.Client, j.manifests)
 	if err == nil {
 		_, err = s.inputTrials(j.Focus, j.Seed)

@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kuberepro/kuberepro/internal/evidence/outdir"
 	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 )
@@ -28,10 +31,14 @@ const formatVersion = 1
 // record is probe.json.
 type record struct {
 	FormatVersion int `json:"formatVersion"`
-	// Inputs changes with the samples, the programs, the focus, the seed and the shard.
-	Inputs   string            `json:"inputs"`
-	Versions map[string]string `json:"versions"`
-	StandIns []string          `json:"standIns"`
+	// Inputs changes with the samples, the programs and the flags. Search does too, but is the same for every Shard.
+	Inputs string `json:"inputs"`
+	Search string `json:"search,omitempty"`
+	Shard  string `json:"shard,omitempty"`
+	// Samples are kept so that their secrets can be hidden in a merged report.
+	Samples  []*unstructured.Unstructured `json:"samples,omitempty"`
+	Versions map[string]string            `json:"versions"`
+	StandIns []string                     `json:"standIns"`
 	// Remarks say what was odd in the healthy runs.
 	Remarks  []string  `json:"remarks,omitempty"`
 	Findings []finding `json:"findings"`
@@ -46,7 +53,6 @@ const (
 	confirmed   = "confirmed"
 	accepted    = "accepted"
 	unconfirmed = "unconfirmed"
-	duplicate   = "duplicate"
 )
 
 type finding struct {
@@ -57,7 +63,7 @@ type finding struct {
 	Causes []string `json:"causes"`
 	// Site is the line of the operator's source at which it panics.
 	Site string `json:"site,omitempty"`
-	// Again is the trial of a candidate for whose confirmation there was no time.
+	// Again is the trial of a candidate that is still to be confirmed.
 	Again *trial `json:"again,omitempty"`
 }
 
@@ -70,11 +76,13 @@ type outcome struct {
 	Failure    string `json:"failure,omitempty"`
 }
 
-// checkCoverage is an error if there were trials and none could show anything, so that this does not pass for a clean result.
+// checkCoverage is an error if an alarm is still open, or no trial could show anything, so that neither passes for a clean result.
 func (r record) checkCoverage() error {
-	looked := func(o outcome) bool { return o.SkipReason == "" && o.Failure == "" }
+	open := filter(r.Findings, func(f finding) bool { return f.Again != nil })
 	switch {
-	case slices.ContainsFunc(r.Tried, looked):
+	case len(open) > 0:
+		return fmt.Errorf("the probe ended with %s neither confirmed nor refuted; go on with --resume", english.Plural(len(open), "alarm", ""))
+	case slices.ContainsFunc(r.Tried, func(o outcome) bool { return o.SkipReason == "" && o.Failure == "" }):
 		return nil
 	case len(r.Left) > 0:
 		return errors.New("the probe ended before any trial could show anything; give a larger --budget")
@@ -84,21 +92,31 @@ func (r record) checkCoverage() error {
 	return nil
 }
 
+func readRecord(file string) (r record, _ error) {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return r, err
+	}
+	// The name of a finding is also that of a folder.
+	isPath := func(f finding) bool { return !filepath.IsLocal(f.Name) || f.Name != filepath.Base(f.Name) }
+	if json.Unmarshal(content, &r) != nil || r.FormatVersion != formatVersion || slices.ContainsFunc(r.Findings, isPath) {
+		return r, fmt.Errorf("%s is damaged, or from a newer kuberepro", file)
+	}
+	return r, nil
+}
+
 func (j *Job) path(names ...string) string {
 	return filepath.Join(append([]string{j.Out}, names...)...)
 }
 
 // begin reads the record of an earlier probe with the same inputs under --resume, and otherwise moves it aside.
 func (j *Job) begin() error {
-	var earlier record
-	content, err := os.ReadFile(j.path(recordFile))
+	earlier, err := readRecord(j.path(recordFile))
 	switch {
 	case !j.Resume || errors.Is(err, fs.ErrNotExist):
 		return j.setAside()
 	case err != nil:
-		return err
-	case json.Unmarshal(content, &earlier) != nil || earlier.FormatVersion != formatVersion:
-		return fmt.Errorf("%s is damaged, or from a newer kuberepro; drop --resume", j.path(recordFile))
+		return fmt.Errorf("%w; drop --resume", err)
 	case earlier.Inputs != j.record.Inputs:
 		return fmt.Errorf("%s is from other samples, programs or flags; give the same, or drop --resume", j.path(recordFile))
 	}
@@ -132,23 +150,15 @@ func (j *Job) setAside() error {
 	return err
 }
 
-// note adds a finding to the record, in place of one with its name.
+// put adds a finding, in place of one with its name.
+func (r *record) put(f finding) {
+	r.Findings = append(slices.DeleteFunc(r.Findings, func(other finding) bool { return other.Name == f.Name }), f)
+}
+
 func (j *Job) note(f finding) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.record.Findings = slices.DeleteFunc(j.record.Findings, func(other finding) bool { return other.Name == f.Name })
-	j.record.Findings = append(j.record.Findings, f)
-}
-
-func (j *Job) findingAt(site string) (name string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, f := range j.record.Findings {
-		if site != "" && f.Site == site && f.State == confirmed {
-			return f.Name
-		}
-	}
-	return ""
+	j.record.put(f)
 }
 
 func (j *Job) save() error {

@@ -51,6 +51,8 @@ func TestAProbeThatSawNothingIsNoCleanResult(t *testing.T) {
 		{"an empty shard", record{}, false},
 		{"no time", record{Left: []trial{{}}}, true},
 		{"only refusals and failures", record{Tried: []outcome{{SkipReason: "refused"}, {Failure: "broken"}}}, true},
+		{"an alarm with no time", record{Tried: []outcome{{}}, Findings: []finding{{State: unconfirmed, Again: &trial{}}}}, true},
+		{"an alarm that was refuted", record{Tried: []outcome{{}}, Findings: []finding{{State: unconfirmed}}}, false},
 		{"one trial that ran", record{Tried: []outcome{{SkipReason: "refused"}, {}}, Left: []trial{{}}}, false},
 	} {
 		if err := test.given.checkCoverage(); (err != nil) != test.blind {

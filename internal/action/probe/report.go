@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/publish"
 )
 
@@ -37,7 +37,8 @@ func (j *Job) report(quote func(string) string) string {
 	fmt.Fprintf(&text, "%s in %s, on %s.\n", english.Plural(len(byState[confirmed]), "new finding", ""), english.Plural(len(r.Tried), "trial", ""), quote(strings.Join(versions, " and ")))
 	list("Each of these is a scenario in "+quote(j.path(findingsFolder))+", with a bundle in "+quote(j.path(bundlesFolder))+":", byState[confirmed])
 	list("These were seen again, and are accepted:", byState[accepted])
-	list("These alarms are no findings. Those that were run have their scenarios in "+quote(j.path(unconfirmedFolder))+":", slices.Concat(byState[unconfirmed], byState[duplicate]))
+	// Earlier releases stored the state duplicate.
+	list("These alarms are no findings. Those that were run have their scenarios in "+quote(j.path(unconfirmedFolder))+":", slices.Concat(byState[unconfirmed], byState["duplicate"]))
 	var failures []string
 	for _, o := range r.Tried {
 		if o.Failure != "" {
@@ -74,10 +75,10 @@ func groupOf(family string) string {
 // cleaner hides the secrets of the samples in what a probe prints.
 type cleaner struct{ publish.Cleaner }
 
-func newCleaner(samples []scenario.Manifest) cleaner {
+func newCleaner(samples []*unstructured.Unstructured) cleaner {
 	files := map[string][]byte{}
-	for i, manifest := range samples {
-		files[fmt.Sprint(i, ".json")], _ = manifest.Object.MarshalJSON() // It was read from YAML.
+	for i, object := range samples {
+		files[fmt.Sprint(i, ".json")], _ = object.MarshalJSON() // It was read from YAML.
 	}
 	return cleaner{publish.ScenarioCleaner(files)}
 }

@@ -12,7 +12,7 @@ func TestASamplesSecretIsNotPrintedWholeOrInPart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := newCleaner(samples)
+	c := newCleaner(objectsOf(samples))
 	for length := 100; length < 120; length++ {
 		if got := c.Text(shorten(strings.Repeat("x", length) + " wombat-harbor-77")); strings.Contains(got, " w") || !strings.HasPrefix(got, "xxx") {
 			t.Error(got)

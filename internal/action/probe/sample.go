@@ -49,18 +49,25 @@ type subject struct {
 	spec   schema
 }
 
-func readSamples(files []string) (all []scenario.Manifest, _ error) {
+func objectsOf(manifests []scenario.Manifest) (objects []*unstructured.Unstructured) {
+	for _, manifest := range manifests {
+		objects = append(objects, manifest.Object)
+	}
+	return objects
+}
+
+func readManifests(files []string) (all []scenario.Manifest, _ error) {
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		if err != nil {
-			return nil, fmt.Errorf("%w; give files of manifests as samples", err)
+			return nil, fmt.Errorf("%w; give files of manifests", err)
 		}
 		found, err := scenario.ReadManifests(file, content, nil)
 		if err != nil {
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, fmt.Errorf("%s holds no object; give a resource that the operator serves well", file)
+			return nil, fmt.Errorf("%s holds no object; give files of manifests", file)
 		}
 		for _, manifest := range found {
 			if manifest.Object.GetName() == "" {

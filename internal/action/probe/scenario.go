@@ -67,9 +67,9 @@ func (c *candidate) mergedSteps() []step {
 }
 
 // files returns the files of the scenario. setUp comes before all other steps, and programs are paths from the scenario's folder.
-func (c *candidate) files(t trial, operator string, setUp []step, programs []string) map[string][]byte {
+func (c *candidate) files(f finding, operator string, setUp []step, programs []string) map[string][]byte {
 	file := scenarioFile{
-		APIVersion: "kuberepro/v1alpha1", Kind: "Scenario", Name: c.name(), Title: printable.Line(c.title(t)), Programs: programs,
+		APIVersion: "kuberepro/v1alpha1", Kind: "Scenario", Name: f.Name, Title: printable.Line(f.Title), Programs: programs,
 		Needs: map[string]string{operator: "*"}, Simulate: map[string]string{"podStartDelay": podStartDelay.String()}, Control: map[string]map[string]bool{},
 	}
 	if strings.Contains(c.healthy, "values.triggered") {

@@ -24,7 +24,7 @@ func TestACandidateBecomesAScenarioWhoseControlLacksTheTrigger(t *testing.T) {
 	seq.baseline.steps[0].objects = objects
 	seq.steps = append([]step{{Inject: &injectStep{"classic"}}}, seq.baseline.steps...)
 	c, _ := errors.AsType[*candidate](seq.checkLoops(audit(operatorAccount, "pods", "db-0", 12, "create", "delete"), loop.Many()))
-	files := c.files(trial{Family: sidecar, Sidecar: "classic"}, "kuberay", nil, nil)
+	files := c.files(finding{Name: c.name(""), Title: c.title(trial{Family: sidecar, Sidecar: "classic"})}, "kuberay", nil, nil)
 
 	folder := fstest.MapFS{}
 	for name, content := range files {

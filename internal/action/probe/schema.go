@@ -18,8 +18,12 @@ import (
 
 type schema = apiextensions.JSONSchemaProps
 
-// maxMissing is how many levels below what the sample has an edit may lie.
-const maxMissing = 5
+const (
+	// maxMissing is how many levels below what the sample has an edit may lie.
+	maxMissing = 5
+	// maxOptionalKeys is the most for which each is left out in turn. A larger object never gets all its keys in one trial anyway.
+	maxOptionalKeys = 8
+)
 
 // The kinds of edit, in the order in which they are tried. Only those of one kind share a trial.
 const (
@@ -41,7 +45,9 @@ type rankedEdit struct {
 type editor struct {
 	// known holds the strings of all the samples by "parent.key". They are reused, since they may name something that exists.
 	known map[string]string
-	found []rankedEdit
+	// ignored holds the fields that no edit may set.
+	ignored []string
+	found   []rankedEdit
 }
 
 // location is a field to edit. If the sample lacks it, at is the first missing parent, missing counts the levels from there,
@@ -173,12 +179,29 @@ func entryOf(node schema) schema {
 
 func (e *editor) walkMissingFields(s location, node schema) {
 	e.offer(s, setsPlain, e.minimal(s.field, node))
+	optional := filter(slices.Sorted(maps.Keys(node.Properties)), func(key string) bool {
+		return !slices.Contains(node.Required, key) && !isWithinAny(s.field.key(key).field(), e.ignored)
+	})
+	if len(optional) > 1 && len(optional) <= maxOptionalKeys {
+		e.leaveOutEach(s, node, optional)
+	}
 	for _, key := range slices.Sorted(maps.Keys(node.Properties)) {
 		e.walkMissing(location{s.field.key(key), s.at, s.missing + 1, func(value any) any {
 			fields := e.minimal(s.field, node).(map[string]any)
 			fields[key] = value
 			return s.wrap(fields)
 		}}, node.Properties[key])
+	}
+}
+
+// leaveOutEach offers an object with all of its optional keys but one, for each of them.
+func (e *editor) leaveOutEach(s location, node schema, optional []string) {
+	for _, left := range optional {
+		fields := e.minimal(s.field, node).(map[string]any)
+		for _, key := range filter(optional, func(key string) bool { return key != left }) {
+			fields[key] = e.minimal(s.field.key(key), node.Properties[key])
+		}
+		e.offer(s, leavesOut, fields)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
@@ -23,9 +24,13 @@ const faultShare = 0.25
 
 // search runs trials in rounds on a shared cluster, and narrows each candidate down to its trigger.
 type search struct {
-	spec     cell.Spec
-	cluster  *cluster
-	sample   sample
+	spec    cell.Spec
+	cluster *cluster
+	// setUp holds the objects of --setup, which are applied once and never varied.
+	setUp  []*unstructured.Unstructured
+	sample sample
+	// ignored holds the fields of --ignore.
+	ignored  []string
 	baseline *baseline
 	// onCandidate is given each candidate that has been narrowed down.
 	onCandidate func(trial, *candidate)
@@ -59,7 +64,7 @@ func (s *search) prepare() error {
 			return fmt.Errorf("the samples are not accepted: %w", err)
 		}
 	}
-	for last := began; len(s.sample.shared) > 0 && time.Since(last) < minQuiet && time.Since(began) < minLimit; time.Sleep(pollInterval) {
+	for last := began; len(s.applyShared().objects) > 0 && time.Since(last) < minQuiet && time.Since(began) < minLimit; time.Sleep(pollInterval) {
 		for _, event := range filter(s.cluster.Events(), (*timeline.Event).HasEffect) {
 			if byOperator(event) {
 				last = latest(last, event.Time)
@@ -69,7 +74,9 @@ func (s *search) prepare() error {
 	return nil
 }
 
-func (s *search) applyShared() step { return step{Apply: "shared.yaml", objects: s.sample.shared} }
+func (s *search) applyShared() step {
+	return step{Apply: "shared.yaml", objects: slices.Concat(s.setUp, s.sample.shared)}
+}
 
 // width is how many trials run at once. They mostly wait.
 func width() int { return min(4*runtime.GOMAXPROCS(0), 16) }
@@ -182,8 +189,8 @@ func (s *search) concludeBreakdown(a *attempt) {
 	cause := context.Cause(s.cluster.ctx)
 	first, _, _ := strings.Cut(cause.Error(), "\n")
 	a.err = fmt.Errorf("it broke the shared cluster: %s", first)
-	if broken, _ := errors.AsType[breakdown](cause); broken.panicked && a.current != nil {
-		a.err = a.current.panicCandidate(broken.line)
+	if found, is := errors.AsType[panicked](cause); is && a.current != nil {
+		a.err = a.current.panicCandidate(found.Crash)
 	}
 	a.refused = nil
 	s.conclude(a)
@@ -230,7 +237,7 @@ func (s *search) conclude(a *attempt) {
 func (s *search) narrow(a *attempt, found *candidate) {
 	s.narrowing[found.causes[0]] = a
 	rank := -2
-	if found.exact && a.Family == input {
+	if found.exact && found.check != panics && a.Family == input {
 		rank = a.Rank - 1
 	}
 	s.queue = append(s.queue, a.split(rank, found.causes[0], found.sentence)...)
@@ -248,7 +255,8 @@ func (s *search) report(t trial, found *candidate) {
 	for _, cause := range found.causes {
 		s.reported.Store(cause, true)
 	}
-	if (found.rising != "" || found.check == panics) && t.Family == input && t.size() == 1 && t.Edits[0].Value != nil {
+	// Panics that have a line of source can be told apart, so one does not hide those under its field.
+	if (found.rising != "" || found.check == panics && !found.exact) && t.Family == input && t.size() == 1 && t.Edits[0].Value != nil {
 		s.reported.Store("field "+t.trigger(), true)
 	}
 	s.onCandidate(t, found)

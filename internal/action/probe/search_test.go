@@ -38,10 +38,12 @@ func TestACandidateIsNarrowedToItsEditAndHidesWhatLiesUnderIt(t *testing.T) {
 }
 
 func TestACandidateThatNeedsSeveralEditsIsReportedWithThem(t *testing.T) {
+	trials, _ := thingSearch(t).inputTrials("", 1)
+	together := trials[slices.IndexFunc(trials, func(t trial) bool { return t.size() > 1 })]
 	_, reported := searchWith(t, func(edits []string) bool {
-		return slices.Contains(edits, `with spec.parts[name=x].replicas: 2`) && slices.Contains(edits, `with spec.size: "20Gi"`)
+		return slices.Contains(edits, together.Edits[0].String()) && slices.Contains(edits, together.Edits[1].String())
 	})
-	gomega.NewWithT(t).Expect(reported).To(gomega.ConsistOf(gomega.And(gomega.ContainSubstring("replicas"), gomega.ContainSubstring("spec.size"))))
+	gomega.NewWithT(t).Expect(reported).To(gomega.ConsistOf(joined(together.Edits[:2])))
 }
 
 func TestAFaultThatMissesIsTriedOnceMore(t *testing.T) {

@@ -152,7 +152,7 @@ func (seq *sequence) cleanUp() {
 	for _, object := range append(seq.sample.deletionOrder(), seq.subject) {
 		if resource, err := seq.resource(object.Kind); err == nil {
 			_ = resource.Delete(seq.cluster.ctx, object.Name, metav1.DeleteOptions{})
-			if _, panicked := seq.cluster.panics.Load(seq.namespace); panicked {
+			if _, hasPanicked := seq.cluster.panics.Load(seq.namespace); hasPanicked {
 				_, _ = resource.Patch(seq.cluster.ctx, object.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 			}
 		}

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -111,7 +112,7 @@ func (s step) take(ctx context.Context, c *cluster, namespace string) error {
 			return err
 		}
 		if ref.Namespace != "" {
-			ref.Namespace = namespace
+			ref.Namespace = cmp.Or(object.GetNamespace(), namespace)
 		}
 		if _, err := c.Client.Apply(ctx, ref, object); err != nil {
 			return err

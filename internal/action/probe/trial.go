@@ -156,7 +156,7 @@ func (s *search) firstTrials(focus string, seed uint64) ([]trial, error) {
 func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error) {
 	var known []string
 	for i, one := range s.sample.subjects {
-		e := editor{known: map[string]string{}}
+		e := editor{known: map[string]string{}, ignored: s.ignored}
 		for _, object := range slices.Concat(s.sample.shared, s.sample.own) {
 			e.learn("", "spec", object.Object["spec"])
 		}
@@ -169,7 +169,7 @@ func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error
 		seen := map[string]bool{}
 		found := filter(e.found, func(c rankedEdit) bool {
 			key := c.At.String() + string(c.Value)
-			wanted := !seen[key] && (focus == "" || isWithin(c.Field.field(), focus))
+			wanted := !seen[key] && (focus == "" || isWithin(c.Field.field(), focus)) && !isWithinAny(c.Field.field(), s.ignored)
 			seen[key] = seen[key] || wanted
 			return wanted
 		})
@@ -177,8 +177,15 @@ func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error
 		slices.SortStableFunc(found, func(a, b rankedEdit) int { return cmp.Compare(a.rank(), b.rank()) })
 		trials = append(trials, batches(i, found)...)
 	}
+	for flag, fields := range map[string][]string{"--focus": {focus}, "--ignore": s.ignored} {
+		for _, field := range fields {
+			if field != "" && !slices.ContainsFunc(known, func(one string) bool { return isWithin(one, field) }) {
+				return nil, InputError{fmt.Errorf("%s: %w", flag, suggest.Unknown("field", field, shallowFields(known)))}
+			}
+		}
+	}
 	if trials == nil && focus != "" {
-		return nil, InputError{fmt.Errorf("--focus: %w", suggest.Unknown("field", focus, shallowFields(known)))}
+		return nil, InputError{fmt.Errorf("--ignore leaves nothing of --focus %s to try; drop one of them", focus)}
 	}
 	return trials, nil
 }
@@ -199,7 +206,7 @@ const (
 
 func (c rankedEdit) rank() int { return depthRank*c.missing + c.kind }
 
-// batches puts many edits in one trial, and fewer of the kinds that are often refused. No edit in a trial lies under another.
+// batches puts many edits in one trial, and fewer of the kinds that are often refused.
 func batches(subject int, edits []rankedEdit) (trials []trial) {
 	open := 0
 	for _, c := range edits {
@@ -208,9 +215,7 @@ func batches(subject int, edits []rankedEdit) (trials []trial) {
 			open++
 		}
 		at := slices.IndexFunc(trials[open:], func(t trial) bool {
-			return t.size() < max(room, 4) && !slices.ContainsFunc(t.Edits, func(e edit) bool {
-				return isWithin(e.Field.String(), c.Field.String()) || isWithin(c.Field.String(), e.Field.String())
-			})
+			return t.size() < max(room, 4) && !slices.ContainsFunc(t.Edits, c.hides)
 		})
 		if at < 0 {
 			at = len(trials) - open
