@@ -35,7 +35,7 @@ func Export(ctx context.Context, p *plan.Plan, file string, progress func(Event)
 	entries := map[string]artifacts.Entry{}
 	nodeImages := map[string]clusters.NodeImage{}
 	for _, got := range all {
-		for _, entry := range slices.Concat(slices.Collect(maps.Values(got.entries)), slices.Collect(maps.Values(got.earlier)), got.via) {
+		for _, entry := range slices.Concat(slices.Collect(maps.Values(got.entries)), slices.Collect(maps.Values(got.earlier)), got.via, got.others) {
 			if entry.Dir != "" {
 				entries[entry.Dir] = entry
 			}

@@ -28,10 +28,18 @@ func orSilent(progress func(Event)) func(Event) {
 // pull returns the supplies of every cell.
 func pull(ctx context.Context, p *plan.Plan, progress func(Event)) (all []supplies, err error) {
 	arrivals := make(chan []*task)
-	go (&supplier{Environment: p.Environment, progress: progress}).deliver(ctx, p.Cells, arrivals)
-	lacking := map[string]bool{}
+	from := &supplier{Environment: p.Environment, progress: progress}
+	go from.deliver(ctx, p.Cells, arrivals)
+	lacking, unknown := map[string]bool{}, map[string]bool{}
 	for tasks := range arrivals {
 		for _, t := range tasks {
+			if t.supplies.err == nil {
+				images, err := from.fetchImages(ctx, t.planned)
+				t.supplies.others, t.supplies.err = slices.Concat(t.supplies.others, images), err
+				if from.imagesUnknown(t.planned) {
+					unknown[t.planned.Scenario] = true
+				}
+			}
 			all = append(all, t.supplies)
 			if t.supplies.err == nil || t.supplies.optional {
 				continue
@@ -48,6 +56,10 @@ func pull(ctx context.Context, p *plan.Plan, progress func(Event)) (all []suppli
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if len(unknown) > 0 {
+		status := "only a run on kind shows which ones an operator or a chart chooses; to have those too, first run " + strings.Join(slices.Sorted(maps.Keys(unknown)), " ")
+		from.tell(Event{Task: "images", Status: status, Done: true})
 	}
 	if len(lacking) > 0 {
 		return nil, errors.New(strings.Join(slices.Sorted(maps.Keys(lacking)), "\n"))

@@ -27,7 +27,9 @@ type supplier struct {
 type supplied struct {
 	entry     artifacts.Entry
 	nodeImage clusters.NodeImage
-	err       error
+	// parts are the programs in a node image that was made here, by which another machine finds that image.
+	parts []artifacts.Entry
+	err   error
 }
 
 func (s *supplier) tell(event Event) {
@@ -45,7 +47,7 @@ func request(need plan.Need, release version.Version) artifacts.Request {
 
 func (s *supplier) get(ctx context.Context, need plan.Need, release version.Version) supplied {
 	need.Label = release.String()
-	return s.once(ctx, need, func(report func(string)) (result supplied) {
+	return s.once(ctx, need.Key(), need.String(), func(report func(string)) (result supplied) {
 		wanted := request(need, release)
 		wanted.Report = report
 		result.entry, result.err = s.StoreFor(need.Program).Get(ctx, wanted)
@@ -53,10 +55,9 @@ func (s *supplier) get(ctx context.Context, need plan.Need, release version.Vers
 	})
 }
 
-// once remembers the result for a need, and shows it as a task only if there is any work to report.
-func (s *supplier) once(ctx context.Context, need plan.Need, obtain func(report func(string)) supplied) supplied {
-	task := need.String()
-	result, _ := s.results.Do(ctx, need.Key(), func() (supplied, error) {
+// once remembers the result for a key, and shows it as a task only if there is any work to report.
+func (s *supplier) once(ctx context.Context, key, task string, obtain func(report func(string)) supplied) supplied {
+	result, _ := s.results.Do(ctx, key, func() (supplied, error) {
 		worked := false
 		result := obtain(func(status string) {
 			worked = true
@@ -77,12 +78,14 @@ func (s *supplier) once(ctx context.Context, need plan.Need, obtain func(report 
 // nodeImage describes the image as the cell's Kubernetes, so that results name it.
 func (s *supplier) nodeImage(ctx context.Context, need plan.Need) supplied {
 	name, release := need.Program.Name, need.Acceptable[0]
-	return s.once(ctx, need, func(report func(string)) supplied {
+	return s.once(ctx, need.Key(), need.String(), func(report func(string)) supplied {
+		var parts []artifacts.Entry
 		imported := s.StoreFor(need.Program).IsImported(name, release)
 		image, err := s.Backend.(clusters.ImageBackend).NodeImage(ctx, clusters.ImageRequest{
 			Kubernetes: release.String(), MayPull: s.Store.MayDownload() && !imported, Imported: imported, Report: report,
 			Obtain: func(part string, versions ...string) (map[string]string, error) {
 				got := s.obtain(ctx, plan.AnyOf(program.BuiltIn()[part], versions...))
+				parts = append(parts, got.entry)
 				return got.entry.Binaries(), got.err
 			},
 		})
@@ -95,7 +98,7 @@ func (s *supplier) nodeImage(ctx context.Context, need plan.Need) supplied {
 		} else if imported {
 			entry.Source = artifacts.Imported
 		}
-		return supplied{entry: entry, nodeImage: image}
+		return supplied{entry: entry, nodeImage: image, parts: parts}
 	})
 }
 

@@ -24,7 +24,9 @@ type supplies struct {
 	// via holds those that it upgrades to on the way.
 	via       []artifacts.Entry
 	nodeImage clusters.NodeImage
-	err       error
+	// others are what else an export must hold: the parts of the node image, and the pods' images.
+	others []artifacts.Entry
+	err    error
 	// optional is set when only optional versions are lacking.
 	optional bool
 }
@@ -47,12 +49,13 @@ func (s *supplier) supply(ctx context.Context, planned *plan.Cell) supplies {
 		case need.Earlier:
 			got.earlier[need.Program.Name] = result.entry
 		case need.AsImage:
-			got.nodeImage = result.nodeImage
+			got.nodeImage, got.others = result.nodeImage, result.parts
 			fallthrough
 		default:
 			got.entries[need.Program.Name] = result.entry
 		}
 	}
+	got.optional = got.optional && got.err != nil
 	return got
 }
 
@@ -76,10 +79,11 @@ func (s supplies) artifacts() []reports.Artifact {
 
 // Prepare obtains the programs of a cell, for a caller that runs it on a cluster of its own.
 func Prepare(ctx context.Context, environment plan.Environment, planned *plan.Cell, progress func(Event)) (cell.Spec, error) {
-	got := (&supplier{Environment: environment, progress: progress}).supply(ctx, planned)
+	from := &supplier{Environment: environment, progress: progress}
+	got := from.supply(ctx, planned)
 	return cell.Spec{
 		Script: planned.Script, Backend: environment.Backend, Confined: environment.Confined, Programs: got.entries, Earlier: got.earlier, Via: got.via, NodeImage: got.nodeImage,
-		CRDs: install.NewCRDCache(environment.Store.Derived()),
+		Images: from.images(), CRDs: install.NewCRDCache(environment.Store.Derived()),
 	}, got.err
 }
 
