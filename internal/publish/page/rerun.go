@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -21,6 +22,9 @@ func IsCommand(cell reports.Cell) bool {
 
 // Rerun is the command that runs a cell again, from the folder of its results.
 func Rerun(cell reports.Cell) string {
+	if strings.HasPrefix(cell.Title, "A rehearsal of ") {
+		return rehearseAgain(cell)
+	}
 	words := []string{"kuberepro", "run", cell.Scenario}
 	if _, err := fs.Stat(scenarios.Files(), cell.Scenario); err != nil {
 		words[2] = "cells/" + cell.ID + "/scenario"
@@ -45,6 +49,19 @@ func Rerun(cell reports.Cell) string {
 	if IsCommand(cell) {
 		// Its title is the command line, which is quoted already.
 		return shellescape.QuoteCommand(words) + " -- " + cmp.Or(cell.Title, "COMMAND")
+	}
+	return shellescape.QuoteCommand(words)
+}
+
+// rehearseAgain reads the path of a rehearsal from the programs that it ran.
+func rehearseAgain(cell reports.Cell) string {
+	words := []string{"kuberepro", "rehearse", "cells/" + cell.ID + "/scenario", "--variant=" + cell.Variant, "--unsupported"}
+	for _, artifact := range cell.Artifacts {
+		if axis, isHop := strings.CutSuffix(artifact.Name, " after an upgrade"); isHop && cell.Versions[axis] != "" {
+			words = append(words, "--to="+axis+"="+artifact.Version)
+		} else if cell.Versions[axis] != "" {
+			words = append(words, "--with="+axis+"="+artifact.Version)
+		}
 	}
 	return shellescape.QuoteCommand(words)
 }
