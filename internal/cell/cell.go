@@ -150,6 +150,7 @@ func (r *run) setUp(ctx context.Context) error {
 		r.startObserving,
 		r.watchSecrets,
 		r.explainWaits,
+		r.keepEndedLogs,
 		r.startPrograms,
 	)
 }

@@ -50,6 +50,7 @@ func (r *run) checkAssumptions(ctx context.Context, undecided bool) (*assume.Nee
 	}
 	seen := assume.Cell{Script: r.Script, Containers: containers, Symptom: r.result.Symptom, Undecided: undecided}
 	if r.simulated() {
+		seen.Simulated = true
 		seen.HasPods, seen.Loopback = hasPods, r.runsProcess()
 		seen.WebhookFailed = r.happened(func(event *timeline.Event) bool { return strings.Contains(event.Note, "failed calling webhook") })
 		balanced := r.happened(func(event *timeline.Event) bool { return event.Resource == "services" && event.Subresource == "status" })
