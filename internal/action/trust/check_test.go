@@ -204,3 +204,13 @@ func TestOnlyAnUnchangedBuiltInScenarioNeedsNoConsent(t *testing.T) {
 		t.Errorf("with a program of its own, the changed one gave %v", err)
 	}
 }
+
+func TestACommandInAContainerNeedsConsent(t *testing.T) {
+	for step, says := range map[string]string{
+		"- kubectl: {args: [exec, web, --, id]}":                      "it would run exec web -- id",
+		"- kubectl: {name: a, poll: true, args: [exec, web, --, id]}": "it would run exec web -- id",
+		"- kubectl: {args: [logs, web]}":                              "",
+	} {
+		expect(t, step, Check(load(t, "", step, nil).Expansions[0].Script, Setting{Containers: true}), says)
+	}
+}

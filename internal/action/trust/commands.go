@@ -30,7 +30,9 @@ func (c *checker) command(where string, run *scenario.Command) {
 	if run.OnlyReads {
 		return
 	}
-	if c.Containers && !podsAreKnown(run) {
+	if c.Containers && run.Subcommand == "exec" {
+		c.add(where, "it would run "+strings.Join(run.Written, " "))
+	} else if c.Containers && !podsAreKnown(run) {
 		c.unknownPods(where)
 	}
 	for _, flag := range run.Flags {
