@@ -117,24 +117,30 @@ func (j *Job) Run(ctx context.Context) error {
 	if err := j.prepareOut(); err != nil {
 		return InputError{err}
 	}
-	d := taken.draft
-	if err := j.search(ctx, &d, taken.selection); err != nil {
+	return j.runDraft(ctx, taken)
+}
+
+// runDraft looks for the trigger, gets the verdict, and packs it.
+func (j *Job) runDraft(ctx context.Context, t *taken) error {
+	if err := j.search(ctx, &t.draft, t.selection); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
 		j.Say("The search for a trigger broke off: " + err.Error())
 	}
-	if d.trigger != nil {
-		d.triggerText = taken.describe(*d.trigger)
+	if t.trigger != nil {
+		t.triggerText = t.describe(*t.trigger)
 	}
-	ran, err := j.reproduce(ctx, d, taken.selection)
+	ran, err := j.reproduce(ctx, t.draft, t.selection)
 	// What the trials suggested may not hold on clean clusters.
-	if err == nil && ran.Outcome != reports.Reproduced && ran.RealNode == "" && d.trigger != nil {
-		j.Say("With that control it is " + outcome.Describe(ran) + ", so all that was taken runs again without one.")
-		d = taken.draft
-		ran, err = j.reproduce(ctx, d, taken.selection)
+	if err == nil && ran.Outcome != reports.Reproduced && ran.RealNode == "" && t.uncut != nil {
+		j.Say("That is " + outcome.Describe(ran) + ", so it runs again with nothing cut and no control.")
+		t.objects, t.trigger, t.triggerText = t.uncut, nil, ""
+		ran, err = j.reproduce(ctx, t.draft, t.selection)
 	}
 	if err != nil {
 		return err
 	}
-	return j.pack(ctx, d, ran)
+	return j.pack(ctx, t.draft, ran)
 }
 
 // prepareOut checks the folder, and moves aside what an earlier capture left there.

@@ -32,6 +32,8 @@ type draft struct {
 	*problem
 	// objects has the owner last. Those of its namespace are in scenario.Namespace.
 	objects []*unstructured.Unstructured
+	// uncut is set once the trials have changed the draft. It holds the objects from before any cut.
+	uncut []*unstructured.Unstructured
 	// trigger is what the control lacks, and triggerText says what that is. It is nil if there is no control.
 	trigger     *shrink.Cut
 	triggerText string

@@ -115,7 +115,7 @@ func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*tr
 		best := slices.MinFunc(healthy, func(a, b *trial) int {
 			return cmp.Or(b.created-a.created, rankOf(a.cuts[0])-rankOf(b.cuts[0]), b.cuts[0].Depth()-a.cuts[0].Depth())
 		})
-		l.trigger = &best.cuts[0]
+		l.trigger, l.uncut = &best.cuts[0], l.objects
 		needless = slices.DeleteFunc(needless, func(c shrink.Cut) bool { return c.Covers(*l.trigger) })
 	} else if l.symptom == notReady {
 		return nil // With no control, it might be just as unready with everything cut.
@@ -131,7 +131,7 @@ func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*tr
 	err := l.run(ctx, slices.DeleteFunc(slices.Clone(pairs), func(t *trial) bool { return t.result != running }))
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[0].result == showsSymptom && pair[1].result == isHealthy {
-			l.objects = pair[0].without(l.objects)
+			l.objects, l.uncut = pair[0].without(l.objects), l.objects
 			l.say("Left out " + english.Plural(len(pair[0].cuts), "object or field", "objects or fields") + " that the symptom does not need.")
 			break
 		}

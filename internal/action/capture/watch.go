@@ -112,7 +112,8 @@ func (r *recording) mayBeLooping() bool {
 	for uid, o := range r.last {
 		key := o.key()
 		key.Name = loop.Family(key.Name)
-		if o.GetDeletionTimestamp() != nil && !r.gone[uid] || tally.Deletions[key] != nil && tally.Creations[key] != nil {
+		// A deletion that was due before the watch is stuck, and no part of a loop.
+		if due := o.GetDeletionTimestamp(); due != nil && due.After(r.began) && !r.gone[uid] || tally.Deletions[key] != nil && tally.Creations[key] != nil {
 			return true
 		}
 	}
