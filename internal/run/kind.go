@@ -93,8 +93,9 @@ func (r *Runner) kindObstacle(ctx context.Context, planned *plan.Cell, seen repo
 	case planned.KindObstacle() != "":
 		return planned.KindObstacle()
 	}
-	if image := assume.ImageToPull(planned.Script, seen.Assumptions); image != "" && !r.plan.Store.MayDownload() {
-		return "no allowed source has the image " + image + "; add upstream to KUBEREPRO_SOURCES"
+	uncached := slices.DeleteFunc(slices.Clone(seen.Assumptions), func(a reports.Assumption) bool { return r.plan.Store.ImageDigest(a.Image) != "" })
+	if image := assume.ImageToPull(planned.Script, uncached); image != "" && !r.plan.Store.MayDownload() {
+		return "no allowed source has the image " + image + "; add upstream to KUBEREPRO_SOURCES, or use `kuberepro artifacts import --as`"
 	}
 	if err := r.kindSupplier.supply(ctx, r.plan.OnKind(planned, "")).err; err != nil {
 		firstLine, _, _ := strings.Cut(err.Error(), "\n")

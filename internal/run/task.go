@@ -28,11 +28,16 @@ type task struct {
 
 func stoppedBy(err error) cell.Result { return cell.Result{Observation: outcome.Observation{Err: err}} }
 
-// admit reports whether a task is to run: it has no result yet, or one of its programs has been replaced since.
+// admit reports whether a task is to run: it has no result yet, or one of its programs or images has been replaced since.
 func (r *Runner) admit(t *task) bool {
 	t.runner = r
 	earlier, done := r.finished[t.planned.ID]
-	return !done || t.supplies.entries != nil && t.supplies.err == nil && !slices.Equal(earlier.Artifacts, t.supplies.artifacts())
+	if !done || t.supplies.entries == nil || t.supplies.err != nil {
+		return !done
+	}
+	programs := t.supplies.artifacts()
+	images := min(len(programs), len(earlier.Artifacts))
+	return !slices.Equal(earlier.Artifacts[:images], programs) || r.supplierOf(t.planned).imagesReplaced(earlier.Artifacts[images:])
 }
 
 func (t *task) IDs() (own, control string) { return t.planned.ID, t.planned.Control }
@@ -44,11 +49,24 @@ func (t *task) Obstacle() error {
 	return cmp.Or(t.planned.Obstacle(), t.supplies.err)
 }
 
+// Run runs the cell, and once more if a download has disturbed it.
 func (t *task) Run(ctx context.Context, pace schedule.Pace) {
+	from := t.runner.supplierOf(t.planned)
+	_, _ = from.fetchImages(ctx, t.planned) // The cell reports an image that it lacks, if a pod asks for it.
+	t.runOnce(ctx, pace)
+	if t.result.Delayed != "" && t.result.Release == nil && t.result.CleanUpErr == nil {
+		_, _ = from.images()(ctx, t.result.Delayed)
+		t.runOnce(ctx, pace)
+	}
+	from.rememberImages(t.planned, t.result)
+}
+
+func (t *task) runOnce(ctx context.Context, pace schedule.Pace) {
 	r, planned := t.runner, t.planned
 	spec := cell.Spec{
 		Title: planned.Source.Title, Requirement: planned.Source.Requirement, ScenarioFiles: planned.Source.Files(),
 		Script: planned.Script, Backend: r.supplierOf(planned).Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
+		Images:      r.supplierOf(planned).images(),
 		EvidenceDir: r.out.CellDir(planned.ID), Keep: r.options.Keep && !planned.IsControl(),
 		IsControl: planned.IsControl(), TriggerProblems: planned.TriggerProblems, Confined: r.plan.Confined,
 		Unproven: !slices.ContainsFunc(planned.Source.Variants(), func(variant string) bool { return planned.Source.KnownAs(variant, reports.Reproduced) }),
@@ -115,7 +133,7 @@ func (t *task) Finish() reports.Cell {
 		}
 	}
 	c.StandIns = append(slices.Clone(c.StandIns), result.StandIns...)
-	c.Artifacts = t.supplies.artifacts()
+	c.Artifacts = append(t.supplies.artifacts(), result.Images...)
 	c.Optional = c.Outcome == reports.Unavailable && t.supplies.optional
 	c.Seconds = seconds(t.took)
 	c.PaceSeconds = seconds(result.Pace)
