@@ -80,6 +80,7 @@ runs:
     env:
       KUBEREPRO: ${{ runner.temp }}/${{ steps.keys.outputs.binary }}/kuberepro
       ARTIFACT_NAME: ${{ inputs.artifact-name }}
+      GITHUB_TOKEN: ${{ github.token }}
       SCENARIOS: ${{ inputs.scenarios }}
       COMMAND: ${{ inputs.command }}
       ARGS: ${{ inputs.args }}

@@ -78,6 +78,7 @@ jobs:
         SELECTION: ${{ inputs.scenarios }} ${{ inputs.args }}
         SHARDS: ${{ inputs.shards }}
         BACKENDS: ${{ inputs.backends }}
+        GITHUB_TOKEN: ${{ github.token }}
     - uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}-plan
