@@ -57,8 +57,12 @@ func obtain(ctx context.Context, kubernetes string) (clusters.Spec, error) {
 	if err != nil {
 		return spec, err
 	}
-	info.Programs[program.Kubernetes] = []string{cmp.Or(kubernetes, packages.Versions[program.Kubernetes][0].Label())}
-	for name, acceptable := range info.Programs {
+	kubernetes = cmp.Or(kubernetes, packages.Versions[program.Kubernetes][0].Label())
+	programs := embedded.New().(interface {
+		ProgramsFor(kubernetes string) map[string][]string
+	}).ProgramsFor(kubernetes)
+	programs[program.Kubernetes] = []string{kubernetes}
+	for name, acceptable := range programs {
 		entry, err := first(ctx, store, name, acceptable)
 		if err != nil {
 			return spec, err

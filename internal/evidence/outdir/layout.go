@@ -30,6 +30,8 @@ const (
 	cellsFolder     = "cells"
 	previousFolder  = "previous"
 	keptFolder      = "kept"
+	// stagePrefix starts the name of the folder that Replace fills.
+	stagePrefix = ".kuberepro-new-"
 
 	detailFile = "detail.json"
 	bundleFile = "bundle.zip"

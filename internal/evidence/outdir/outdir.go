@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/kuberepro/kuberepro/internal/sys/atomicfile"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -51,7 +52,22 @@ func Open(dir string) (*Folder, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	f.readResults()
+	f.removeLeftovers()
 	return f, nil
+}
+
+// removeLeftovers removes the half-written files of a process that was killed while it held the folder.
+func (f *Folder) removeLeftovers() {
+	atomicfile.RemoveLeftovers(f.Dir, append([]string{recordFile, holderFile}, topFiles...))
+	for _, id := range parts(f.Dir) {
+		if id != top && isPlainFolder(f.path(top, cellsFolder)) && isPlainFolder(f.CellDir(id)) {
+			atomicfile.RemoveLeftovers(f.CellDir(id), evidenceNames)
+		}
+	}
+	stages, _ := fs.Glob(os.DirFS(f.Dir), stagePrefix+"[0-9]*") // The pattern is valid.
+	for _, stage := range stages {
+		_ = os.RemoveAll(f.path(top, stage)) // It holds only reports, which can be made again.
+	}
 }
 
 // Close releases the folder.

@@ -276,3 +276,15 @@ func TestALockNamesItsHolder(t *testing.T) {
 	g.Expect(released.Close()).To(gomega.Succeed())
 	g.Expect(run(t, dir, false)).To(gomega.Succeed())
 }
+
+func TestWhatAKilledRunHalfWroteIsRemoved(t *testing.T) {
+	g, dir := gomega.NewWithT(t), t.TempDir()
+	g.Expect(run(t, dir, false)).To(gomega.Succeed())
+	put(t, dir, map[string]string{".notes.md-1": "the user's", ".junit.xml-old": "the user's"})
+	before := contents(t, dir)
+	put(t, dir, map[string]string{".junit.xml-123": "<", cell + ".detail.json-45": "{", ".kuberepro-new-6/index.html": "<"})
+	folder, err := outdir.Open(dir)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(folder.Close()).To(gomega.Succeed())
+	g.Expect(contents(t, dir)).To(gomega.Equal(before))
+}

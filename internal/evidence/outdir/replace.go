@@ -94,7 +94,7 @@ func (f *Folder) SetAside() (err error) {
 // So a failure or an interruption leaves the old files whole, and write can still read them.
 func (f *Folder) Replace(write func(dir string) error) (err error) {
 	release := interrupt.Hold()
-	stage, err := os.MkdirTemp(f.Dir, ".kuberepro-new-")
+	stage, err := os.MkdirTemp(f.Dir, stagePrefix)
 	if err != nil {
 		release()
 		return fmt.Errorf("--out: %w", err)

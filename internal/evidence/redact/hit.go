@@ -82,7 +82,8 @@ func filter(hits []hit, keep func(hit) bool) (kept []hit) {
 }
 
 // rewrite puts a placeholder in the place of each hit. Of two in one place the longer wins, and then the one that keeps base64 valid.
-func rewrite(text string, hits []hit, placeholder func(hit) string) string {
+// With keepLines, as many line breaks follow a placeholder as its secret had.
+func rewrite(text string, hits []hit, placeholder func(hit) string, keepLines bool) string {
 	if len(hits) == 0 {
 		return text
 	}
@@ -101,9 +102,12 @@ func rewrite(text string, hits []hit, placeholder func(hit) string) string {
 		}
 		out.WriteString(text[copied:max(copied, h.start)])
 		if h.encoded != nil {
-			out.WriteString(h.encoded.encoding.encode(rewrite(h.encoded.text, h.encoded.hits, placeholder)))
+			out.WriteString(h.encoded.encoding.encode(rewrite(h.encoded.text, h.encoded.hits, placeholder, false)))
 		} else {
 			out.WriteString(placeholder(h))
+		}
+		if keepLines {
+			out.WriteString(strings.Repeat("\n", strings.Count(text[max(copied, h.start):h.end], "\n")))
 		}
 		copied = h.end
 	}

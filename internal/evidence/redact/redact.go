@@ -105,7 +105,7 @@ func (r *Redactor) Clean(text string) string {
 			hits = append(hits, hit{span: word, kind: password, value: value})
 		}
 	}
-	return rewrite(text, hits, r.placeholder)
+	return rewrite(text, hits, r.placeholder, false)
 }
 
 // CleanFile replaces the secrets in a file, which is named by its path from the cell's folder.
@@ -114,7 +114,8 @@ func (r *Redactor) CleanFile(dir, name, text string) string {
 	if isArchive(text) && r.kinds[text] != SecretData {
 		return r.repack(name, text, func(name, text string) string { return r.CleanFile(dir, name, text) })
 	}
-	return rewrite(text, r.secretsIn(dir, name, text), r.placeholder)
+	// The page and the findings refer to the lines of a log by number.
+	return rewrite(text, r.secretsIn(dir, name, text), r.placeholder, strings.HasPrefix(name, "logs/"))
 }
 
 func (r *Redactor) secretsIn(dir, name, text string) []hit {
@@ -125,7 +126,7 @@ func (r *Redactor) secretsIn(dir, name, text string) []hit {
 
 // CleanName replaces the known values in the name of a file.
 func (r *Redactor) CleanName(name string) string {
-	return rewrite(name, r.known().find(name), r.placeholder)
+	return rewrite(name, r.known().find(name), r.placeholder, false)
 }
 
 func (r *Redactor) finderFor(dir string) *finder {

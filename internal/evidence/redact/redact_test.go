@@ -70,3 +70,17 @@ func TestAKnownValueGoesInEveryEncoding(t *testing.T) {
 		}
 	}
 }
+
+func TestALogKeepsItsLineNumbers(t *testing.T) {
+	body := strings.Repeat("MIIC/DCCAeSgAwIBAgIQb3Zx8Kq1Lm9Pw2Rt5Yv7ANBgkqhkiG9w0BAQsFADAYMR\n", 18)
+	for _, label := range []string{"CERTIFICATE", "EC PRIVATE" + " KEY"} {
+		pem := "-----BEGIN " + label + "-----\n" + body + "-----END " + label + "-----\n"
+		r, _ := New()
+		r.AddEntry("ca-cert.pem", pem)
+		log := "using:\n" + pem + "ready\n"
+		got := r.CleanFile("", "logs/istiod.log", log)
+		if strings.Contains(got, "MIIC") || strings.Count(got, "\n") != strings.Count(log, "\n") || !strings.HasSuffix(got, "\nready\n") {
+			t.Errorf("got %q", got)
+		}
+	}
+}

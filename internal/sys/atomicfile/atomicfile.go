@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
 )
@@ -55,4 +57,16 @@ func createBeside(path string) (file *os.File, forget func(), err error) {
 		return nil, nil, err
 	}
 	return file, interrupt.RemoveOnAbandon(file.Name()), nil
+}
+
+var temporaryName = regexp.MustCompile(`^\.(.+)-\d+$`)
+
+// RemoveLeftovers removes what a killed process left in dir of its writes to these files. The caller must know that none is being written.
+func RemoveLeftovers(dir string, names []string) {
+	entries, _ := os.ReadDir(dir) // What cannot be read or removed does no harm.
+	for _, entry := range entries {
+		if match := temporaryName.FindStringSubmatch(entry.Name()); match != nil && entry.Type().IsRegular() && slices.Contains(names, match[1]) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }

@@ -122,19 +122,28 @@ func (g *Group) supervise(server Server, command *exec.Cmd, started chan<- error
 	g.mu.Lock()
 	expected := running.stopped
 	g.mu.Unlock()
-	if !expected && !g.crashIsAllowed(server, command.ProcessState) {
-		g.onFailure(fmt.Errorf("%s died (%s); the end of its log:\n%s", server.Name, command.ProcessState, LogTail(g.LogPath(server.Name))))
+	if expected {
+		return
+	}
+	if err := g.failure(server, command.ProcessState); err != nil {
+		g.onFailure(err)
 	}
 }
 
-// crashIsAllowed asks the server's AllowedCrash. It is never true after a signal from outside, such as that of the OOM killer.
-func (g *Group) crashIsAllowed(server Server, end *os.ProcessState) bool {
-	if server.AllowedCrash == nil || !end.Exited() {
-		return false
-	}
-	log, err := ReadLog(g.LogPath(server.Name))
+// failure says why a server ended by itself, or returns nil if its AllowedCrash accepts that.
+// A full disk is never accepted, nor is a signal from outside, such as that of the OOM killer.
+func (g *Group) failure(server Server, end *os.ProcessState) error {
+	path := g.LogPath(server.Name)
+	starts, err := ReadLog(path)
 	// After an upgrade, the log also holds what the earlier release wrote.
-	return err == nil && server.AllowedCrash(log[len(log)-1])
+	log := starts[len(starts)-1]
+	if full := fullDisk(log, server.Dir, g.logDir); full != "" {
+		return fmt.Errorf("%s died because %s", server.Name, full)
+	}
+	if err == nil && server.AllowedCrash != nil && end.Exited() && server.AllowedCrash(log) {
+		return nil
+	}
+	return fmt.Errorf("%s died (%s); the end of its log:\n%s", server.Name, end, LogTail(path))
 }
 
 // Exposed returns an error that names a server with a port that other machines could reach.

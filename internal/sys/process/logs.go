@@ -1,14 +1,18 @@
 package process
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"github.com/kuberepro/kuberepro/internal/sys/machine"
 )
 
 const (
@@ -75,4 +79,22 @@ func readEnd(path string) (end string, cut bool, err error) {
 func LastLines(text string) string {
 	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(text, "")), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
+
+// littleRoom is the free space under which a program's own "no space left on device" is believed. etcd fails to reserve 64 MB and more.
+const littleRoom = 256 << 20
+
+// fullDisk returns a sentence on the first of these folders whose disk is full, or "".
+// A program that fails for that reason often gives another, or cannot write its log at all.
+func fullDisk(output []byte, dirs ...string) string {
+	for _, dir := range dirs {
+		var disk syscall.Statfs_t
+		if syscall.Statfs(dir, &disk) != nil || disk.Blocks == 0 {
+			continue
+		}
+		if machine.Full(dir) || disk.Bavail*uint64(disk.Bsize) < littleRoom && bytes.Contains(bytes.ToLower(output), []byte(syscall.ENOSPC.Error())) {
+			return fmt.Sprintf("the disk that holds %s is full (%v); make room there", dir, syscall.ENOSPC)
+		}
+	}
+	return ""
 }

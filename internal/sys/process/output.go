@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
@@ -50,6 +51,9 @@ func (t Tool) Run(ctx context.Context, path string, args ...string) ([]byte, err
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
+		}
+		if full := fullDisk(slices.Concat(stdout.Bytes(), stderr.text), t.Dir); full != "" {
+			err = fmt.Errorf("%s (%w)", full, err)
 		}
 		return stdout.Bytes(), &Failure{Stderr: string(stderr.text), command: shellescape.QuoteCommand(command.Args), cause: err}
 	}
