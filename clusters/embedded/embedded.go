@@ -60,6 +60,11 @@ func (b backend) ProgramsFor(kubernetes string) map[string][]string {
 }
 
 func (b backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	if report := spec.OnFailure; isBefore(spec.Versions["kubernetes"], "1.20") {
+		spec.OnFailure = func(err error) {
+			report(fmt.Errorf("%w\nThe embedded backend supports Kubernetes 1.20 and later; choose one of those, or use --backend kind", err))
+		}
+	}
 	c := &cluster{
 		backend: b, spec: spec, servers: process.NewGroup(spec.LogDir, spec.OnFailure), standIns: []string{"simulated nodes"},
 		stopNode: func() {}, stopLaunch: func() {},

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -142,6 +143,10 @@ func (g *Group) failure(server Server, end *os.ProcessState) error {
 	}
 	if err == nil && server.AllowedCrash != nil && end.Exited() && server.AllowedCrash(log) {
 		return nil
+	}
+	// A program that refuses its flags says why above a long list of them.
+	if reason, _, refused := bytes.Cut(log, []byte("\nUsage")); refused && len(reason) < tailBytes {
+		return fmt.Errorf("%s died (%s); its log, up to its usage text:\n%s", server.Name, end, LastLines(string(reason)))
 	}
 	return fmt.Errorf("%s died (%s); the end of its log:\n%s", server.Name, end, LogTail(path))
 }

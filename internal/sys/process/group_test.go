@@ -74,3 +74,10 @@ func TestTheChildrenOfAServerEndWithIt(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestARefusedFlagIsQuotedWithoutTheUsage(t *testing.T) {
+	_, failures := startShell(t, `echo 'Error: unknown flag: --new'; echo Usage:; for i in 1 2 3 4 5 6 7 8 9 10 11 12 13; do echo " --old$i"; done; exit 1`)
+	if message := (<-failures).Error(); !strings.HasSuffix(message, "\nError: unknown flag: --new") {
+		t.Error(message)
+	}
+}
