@@ -17,6 +17,7 @@ import (
 func triageCommand() *cobra.Command {
 	var job triage.Job
 	var parallel int
+	var format *outputFormat
 	command := &cobra.Command{
 		Use:   "triage REPORT",
 		Short: "Reproduce a pasted bug report, find the release that fixed it, and write a reply",
@@ -33,6 +34,9 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 inconclusive; 130 interrupt
 			}
 			job.Report, job.Gate = files[0], newGate(command)
 			job.Say = func(line string) { fmt.Println(printable.Line(line)) }
+			if format.JSON() {
+				job.Say = func(line string) { command.PrintErrln(printable.Line(line)) }
+			}
 			job.Progress = func(event run.Event) {
 				if event.Done {
 					command.PrintErrln(printable.Line(event.Task + ": " + event.Status))
@@ -41,11 +45,14 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 inconclusive; 130 interrupt
 			job.RunPlan = func(p *plan.Plan, out string) (reports.Results, error) {
 				return runQuietly(command.Context(), p, run.Options{Out: out, Parallel: parallel})
 			}
-			reproduced, err := job.Run(command.Context())
+			result, err := job.Run(command.Context())
+			if result != nil && format.JSON() {
+				err = errors.Join(err, printJSON(result))
+			}
 			if _, isInput := errors.AsType[triage.InputError](err); isInput || command.Context().Err() != nil {
 				return err
 			}
-			if reproduced {
+			if result.Reproduced {
 				return exitError{reports.ExitOK, err}
 			}
 			return exitError{reports.ExitUndecided, err}
@@ -55,6 +62,7 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 inconclusive; 130 interrupt
 	flags.StringVar(&job.Out, "out", "out", "the folder for the scenario, the results, the bundle and the reply")
 	flags.DurationVar(&job.Budget, "budget", 5*time.Minute, "how long to go on; the verdict is always waited for")
 	flags.IntVar(&parallel, "parallel", 0, "cells at once (default: chosen from the number of processors)")
+	format = formatFlag(command)
 	addYesFlag(command)
 	addClusterFlags(command, &job.Selection)
 	return command

@@ -22,4 +22,8 @@ func TestTriageReproducesALoopBesideItsControl(t *testing.T) {
 	if err != nil || !strings.Contains(string(reply), "reproduced (recreation-loop)") || !strings.Contains(string(output), "control: healthy") {
 		t.Fatalf("%v\n%s\n%s", err, output, reply)
 	}
+	// The namespace's name is also a part of other names, which must not keep the loop from being explained.
+	if results, _ := os.ReadFile(filepath.Join(out, "results.json")); !strings.Contains(string(results), "since the webhook namespace.sidecar-injector.istio.io sets") {
+		t.Errorf("the loop has no explanation in:\n%s", results)
+	}
 }

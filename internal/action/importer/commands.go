@@ -67,7 +67,7 @@ func (s *step) changes() bool { return s.objects != nil || s.line.Tool != "" && 
 func (r *reader) readCommand(position int, b *block) {
 	pipelines, guesses := r.shell.Read(strings.Join(b.lines, "\n"), NameOf)
 	for _, guess := range guesses {
-		r.notes.gap(b.at, "%s was not filled in, so %s is a guess", guess.Hole, guess.Value)
+		r.notes.guess(b.at, "%s was not filled in, so %s is a guess", guess.Hole, guess.Value)
 	}
 	for _, pipeline := range pipelines {
 		err := pipeline.Problem

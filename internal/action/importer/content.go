@@ -63,7 +63,7 @@ func (r *reader) addNamespaces(missing []string) {
 	var documents []string
 	for _, name := range missing {
 		documents = append(documents, fmt.Sprintf("apiVersion: v1\nkind: Namespace\nmetadata: {name: %q}\n", name))
-		r.notes.gap(place{}, "The namespace %s was not pasted, so it is created with no labels", name)
+		r.notes.guess(place{}, "The namespace %s was not pasted, so it is created with no labels", name)
 	}
 	if documents != nil {
 		r.files[namespacesFile] = strings.Join(documents, "---\n")

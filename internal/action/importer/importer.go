@@ -34,6 +34,8 @@ type Draft struct {
 	// Notes say what was left out, guessed or repaired, and Gaps are those of them that could matter to a verdict.
 	// Both are cut short. The file notes.txt has all.
 	Notes, Gaps []string
+	// Listing has them by kind, with their places.
+	Listing Listing
 	// HasQuote is set if the report quotes an error, a warning or a panic.
 	HasQuote bool
 	// Unusable is set if none of the report's code became a step.

@@ -78,6 +78,11 @@ func TestWhatADraftHolds(t *testing.T) {
 		"the report's own braces": {"~~~\nkubectl create cm a --from-literal='k=${{ x }}'\n~~~", []string{`${{ '${{' }} x }}`}},
 		"feature gates":           {"~~~\nkind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nfeatureGates:\n  SomeGate: true\n~~~\n" + fenced, []string{"featureGates:\n    SomeGate: true"}},
 		"a panic":                 {fenced + "~~~\npanic: runtime error: index out of range\n~~~", []string{"crashed('kube-scheduler')"}},
+		"a namespace whose name is in other text": {
+			"~~~\napiVersion: v1\nkind: Namespace\nmetadata: {name: shop, labels: {istio-injection: enabled}}\n---\napiVersion: v1\nkind: Pod\n" +
+				"metadata: {name: shop-db, namespace: shop}\nspec: {containers: [{name: web, image: registry.example.com/shop/web:1}]}\n~~~\n",
+			[]string{"control:\n  values: {injection: disabled}", "{name: shop-db, namespace: shop}", "registry.example.com/shop/web"},
+		},
 		"a later comment":         {"[ann]\n\n" + fenced + "\n[bob]\n\n~~~\nkubectl delete cm a\n~~~\nOn k8s 1.30.", []string{"it is in a later comment", "!delete", "kubernetes=1.30"}},
 		"code that runs":          {"resource \"kubernetes_namespace\" \"a\" {\n  provisioner \"local-exec\" { command = \"id\" }\n}\n", []string{`provisioner "local-exec"`}},
 		"a plan that must change": {"resource \"kubernetes_config_map\" \"a\" {\n  data = { at = timestamp() }\n}\n", []string{"!plan-never-empty:"}},
@@ -179,6 +184,9 @@ func TestLimits(t *testing.T) {
 	d, err := draftOf("~~~\n" + strings.Repeat("kubectl get cm\n", 3*maxCommands) + "~~~")
 	if err != nil || len(d.content.Steps) != maxCommands || len(d.Notes) != maxListed+1 || strings.Count(string(d.Files[notesFile]), "\n") != 2*maxCommands {
 		t.Errorf("got %v, %d steps and %d notes", err, len(d.content.Steps), len(d.Notes))
+	}
+	if len(d.Listing.Gaps) != maxInListing || d.Listing.Omitted != 2*maxCommands-maxInListing {
+		t.Errorf("the listing has %d gaps, and omits %d", len(d.Listing.Gaps), d.Listing.Omitted)
 	}
 	file := filepath.Join(t.TempDir(), "big.md")
 	if err := os.WriteFile(file, make([]byte, maxFileBytes+1), 0o644); err != nil {

@@ -139,7 +139,7 @@ func (r *reader) repairIndent(b *block) []object {
 	if !found || err != nil {
 		return nil
 	}
-	r.notes.gap(place{file: b.at.file, first: b.at.first + repaired.Line}, "the YAML does not parse, so as a guess %s", repaired.What)
+	r.notes.guess(place{file: b.at.file, first: b.at.first + repaired.Line}, "the YAML does not parse, so as a guess %s", repaired.What)
 	return objects
 }
 
@@ -148,7 +148,7 @@ func (r *reader) fillNames(o object) {
 	walk(o.Node, func(node *yaml.Node) {
 		for _, key := range []string{"name", "namespace"} {
 			if hole := field(node, key); hole.Value != "" && shell.Hole.FindString(hole.Value) == hole.Value {
-				r.notes.gap(o.at, "%s was not filled in, so %s is a guess", hole.Value, NameOf(hole.Value))
+				r.notes.guess(o.at, "%s was not filled in, so %s is a guess", hole.Value, NameOf(hole.Value))
 				hole.Value = NameOf(hole.Value)
 			}
 		}

@@ -10,6 +10,8 @@ const (
 	notesFile = "notes.txt"
 	// maxListed is how many notes are printed, and how many gaps a scenario lists.
 	maxListed = 20
+	// maxInListing is how many of each kind a Listing has.
+	maxInListing = 100
 	// maxNoteLength keeps a long name in a report from filling the screen.
 	maxNoteLength = 300
 )
@@ -30,49 +32,83 @@ func (p place) String() string {
 	return fmt.Sprintf("%s:%d-%d", p.file, p.first, p.last)
 }
 
-// note is a sentence on what was left out, guessed or repaired.
-type note struct {
-	at   place
-	text string
-	// isGap is set if the scenario may act otherwise than the report because of it.
-	isGap bool
+// Note is a sentence on what was left out, guessed or repaired. It starts with its place, if it has one.
+type Note struct {
+	// File is a file of the input, and Line and EndLine count from 1.
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	EndLine int    `json:"endLine,omitempty"`
+	Message string `json:"message"`
+
+	kind noteKind
 }
 
-type notes []note
+type noteKind int
 
-func (n *notes) add(at place, isGap bool, separator, text string) {
+// A gap or a guess may make the scenario act otherwise than the report. A remark does not.
+const (
+	remarkNote noteKind = iota
+	gapNote
+	guessNote
+)
+
+type notes []Note
+
+func (n *notes) add(at place, kind noteKind, separator, text string) {
 	if at.file != "" {
 		text = at.String() + separator + text
 	}
-	*n = append(*n, note{at, fmt.Sprintf("%.*s", maxNoteLength, text), isGap})
+	*n = append(*n, Note{at.file, at.first, max(at.first, at.last), fmt.Sprintf("%.*s", maxNoteLength, text), kind})
 }
 
 func (n *notes) remark(at place, format string, args ...any) {
-	n.add(at, false, ": ", fmt.Sprintf(format, args...))
+	n.add(at, remarkNote, ": ", fmt.Sprintf(format, args...))
 }
 
 func (n *notes) gap(at place, format string, args ...any) {
-	n.add(at, true, ": ", fmt.Sprintf(format, args...))
+	n.add(at, gapNote, ": ", fmt.Sprintf(format, args...))
+}
+
+func (n *notes) guess(at place, format string, args ...any) {
+	n.add(at, guessNote, ": ", fmt.Sprintf(format, args...))
 }
 
 // leaveOut notes code that is not in the scenario, and that could have mattered.
 func (n *notes) leaveOut(at place, format string, args ...any) {
-	n.add(at, true, " was left out: ", fmt.Sprintf(format, args...))
+	n.add(at, gapNote, " was left out: ", fmt.Sprintf(format, args...))
 }
 
 // skip notes code that is not in the scenario, and that a cell has no use for.
-func (n *notes) skip(at place, why string) { n.add(at, false, " was left out: ", why) }
+func (n *notes) skip(at place, why string) { n.add(at, remarkNote, " was left out: ", why) }
 
-// sentences returns all notes and the gaps among them, in the order of the input.
-func (n notes) sentences() (all, gaps []string) {
-	slices.SortStableFunc(n, func(a, b note) int { return cmp.Or(cmp.Compare(a.at.file, b.at.file), a.at.first-b.at.first) })
+// Listing holds the first notes of each kind, for --format json. Omitted counts the rest, which are in notes.txt.
+type Listing struct {
+	Gaps    []Note `json:"gaps"`
+	Guesses []Note `json:"guesses"`
+	Remarks []Note `json:"remarks"`
+	Omitted int    `json:"omittedNotes,omitempty"`
+}
+
+// NewListing returns a listing with no notes, whose lists are [] in JSON.
+func NewListing() Listing { return Listing{Gaps: []Note{}, Guesses: []Note{}, Remarks: []Note{}} }
+
+// list returns all sentences, those that are no mere remarks, and the listing, each in the order of the input.
+func (n notes) list() (all, gaps []string, listing Listing) {
+	slices.SortStableFunc(n, func(a, b Note) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	listing = NewListing()
+	lists := [...]*[]Note{remarkNote: &listing.Remarks, gapNote: &listing.Gaps, guessNote: &listing.Guesses}
 	for _, one := range slices.Compact(n) {
-		all = append(all, one.text)
-		if one.isGap {
-			gaps = append(gaps, one.text)
+		all = append(all, one.Message)
+		if one.kind != remarkNote {
+			gaps = append(gaps, one.Message)
+		}
+		if list := lists[one.kind]; len(*list) < maxInListing {
+			*list = append(*list, one)
+		} else {
+			listing.Omitted++
 		}
 	}
-	return all, gaps
+	return all, gaps, listing
 }
 
 func firstNotes(sentences []string) []string {

@@ -28,7 +28,7 @@ func (r *reader) fillPath(s *step, named command.Path) {
 func (r *reader) guessFile(s *step, b *block, name string) {
 	b.used = true
 	r.disk.files[name] = b
-	r.notes.gap(s.at, "as a guess, %s is the file %s", b.at, name)
+	r.notes.guess(s.at, "as a guess, %s is the file %s", b.at, name)
 }
 
 // blockFor returns the block with the same name in another folder, or else the first unused one of the right kind that has no name.
@@ -95,6 +95,6 @@ func (r *reader) newChart(s *step, name string) {
 	}
 	if r.disk.files[description] == nil && len(r.disk.under(templates)) > 0 {
 		r.disk.write(path.Join(name, "Chart.yaml"), fmt.Sprintf("apiVersion: v2\nname: %q\nversion: 0.1.0\n", NameOf(path.Base(dir))), s.at)
-		r.notes.gap(s.at, "%s was not pasted, so it has only a name and a version", description)
+		r.notes.guess(s.at, "%s was not pasted, so it has only a name and a version", description)
 	}
 }

@@ -77,8 +77,8 @@ func (r *reader) finish(name string) (*Draft, error) {
 	c := r.content(name)
 	d := &Draft{Files: map[string][]byte{}, Needs: r.needs, Date: r.date, HasQuote: r.quotes != nil}
 	d.Subjects, d.Versions = r.subjects(), r.findVersions()
-	all, gaps := r.notes.sentences()
-	d.Notes, d.Gaps = firstNotes(all), firstNotes(gaps)
+	all, gaps, listing := r.notes.list()
+	d.Notes, d.Gaps, d.Listing = firstNotes(all), firstNotes(gaps), listing
 	if len(r.steps)+len(r.terraform) == 0 {
 		d.Unusable = fmt.Errorf("%s holds no whole manifest, no command and no Terraform that a scenario can use", r.from)
 	}

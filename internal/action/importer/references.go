@@ -144,7 +144,7 @@ func (r *reader) fill(b *resource, holes []hole, uses map[string]string, noted m
 			r.notes.gap(b.at, "%s names something that was not pasted, so it is left out", h.written)
 		} else if value = valueFor(uses[h.written], h.address); !noted[h.written] {
 			noted[h.written], needed = true, append(needed, h)
-			r.notes.gap(b.at, "%s was not pasted, so %s is a guess", h.written, value)
+			r.notes.guess(b.at, "%s was not pasted, so %s is a guess", h.written, value)
 		}
 		parts, end = append(parts, b.source[h.End.Byte:end], value), h.Start.Byte
 	}
@@ -173,5 +173,5 @@ func (r *reader) createEmpty(h hole, user *resource) {
 	empty, _ := parseObjects(user.at, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %q, namespace: %q}}", kind, NameOf(name), NameOf(namespace)))
 	r.objects = append(r.objects, empty...)
 	r.steps = append(r.steps, &step{at: user.at, objects: empty})
-	r.notes.gap(user.at, "as a guess, the %s %s is created empty", kind, NameOf(name))
+	r.notes.guess(user.at, "as a guess, the %s %s is created empty", kind, NameOf(name))
 }

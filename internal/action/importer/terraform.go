@@ -132,7 +132,7 @@ func (r *reader) readResource(b *block) (*resource, error) {
 	if r.repairs++; r.repairs <= maxRepairs {
 		if repaired, found := repair.Brace(b.lines); found {
 			if read, _ := parseResource(b.at, strings.Join(repaired.Lines, "\n")+"\n"); read != nil {
-				r.notes.gap(place{file: b.at.file, first: b.at.first + repaired.Line}, "the Terraform does not parse, so as a guess %s", repaired.What)
+				r.notes.guess(place{file: b.at.file, first: b.at.first + repaired.Line}, "the Terraform does not parse, so as a guess %s", repaired.What)
 				return read, nil
 			}
 		}

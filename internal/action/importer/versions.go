@@ -114,7 +114,7 @@ func (r *reader) featureGates() map[string]string {
 			}
 			for _, match := range featureGate.FindAllStringSubmatch(line, maxListed) {
 				gates[match[1]] = match[2]
-				r.notes.gap(b.at, "as a guess, %s is a feature gate of Kubernetes", match[1])
+				r.notes.guess(b.at, "as a guess, %s is a feature gate of Kubernetes", match[1])
 			}
 		}
 	}

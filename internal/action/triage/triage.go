@@ -71,11 +71,11 @@ func (j *Job) addFinding(format string, args ...any) {
 	j.Say(j.findings[len(j.findings)-1])
 }
 
-// Run reports whether the bug reproduced. Once the report has been read it writes a reply, however it ends.
-func (j *Job) Run(ctx context.Context) (reproduced bool, err error) {
+// Run returns no result only if the report could not be read. Otherwise it also writes a reply, however it ends.
+func (j *Job) Run(ctx context.Context) (_ *Result, err error) {
 	j.deadline = time.Now().Add(j.Budget)
 	if err := j.read(); err != nil {
-		return false, InputError{err}
+		return nil, InputError{err}
 	}
 	// After a signal the process waits for the reply.
 	defer interrupt.Hold()()
@@ -92,7 +92,7 @@ func (j *Job) Run(ctx context.Context) (reproduced bool, err error) {
 		j.Say(fmt.Sprintf("If it is a bug, write confirmed: [%s] under draft in %s, and use kuberepro run.", answer.symptom, filepath.Join(j.path(scenarioFolder), scenario.FileName)))
 	}
 	j.Say(fmt.Sprintf("The scenario is in %s, and a reply to paste in %s.", j.path(scenarioFolder), j.path(replyFile)))
-	return j.reproduced, errors.Join(err, atomicfile.Write(j.path(replyFile), []byte(j.reply(answer))))
+	return j.result(answer), errors.Join(err, atomicfile.Write(j.path(replyFile), []byte(j.reply(answer))))
 }
 
 func (j *Job) read() (err error) {
