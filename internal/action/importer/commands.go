@@ -134,6 +134,9 @@ func (r *reader) addTool(s *step, call shell.Call, stdin string, next []shell.Ca
 		}
 	}
 	s.line, err = command.Parse(tool, args)
+	if err == nil && s.line.ReachesContainer() {
+		err = fmt.Errorf("kubectl %s reaches into a container, so it needs kind and a real image; if the bug shows only there, add it to the draft", s.line.Subcommand)
+	}
 	if axis := r.installedBy(s.line); axis != "" {
 		return r.addInstall(s, axis)
 	}
