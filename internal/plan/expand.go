@@ -135,6 +135,9 @@ func (p *planner) outOfReach(own, control *scenario.Script) string {
 	if why := own.NeedsOwnCluster(); why != "" && p.Existing() {
 		return why + ", and the existing backend installs nothing and reads no logs"
 	}
+	if why := lint.OtherNamespace(own); why != "" && p.Existing() {
+		return why
+	}
 	if why := own.OutOfReach(backend); why != "" || control == nil || control.OutOfReach(backend) == "" {
 		return why
 	}
