@@ -24,7 +24,7 @@ func (r *run) explain(ctx context.Context) {
 	r.detail.Steps, r.detail.Lanes, r.detail.Objects = evidence.Drawing()
 	r.detail.MostRecreations, r.detail.MostNoopWrites = r.observer.Churn().Recreations, r.observer.Churn().NoOpWrites
 	r.detail.Findings = evidence.Findings()
-	if (r.result.Is(reports.Reproduced) || r.result.Command != nil) && len(r.detail.Findings) > 0 {
+	if (r.result.Is(reports.Reproduced) || r.result.Command != nil) && len(r.detail.Findings) > 0 && r.detail.Findings[0].Rule != explain.Crash {
 		r.detail.Seen = r.result.Evidence
 		r.result.Evidence += "\nIn the timeline, " + r.detail.Findings[0].Sentence
 	}
@@ -37,6 +37,7 @@ func (r *run) saveDetail() error {
 
 func (r *run) evidence(ctx context.Context) explain.Evidence {
 	evidence := explain.Evidence{Examined: r.observer.Examined, Plans: r.steps.Plans, ExaminesAll: r.Guest != nil, InjectedNames: r.Script.Programs.InjectedNames()}
+	evidence.Healthy, evidence.Seen, evidence.Crashes = r.result.Healthy, r.result.Evidence, r.crashes
 	evidence.Events, evidence.SetUp = timeline.Scenario(explain.CreditTerraform(r.observer.Events()))
 	if r.Control != nil {
 		control, _ := timeline.Read(filepath.Join(r.Control.Dir, timelineFile))

@@ -3,7 +3,6 @@ package cell
 import (
 	"context"
 	"os"
-	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,17 +22,10 @@ type secrets struct {
 
 func (s *secrets) note(item any) {
 	secret, is := item.(*corev1.Secret)
-	if !is || secret.Type == "helm.sh/release.v1" {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for key, value := range secret.Data {
-		// An operator's Secret also says how to connect, and the name of its Service is in every other object.
-		address := slices.Contains([]string{"host", "port", "endpoint", "headlessHost", "headlessPort", "headlessEndpoint"}, key)
-		if !address || len(secret.OwnerReferences) == 0 {
-			s.known.AddEntry(key, string(value))
-		}
+	if is {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.known.AddSecret(secret)
 	}
 }
 
