@@ -8,6 +8,7 @@ import (
 
 const (
 	notesFile = "notes.txt"
+	leftOut   = " was left out: "
 	// maxListed is how many notes are printed, and how many gaps a scenario lists.
 	maxListed = 20
 	// maxInListing is how many of each kind a Listing has.
@@ -32,7 +33,7 @@ func (p place) String() string {
 	return fmt.Sprintf("%s:%d-%d", p.file, p.first, p.last)
 }
 
-// Note is a sentence on what was left out, guessed or repaired. It starts with its place, if it has one.
+// Note is a sentence on what was left out, guessed or repaired.
 type Note struct {
 	// File is a file of the input, and Line and EndLine count from 1.
 	File    string `json:"file,omitempty"`
@@ -41,6 +42,8 @@ type Note struct {
 	Message string `json:"message"`
 
 	kind noteKind
+	// sentence is the message after its place, as notes.txt has it.
+	sentence string
 }
 
 type noteKind int
@@ -55,10 +58,14 @@ const (
 type notes []Note
 
 func (n *notes) add(at place, kind noteKind, separator, text string) {
+	sentence := text
 	if at.file != "" {
-		text = at.String() + separator + text
+		sentence = at.String() + separator + text
 	}
-	*n = append(*n, Note{at.file, at.first, max(at.first, at.last), fmt.Sprintf("%.*s", maxNoteLength, text), kind})
+	if separator == leftOut {
+		text = "this" + leftOut + text
+	}
+	*n = append(*n, Note{at.file, at.first, max(at.first, at.last), fmt.Sprintf("%.*s", maxNoteLength, text), kind, fmt.Sprintf("%.*s", maxNoteLength, sentence)})
 }
 
 func (n *notes) remark(at place, format string, args ...any) {
@@ -75,11 +82,11 @@ func (n *notes) guess(at place, format string, args ...any) {
 
 // leaveOut notes code that is not in the scenario, and that could have mattered.
 func (n *notes) leaveOut(at place, format string, args ...any) {
-	n.add(at, gapNote, " was left out: ", fmt.Sprintf(format, args...))
+	n.add(at, gapNote, leftOut, fmt.Sprintf(format, args...))
 }
 
 // skip notes code that is not in the scenario, and that a cell has no use for.
-func (n *notes) skip(at place, why string) { n.add(at, remarkNote, " was left out: ", why) }
+func (n *notes) skip(at place, why string) { n.add(at, remarkNote, leftOut, why) }
 
 // Listing holds the first notes of each kind, for --format json. Omitted counts the rest, which are in notes.txt.
 type Listing struct {
@@ -98,9 +105,9 @@ func (n notes) list() (all, gaps []string, listing Listing) {
 	listing = NewListing()
 	lists := [...]*[]Note{remarkNote: &listing.Remarks, gapNote: &listing.Gaps, guessNote: &listing.Guesses}
 	for _, one := range slices.Compact(n) {
-		all = append(all, one.Message)
+		all = append(all, one.sentence)
 		if one.kind != remarkNote {
-			gaps = append(gaps, one.Message)
+			gaps = append(gaps, one.sentence)
 		}
 		if list := lists[one.kind]; len(*list) < maxInListing {
 			*list = append(*list, one)
