@@ -48,6 +48,9 @@ func execute() int {
 }
 
 func rootCommand() *cobra.Command {
+	if isKubectlPlugin() {
+		return pluginCommand()
+	}
 	root := &cobra.Command{
 		Use:           "kuberepro",
 		Short:         "Reproduce Kubernetes bugs on the real programs, and record a pass/fail matrix",
@@ -59,6 +62,6 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(runCommand(), listCommand(), affectsCommand(), artifactsCommand(), doctorCommand(), bundleCommand(), replayCommand(), reportCommand(), planCommand(), conformCommand(),
-		triageCommand(), probeCommand(), initCommand(), lintCommand(), evalCommand(), guideCommand(), schemaCommand(), bisectCommand(), shrinkCommand(), cleanCommand(), upCommand(), execCommand())
+		triageCommand(), captureCommand(), probeCommand(), initCommand(), lintCommand(), evalCommand(), guideCommand(), schemaCommand(), bisectCommand(), shrinkCommand(), cleanCommand(), upCommand(), execCommand())
 	return root
 }

@@ -20,7 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"kuberepro": main, "request": request})
+	testscript.Main(m, map[string]func(){"kuberepro": main, "kubectl-repro": main, "request": request})
 }
 
 // request VERB PATH [JSON] is a user's client of the cluster in KUBECONFIG.
