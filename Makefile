@@ -87,6 +87,8 @@ test-kind: ## Run one scenario on kind, a sample of the parity suite, and the te
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -run TestFaults -ginkgo.label-filter=kind \
 		-engine "$(ENGINE)"
 	$(MAKE) parity PARITY=sample
+	bin/kuberepro artifacts pull ./suites/workloads/testdata/sub-path --profile=packages --backend=kind
+	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/workloads -kuberepro="$(CURDIR)/bin/kuberepro"
 	$(if $(ISOLATE),hack/isolated) bin/kuberepro run ./suites/parity/testdata/pre-stop --profile=packages --out=$(call quote,$(OUT)/auto)
 
 parity: override BACKEND = kind
