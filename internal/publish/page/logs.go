@@ -26,7 +26,7 @@ type logText struct {
 }
 
 func isControlPlane(name string) bool {
-	return slices.Contains([]string{"etcd.log", "kube-apiserver.log", "kube-controller-manager.log", "kube-scheduler.log", "simulated-node.log"}, name)
+	return strings.HasPrefix(name, "kube-system_") || slices.Contains([]string{"etcd.log", "kube-apiserver.log", "kube-controller-manager.log", "kube-scheduler.log", "simulated-node.log"}, name)
 }
 
 // addLogs reads logs until logBudget is used up: first those of the programs under test, and then those of the control plane.

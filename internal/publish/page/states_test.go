@@ -12,7 +12,7 @@ func statesPage(t *testing.T) Page {
 	var cells []reports.Cell
 	add := func(id, release string, outcome reports.Outcome, reason string) *reports.Cell {
 		cell := reports.Cell{
-			ID: id, Scenario: "stall", Variant: "default", Backend: "embedded", Attempt: 1, Control: "none", Outcome: outcome, Reason: reason,
+			ID: id, Scenario: "stall", Variant: "default", Backend: "embedded", Attempt: 1, Control: "calm", Outcome: outcome, Reason: reason,
 			Versions: map[string]string{"widget": release}, Known: []string{"reproduced on widget <1.1.0", "absent on widget >=1.1.0"},
 		}
 		cell.Expect("")
@@ -26,11 +26,22 @@ func statesPage(t *testing.T) Page {
 	add("crashed", "1.2.0", reports.Error, "widget died\npanic: nil map at main.keep (main.go:12)")
 	add("lacking", "1.3.0", reports.Unavailable, "no source has widget 1.3.0")
 	add("too-old", "0.9.0", reports.Skipped, "it needs widget >=1.0")
+	control := add("calm", "1.0.0", reports.Absent, "it runs")
+	control.Variant, control.Control, control.Known = reports.ControlVariant, "", nil
 	command := add("suite", "1.0.0", reports.Passed, "the command passed")
 	command.Scenario, command.Variant, command.Title, command.Known = "exec", "command", "go test ./...", nil
 	p := pageOf(t, cells, func(id string) *detail.Detail {
 		const line = `{"@level":"error","@message":"Error: Unsupported argument","@timestamp":"2026-01-02T03:04:05Z","diagnostic":{"detail":"It is not expected here."}}`
-		return map[string]*detail.Detail{"first": {Logs: []detail.Log{{Name: "terraform.log", Tail: line + "\n{\"@message\": cut", Lines: 2}}}}[id]
+		service, other := laneOf("services/db", 1), laneOf("configmaps/db", 1)
+		service.Examined = true
+		if id == "calm" {
+			service.Counts = append(service.Counts, detail.Count{What: "change", Times: 1})
+			other.Counts = service.Counts
+		}
+		return &detail.Detail{
+			Objects: 2, Lanes: []detail.Lane{service, other}, Findings: []detail.Finding{{Rule: "crash", Sentence: "widget crashed: panic: boom"}},
+			Logs: []detail.Log{{Name: "terraform.log", Tail: line + "\n{\"@message\": cut", Lines: 2}},
+		}
 	})
 	p.Past = map[string][]Night{"first": {{"2026-01-01", "absent"}, {"2026-01-02", "reproduced 1 of 2 times"}, {"2026-01-03", "reproduced"}}}
 	return p
@@ -75,7 +86,11 @@ func stateTests() map[string]func(reader) {
 			r.open("")
 			r.says(".answer div", "Known before this run The bug is reproduced on widget <1.1.0; absent on widget >=1.1.0.")
 			r.open("#first")
-			r.says(".facts div", "It stalls | Not really run Nothing answers at a load balancer's address. | What is known The bug is")
+			r.says(".facts div", "It stalls | Not really run Nothing answers at a load balancer's address. | The crash widget crashed: panic: boom | What is known The bug is")
+		},
+		"marks an object that a condition reads and only the control changed": func(r reader) {
+			r.open("#first")
+			r.expect(`text(".differs th") === "services/db differs"`)
 		},
 		"makes Terraform's log readable": func(r reader) {
 			r.open("#first")

@@ -25,7 +25,7 @@ function drawFacts(cell, control, lead) {
     fact(verdict ? "What happened" : "Why no verdict", drawSeen(cell, evidence)),
     cell.notRun && fact("Not really run", cell.notRun.join(" ")),
     cell.realNode && cell.backend === "kind" && fact("Ran on kind", capital(cell.realNode)),
-    lead && fact(isDeparture(lead) ? "First difference" : "Who did it", html("p", {}, capital(lead.sentence))),
+    lead && fact(isDeparture(lead) ? "First difference" : lead.rule === "crash" ? "The crash" : "Who did it", html("p", {}, capital(lead.sentence))),
     lead?.differences && fact(headingFor(lead, blamed), blamed.length > 0 && drawDifferences(lead, blamed, true),
       lead.differences.length > blamed.length && drawAllDifferences(lead)),
     cell.known && fact("What is known", knownOf(cell)),

@@ -1,6 +1,6 @@
 const linesAtOnce = 200;
 const linesAround = 2;
-const clusterLogs = /^(etcd|kube-(apiserver|controller-manager|scheduler)|simulated-node)\.log$/;
+const clusterLogs = /^(etcd|kube-(apiserver|controller-manager|scheduler)|simulated-node|kube-system_.*)\.log$/;
 
 // Terraform logs an object a line, with its text under "@message".
 function readable(text) {

@@ -38,7 +38,9 @@ function sharedLanes(sides) {
   return [...groupBy(lanes, lane => lane.object)].map(([name, alike]) => {
     const own = sides.map((_, side) => alike.find(lane => lane.side === side));
     const routine = alike.every(lane => lane.routine);
-    const differs = !routine && unique(own.map((lane, side) => turnover(lane, sides[side])).filter(Boolean)).length > 1;
+    const changed = unique(alike.map(lane => lane.counts?.some(count => count.what === "change")));
+    const differs = !routine && unique(own.map((lane, side) => turnover(lane, sides[side])).filter(Boolean)).length > 1
+      || alike.some(lane => lane.examined) && changed.includes(true) && changed.includes(false);
     return {name, sides: own, routine, differs, weight: Math.max(...alike.map(weight)) + differs * 1e3, start: Math.min(...alike.map(lane => lane.marks[0]?.at ?? 0))};
   }).sort((a, b) => b.weight - a.weight);
 }
@@ -112,8 +114,8 @@ function drawTimeline(cell, control) {
   const thinned = sides.some(({lanes = [], objects}) => objects > lanes.length || lanes.some(lane => lane.omitted));
   return [
     html("h2", {}, "Timeline"),
-    faint("Time runs from the first step, and is shaded once the cell has ended.",
-      all.some(row => row.differs) && " An object differs if it was created or deleted more often on one side.", thinned && " Where marks are many, only some are drawn, and timeline.jsonl has them all.",
+    faint("Time runs from the first step, and is shaded once the cell has ended. Counts end at the verdict.",
+      all.some(row => row.differs) && " An object differs if it was created or deleted more often on one side, or if a condition reads it and only one side changed it.", thinned && " Where marks are many, only some are drawn, and timeline.jsonl has them all.",
       control && sides.length < 2 && ` This page does not hold the control's timeline, which is in cells/${control.id}.`),
     all.length > first.length && html("label", {}, html("input", {id: "lanes", type: "checkbox", checked: Boolean(setting("lanes")), change: toggle}), ` Show ${plural(all.length - first.length, "more object")}`),
     figure, sides.map((side, i) => drawEvents(names[i], side)),
