@@ -181,7 +181,7 @@ func (p *planner) newCell(s *scenario.Scenario, variant, role string, choices []
 		Nodes: p.Selection.Nodes, FeatureGates: p.Selection.FeatureGates, Title: s.Title, Upstream: s.Upstream,
 	}
 	if variant != reports.ControlVariant {
-		cell.Workaround = s.Workaround(variant)
+		cell.Workaround, cell.Known = s.Workaround(variant), s.KnownInWords(variant)
 	}
 	for _, c := range choices {
 		if c.missing == "" {
