@@ -79,11 +79,11 @@ func badEvents(state *snapshot.Snapshot) (lines []string) {
 	return lines
 }
 
-// badConditions quotes the status.conditions of the objects that were made since the first step, or that conditions have named.
+// badConditions quotes the status.conditions of the objects that were made since the first step, apart from nodes, or that conditions have named.
 func (r *run) badConditions(state *snapshot.Snapshot) (lines []string) {
 	own := maps.Clone(r.observer.Examined)
 	for _, event := range r.observer.Events() {
-		own[event.Key] = own[event.Key] || event.Time.After(r.observer.FirstStep) && (event.Creation() || !state.HasAuditLog)
+		own[event.Key] = own[event.Key] || event.Resource != "nodes" && event.Time.After(r.observer.FirstStep) && (event.Creation() || !state.HasAuditLog)
 	}
 	for _, kind := range state.Kinds {
 		resource := strings.TrimSuffix(kind.Names[0]+"."+kind.Group, ".")
