@@ -52,10 +52,10 @@ process:
 
 pod:
   values:
-    global: {hub: "{registry}", tag: "{tag}", variant: ""}
+    global: {hub: docker.io/istio, tag: "{tag}", variant: ""}
     # The chart's own request is a quarter of a small machine.
     pilot: {autoscaleEnabled: false, resources: {requests: {cpu: 50m, memory: 256Mi}}}
-  standIns: {Envoy: "{registry}/proxyv2:{tag}"}
+  standIns: {Envoy: "docker.io/istio/proxyv2:{tag}"}
 
 # From Istio's table of supported releases, and its announcements.
 supports:

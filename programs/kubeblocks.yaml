@@ -89,7 +89,8 @@ process:
 
 pod:
   values:
-    image: {registry: "{registry}", tag: "{tag}"}
+    image: {registry: docker.io, tag: "{tag}"}
+  images: ["docker.io/apecloud/kubeblocks-tools:{tag}"]
 
 # From its chart.
 supports:

@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,17 +14,20 @@ import (
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/cell/kubelet"
 	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
+	"github.com/kuberepro/kuberepro/internal/model/placeholder"
+	"github.com/kuberepro/kuberepro/internal/model/program"
 )
 
-// localRegistry is in the names of images that are made here. It cannot exist, so nothing is ever pulled in their place.
-const localRegistry = "kuberepro.invalid"
-
-// runOnNodes loads the operator's images into real nodes, and deploys it there.
+// runOnNodes deploys the operator on real nodes. The other images that it needs are the real ones where a source has them.
 func (o *operator) runOnNodes(ctx context.Context) error {
-	placeholders := strings.NewReplacer("{registry}", localRegistry, "{tag}", o.tag())
+	placeholders := program.ImagePlaceholders(o.Entry.Version)
 	for _, name := range slices.Sorted(maps.Keys(o.Definition.Pod.StandIns)) {
+		image := placeholders.Replace(o.Definition.Pod.StandIns[name])
+		if o.in.canPull(ctx, image) {
+			continue
+		}
 		o.StandIn("a stand-in container for " + name)
-		if err := o.in.Containers.LoadStandIns(ctx, placeholders.Replace(o.Definition.Pod.StandIns[name])); err != nil {
+		if err := o.in.Containers.LoadStandIns(ctx, image); err != nil {
 			return err
 		}
 	}
@@ -41,7 +45,16 @@ func (o *operator) runOnNodes(ctx context.Context) error {
 	return o.awaitPods(ctx, objects)
 }
 
-// loadImages gives the nodes a workload's image, and a stand-in for each container of its pod that runs another program.
+// canPull reports whether the nodes can get an image. It brings the image into the cache.
+func (in *Installation) canPull(ctx context.Context, image string) bool {
+	if in.Images == nil || strings.HasPrefix(image, program.LocalRegistry+"/") {
+		return false
+	}
+	_, err := in.Images(ctx, image)
+	return err == nil
+}
+
+// loadImages gives the nodes a workload's image, and a stand-in for each other container of its pod whose image cannot be had.
 func (o *operator) loadImages(ctx context.Context, w *install.Workload, objects []*unstructured.Unstructured) error {
 	if !slices.ContainsFunc(objects, w.Is) {
 		return nil
@@ -50,15 +63,19 @@ func (o *operator) loadImages(ctx context.Context, w *install.Workload, objects 
 	if err != nil {
 		return err
 	}
-	var others []string
 	for i, other := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if other.Name != own.Name && (i >= len(pod.Spec.InitContainers) || !kubelet.Runs(own, other)) {
-			others = append(others, other.Image)
-			o.StandIn("a stand-in container for the container " + other.Name + " of " + w.Name)
+		// The image that the chart gives the operator may hold another build than the one under test.
+		if other.Name == own.Name || i < len(pod.Spec.InitContainers) && kubelet.Runs(own, other) || other.Image != own.Image && o.in.canPull(ctx, other.Image) {
+			continue
 		}
-	}
-	if err := o.in.Containers.LoadStandIns(ctx, others...); err != nil {
-		return err
+		o.StandIn("a stand-in container for the container " + other.Name + " of " + w.Name)
+		o.standInFor[other.Image] = fmt.Sprintf("%s/stand-in/%s:%s", program.LocalRegistry, other.Name, o.tag())
+		if placeholder.Is(other.Image) {
+			o.standInFor[other.Image] = other.Image // Its name says how it behaves.
+		}
+		if err := o.in.Containers.LoadStandIns(ctx, o.standInFor[other.Image]); err != nil {
+			return err
+		}
 	}
 	if cluster, takesImages := o.in.Containers.(clusters.ImageCluster); takesImages && o.cameAsImage(w) {
 		return cluster.LoadImage(ctx, o.localImage(w), o.Entry.Image())
@@ -76,10 +93,11 @@ func (o *operator) localImage(w *install.Workload) string {
 	if w.Executable != o.Main().Executable {
 		name += "-" + w.Executable
 	}
-	return localRegistry + "/" + name + ":" + o.tag()
+	return program.LocalRegistry + "/" + name + ":" + o.tag()
 }
 
-// useLocalImages points the operator's containers at the images that have been loaded.
+// useLocalImages points the containers of the operator's pods at the images that have been loaded. A stand-in has
+// a name of its own, so that a pod in which the operator puts the same image never gets it unnoticed.
 func (o *operator) useLocalImages(objects []*unstructured.Unstructured) (err error) {
 	for _, w := range o.Workloads {
 		use := func(container *corev1.Container) {
@@ -98,6 +116,11 @@ func (o *operator) useLocalImages(objects []*unstructured.Unstructured) (err err
 				}
 			}
 			use(own)
+			for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+				for i, other := range containers {
+					containers[i].Image = cmp.Or(o.standInFor[other.Image], other.Image)
+				}
+			}
 		}))
 	}
 	return err

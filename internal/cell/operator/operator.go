@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -55,6 +54,8 @@ type Installation struct {
 	Containers clusters.ContainerCluster
 	Simulated  Simulated
 	Servers    *process.Group
+	// Images obtains an image for the nodes. It is nil where they pull none through the harness.
+	Images func(ctx context.Context, image string) (artifacts.Entry, error)
 	// StartLimit is how long an operator may take to become ready.
 	StartLimit time.Duration
 	// OnCrash is told, from any goroutine, when an operator's pod has crashed in a way that the scenario does not allow.
@@ -82,6 +83,8 @@ type operator struct {
 	pods []corev1.Pod
 	// savedLog is what its pods on real nodes had written before the last step, and earlierLog what deleted pods wrote.
 	savedLog, earlierLog []byte
+	// standInFor maps each image of its pods that cannot be had to that of a stand-in.
+	standInFor map[string]string
 	// cleanUp ends what its process needed.
 	cleanUp func()
 }
@@ -168,6 +171,7 @@ func (in *Installation) refreshCollector(ctx context.Context) error {
 
 func (in *Installation) newOperator(axis string) *operator {
 	o := &operator{in: in, Release: install.NewRelease(&in.Target, in.Script.Programs[axis], in.Programs[axis], in.Script.Install[axis]), cleanUp: func() {}}
+	o.standInFor = map[string]string{}
 	if old := in.operators[axis]; old != nil {
 		o.IsUpgrade = true
 		o.earlierLog = old.earlierLog
@@ -179,7 +183,7 @@ func (in *Installation) newOperator(axis string) *operator {
 func (o *operator) name() string { return o.Main().Name }
 
 // tag is its version as an image's tag or a label's value.
-func (o *operator) tag() string { return strings.ReplaceAll(o.Entry.Version, "+", "_") }
+func (o *operator) tag() string { return program.Tag(o.Entry.Version) }
 
 // start installs the release and its add-ons, and waits until it serves.
 func (o *operator) start(ctx context.Context) error {

@@ -70,7 +70,7 @@ func all(fields texts, holds func(string) bool) bool {
 func (r reader) roleRules() []rule {
 	role := r.role()
 	installs := slices.ContainsFunc(texts{r.Deployment, r.Manifests, r.Files, r.Image.Name, r.CRDs.File, r.AddOns.Image, r.Namespace, r.Release, r.Container, r.Webhook, r.Detect}, given) ||
-		r.Mesh || r.CertManager || r.Paths != nil || r.Deployments != nil || !r.Pod.Values.IsZero() || r.Pod.StandIns != nil ||
+		r.Mesh || r.CertManager || r.Paths != nil || r.Deployments != nil || !r.Pod.Values.IsZero() || r.Pod.StandIns != nil || r.Pod.Images != nil ||
 		r.Chart.Name != nil || r.Module.Files != nil || r.Process != nil || !r.Values.IsZero()
 	return []rule{
 		{role == Operator || !installs, r.Role, "only an operator is installed in the cluster; remove the fields that say how, or the role"},
@@ -98,6 +98,7 @@ func (r reader) listRules() []rule {
 		filled("chart.repository", r.Chart.Repository),
 		filled("crds.sites", r.CRDs.Sites),
 		filled("image.registries", r.Image.Registries),
+		filled("pod.images", r.Pod.Images),
 		filled("addOns.charts", r.AddOns.Charts),
 	}
 }

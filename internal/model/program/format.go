@@ -138,5 +138,6 @@ type processFormat struct {
 
 type podFormat struct {
 	Values   yaml.Node              `yaml:"values" doc:"Further Helm values."`
-	StandIns yamlfile.Entries[text] `yaml:"standIns" doc:"Names, each with an image that it puts into other pods, and that a placeholder stands in for."`
+	Images   texts                  `yaml:"images" doc:"Images that it puts into other pods, with '{tag}' for the release. 'artifacts pull' gets them in advance."`
+	StandIns yamlfile.Entries[text] `yaml:"standIns" doc:"Names, each with a further such image. Where no source has it, a placeholder stands in, and results give the name."`
 }

@@ -197,7 +197,9 @@ type Process struct {
 // Pod adjusts an operator where containers run.
 type Pod struct {
 	Values Values
-	// StandIns maps a name for people to each image that the operator puts into other pods.
+	// Images are those that the operator puts into other pods. StandIns holds, under a name for people, further ones
+	// that a stand-in replaces where no source has them.
+	Images   []string
 	StandIns map[string]string
 }
 

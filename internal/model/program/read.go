@@ -165,7 +165,7 @@ func (r reader) readInstallation(d *Definition) (err error) {
 		Deployment: r.Deployment.Value, Container: r.Container.Value, StandIns: r.StandIns.Values(),
 		Webhook: r.Webhook.Value, Mesh: r.Mesh, Detect: r.Detect.Value, APIGroups: r.APIGroups.Values(), EveryNamespace: r.EveryNamespace.Values(),
 		Dockerfile: Dockerfile{r.Dockerfile.Entrypoint.Values(), r.Dockerfile.Cmd.Values(), settings(r.Dockerfile.Env)},
-		Paths:      r.Paths.Values(), CertManager: r.CertManager, Pod: Pod{StandIns: map[string]string{}},
+		Paths:      r.Paths.Values(), CertManager: r.CertManager, Pod: Pod{Images: r.Pod.Images.Values(), StandIns: map[string]string{}},
 	}
 	if d.Assumptions, err = r.readAssumptions(r.Simulate.Assume); err != nil {
 		return err
