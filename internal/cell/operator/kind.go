@@ -20,18 +20,10 @@ import (
 
 // runOnNodes deploys the operator on real nodes. The other images that it needs are the real ones where a source has them.
 func (o *operator) runOnNodes(ctx context.Context) error {
-	placeholders := program.ImagePlaceholders(o.Entry.Version)
-	for _, name := range slices.Sorted(maps.Keys(o.Definition.Pod.StandIns)) {
-		image := placeholders.Replace(o.Definition.Pod.StandIns[name])
-		if o.in.canPull(ctx, image) {
-			continue
-		}
-		o.StandIn("a stand-in container for " + name)
-		if err := o.in.Containers.LoadStandIns(ctx, image); err != nil {
-			return err
-		}
+	if err := o.loadInjectedImages(ctx); err != nil {
+		return err
 	}
-	objects, err := o.EachPart(o.Definition.Pod.Values.Fill(placeholders), func(p install.Part) error {
+	objects, err := o.EachPart(o.Definition.Pod.Values.Fill(program.ImagePlaceholders(o.Entry.Version)), func(p install.Part) error {
 		for _, w := range o.Workloads {
 			if err := o.loadImages(ctx, w, p.Objects); err != nil {
 				return err
@@ -43,6 +35,22 @@ func (o *operator) runOnNodes(ctx context.Context) error {
 		return err
 	}
 	return o.awaitPods(ctx, objects)
+}
+
+// loadInjectedImages gives the nodes a stand-in for each image under pod.standIns that cannot be had.
+func (o *operator) loadInjectedImages(ctx context.Context) error {
+	placeholders := program.ImagePlaceholders(o.Entry.Version)
+	for _, name := range slices.Sorted(maps.Keys(o.Definition.Pod.StandIns)) {
+		image := placeholders.Replace(o.Definition.Pod.StandIns[name])
+		if o.in.canPull(ctx, image) {
+			continue
+		}
+		o.StandIn("a stand-in container for " + name)
+		if err := o.in.Containers.LoadStandIns(ctx, image); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // canPull reports whether the nodes can get an image. It brings the image into the cache.

@@ -187,6 +187,13 @@ func (o *operator) tag() string { return program.Tag(o.Entry.Version) }
 
 // start installs the release and its add-ons, and waits until it serves.
 func (o *operator) start(ctx context.Context) error {
+	var addOns artifacts.Entry
+	if o.Definition.AddOns != nil {
+		addOns = o.in.Programs[o.Definition.AddOns.Name]
+	}
+	if err := o.CheckAddOns(addOns); err != nil {
+		return err
+	}
 	for _, name := range o.Definition.StandIns {
 		o.StandIn(name)
 	}
@@ -201,7 +208,7 @@ func (o *operator) start(ctx context.Context) error {
 		}
 	}
 	for _, name := range o.Settings.AddOns {
-		if err := o.AddOn(ctx, name, o.in.Programs[o.Definition.AddOns.Name], o.in.Containers != nil); err != nil {
+		if err := o.AddOn(ctx, name, addOns, o.in.Containers != nil); err != nil {
 			return fmt.Errorf("the add-on %s: %w", name, err)
 		}
 	}

@@ -122,7 +122,7 @@ type imageFormat struct {
 
 type addOnsFormat struct {
 	Image         text                          `yaml:"image" doc:"An image with packaged charts in '/charts'."`
-	Charts        texts                         `yaml:"charts" doc:"Their names."`
+	Charts        texts                         `yaml:"charts" doc:"Those that every release has. A scenario may name any other that its release has."`
 	ReleasePrefix text                          `yaml:"releasePrefix" doc:"The start of the name of each add-on's Helm release."`
 	Stages        yamlfile.Entries[[]yaml.Node] `yaml:"stages" doc:"For each chart, kwok Stages that play what its pods would do."`
 	Assume        AssumptionsFormat             `yaml:"assume" doc:"Assumptions about the probes that those Stages stand in for."`

@@ -8,6 +8,15 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
+// CheckAddOn refuses what cannot be the name of a chart, or is a misspelling of one that the definition lists.
+// Whether a release has any other chart shows only once it has been obtained.
+func (d *Definition) CheckAddOn(name string) error {
+	if !validFile.MatchString(name) || !slices.Contains(d.Charts, name) && suggest.Slip(name, d.Charts) != "" {
+		return suggest.Unknown("add-on", name, d.Charts)
+	}
+	return nil
+}
+
 // readStages gives the add-ons their kwok Stages, and the assumptions about what those stand in for. addOns is nil for a program that has none.
 func (r reader) readStages(addOns *Definition) (err error) {
 	if len(r.AddOns.Assume) > 0 && (addOns == nil || len(r.AddOns.Stages) == 0) {

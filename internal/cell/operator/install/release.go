@@ -20,8 +20,10 @@ import (
 	"github.com/kuberepro/kuberepro/internal/artifacts"
 	"github.com/kuberepro/kuberepro/internal/cell/certmanager"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
+	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
 // Target is the cluster in which releases are installed.
@@ -183,6 +185,21 @@ func (r *Release) readManifests(Part) ([]*unstructured.Unstructured, error) {
 	// Namespaces go first, since a file may list one after what goes in it.
 	namespaces, others := split(objects, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Namespace" })
 	return append(namespaces, others...), err
+}
+
+// CheckAddOns marks the cell unavailable if the release's add-ons lack one that the scenario names.
+func (r *Release) CheckAddOns(addOns artifacts.Entry) error {
+	var names []string
+	charts, _ := os.ReadDir(addOns.Chart("")) // With no such folder there are none.
+	for _, chart := range charts {
+		names = append(names, chart.Name())
+	}
+	for _, name := range r.Settings.AddOns {
+		if !slices.Contains(names, name) {
+			return outcome.Unavailable(fmt.Errorf("%w; to supply it, run `kuberepro artifacts import %s=%s --chart DIR`", suggest.Unknown("add-on", name, names), addOns.Name, addOns.Version))
+		}
+	}
+	return nil
 }
 
 // AddOn installs a chart of the operator's add-ons beside it, as its own add-on controller would.

@@ -96,3 +96,19 @@ func TestAContainerGetsWhatItsImageWouldGiveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddOnThatTheReleaseLacksIsNamedWithTheWayToSupplyIt(t *testing.T) {
+	addOns := artifacts.Entry{Name: "shop-addons", Version: "1.0.0", Dir: t.TempDir()}
+	if err := os.MkdirAll(addOns.Chart("cart"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	r, _ := shop(t, nil)
+	r.Settings.AddOns = []string{"cart"}
+	if err := r.CheckAddOns(addOns); err != nil {
+		t.Error(err)
+	}
+	r.Settings.AddOns = []string{"cart", "warehouse"}
+	if err := fmt.Sprint(r.CheckAddOns(addOns)); !strings.Contains(err, `"warehouse"`) || !strings.Contains(err, "artifacts import shop-addons=1.0.0") {
+		t.Errorf("got %s", err)
+	}
+}
