@@ -130,7 +130,7 @@ func (r *run) newStack() *stack.Stack {
 	controlPlane, _ := r.cluster.(stack.ControlPlane)
 	return &stack.Stack{
 		Operators: installation, ControlPlane: controlPlane,
-		Installation: installation, Wanted: r.Programs, Existing: r.existing(), LogDir: r.logs,
+		Installation: installation, Wanted: r.Programs, Via: r.Via, Existing: r.existing(), LogDir: r.logs,
 		Announce: r.announce, Report: func(phase string) { r.Report(phase) }, Reported: r.result.Reported,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,6 +27,8 @@ type Stack struct {
 	ControlPlane ControlPlane
 	// Wanted holds the release on which the cell ends, for every program.
 	Wanted map[string]artifacts.Entry
+	// Via holds the releases that upgrades have yet to move to before those, in their order.
+	Via []artifacts.Entry
 	// Existing is set on the user's own cluster, where no operator is installed.
 	Existing bool
 	LogDir   string
@@ -89,10 +92,26 @@ func (s *Stack) Restart(ctx context.Context, axis string) error {
 	return s.awaitMesh(ctx, axis)
 }
 
-// Upgrade moves Kubernetes, an operator with its add-ons, or a provider to the release on which the cell ends.
+// Next returns the release that the next upgrade of a program moves to.
+func (s *Stack) Next(name string) artifacts.Entry {
+	if at := slices.IndexFunc(s.Via, func(entry artifacts.Entry) bool { return entry.Name == name }); at >= 0 {
+		return s.Via[at]
+	}
+	return s.Wanted[name]
+}
+
+// advance makes the next release of a program the one that runs.
+func (s *Stack) advance(name string) {
+	s.Programs[name] = s.Next(name)
+	if at := slices.IndexFunc(s.Via, func(entry artifacts.Entry) bool { return entry.Name == name }); at >= 0 {
+		s.Via = slices.Concat(s.Via[:at], s.Via[at+1:])
+	}
+}
+
+// Upgrade moves Kubernetes, an operator with its add-ons, or a provider to its next release.
 func (s *Stack) Upgrade(ctx context.Context, axis string) error {
 	definition := s.Script.Programs[axis]
-	s.Programs[axis] = s.Wanted[axis]
+	s.advance(axis)
 	if definition.Role == program.Cluster {
 		return s.upgradeKubernetes(ctx)
 	}
@@ -103,7 +122,7 @@ func (s *Stack) Upgrade(ctx context.Context, axis string) error {
 		return s.initTerraform(ctx)
 	}
 	if len(s.Script.Install[axis].AddOns) > 0 {
-		s.Programs[definition.AddOns.Name] = s.Wanted[definition.AddOns.Name]
+		s.advance(definition.AddOns.Name)
 	}
 	if err := s.Installation.Upgrade(ctx, axis); err != nil {
 		return err
