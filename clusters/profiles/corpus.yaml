@@ -42,3 +42,11 @@ exclude:
 - {scenario: [cluster-role-selectors, quota-two-expressions, taint-removed-node], terraform: ">1.5"}
 - {scenario: [cluster-role-selectors, quota-two-expressions], provider-kubernetes: "!=2.7.1 !=2.12.1"}
 - {scenario: taint-removed-node, provider-kubernetes: "!=2.25.2 !=3.1.0"}
+- {scenario: [helm-first-upgrade-server-side, helm-template-empty-line], kubernetes: "!=1.34.3"}
+- {scenario: helm-first-upgrade-server-side, helm: "!=4.0.1 !=4.1.0"}
+- {scenario: helm-template-empty-line, helm: "<4.1"}
+- {scenario: blank-env-from, kubernetes: "!=1.33"}
+- {scenario: blank-env-from, terraform: ">1.5"}
+- {scenario: blank-env-from, provider-kubernetes: "!=3.1.0"}
+- {scenario: paused-surge, kubernetes: "!=1.23 !=1.34.3"}
+- {scenario: quick-second-restart, kubernetes: "!=1.24 !=1.29"}
