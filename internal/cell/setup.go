@@ -83,7 +83,7 @@ func (r *run) startCluster(ctx context.Context) (err error) {
 	r.cluster, err = backend.Start(ctx, clusters.Spec{
 		NodeImage: r.NodeImage, Versions: versions, Binaries: binaries, Dir: r.dir, LogDir: r.logs, Simulation: r.Script.Simulation, OnFailure: r.fail,
 		Nodes: r.Script.Cluster.Nodes, FeatureGates: r.Script.Cluster.FeatureGates, Namespace: r.Script.Scope.Namespace,
-		Loopback: r.runsProcess(), Confined: r.Confined,
+		Loopback: r.runsProcess(), Confined: r.Confined, Images: r.pullImage,
 	})
 	if err != nil {
 		return fmt.Errorf("starting the cluster: %w", err)
