@@ -119,6 +119,7 @@ func (r *run) firstPrograms() map[string]artifacts.Entry {
 func (r *run) newStack() *stack.Stack {
 	installation := &operator.Installation{
 		Script: r.Script, Programs: r.firstPrograms(), Servers: process.NewGroup(r.logs, r.fail), StartLimit: await.StartLimit, OnCrash: r.onCrash,
+		Images: r.Images,
 		Target: install.Target{
 			Client: r.client, Kubeconfig: r.cluster.Access().Kubeconfig, Dir: r.dir, StandIn: func(name string) { r.standIn(name) },
 			CRDs: r.CRDs, APIServer: fmt.Sprint(r.firstPrograms()[program.Kubernetes].Digest, r.Script.Cluster.FeatureGates),
