@@ -25,6 +25,8 @@ type Visit struct {
 	StandIns   []string
 	// Announce puts a step in the timeline.
 	Announce func(step string)
+	// Upgrade moves a program to its next release in Spec.Via.
+	Upgrade func(ctx context.Context, axis string) error
 	// Redact hides the secrets in a text, with those that the cluster has had so far. It may be called from any goroutine.
 	Redact func(string) string
 }
@@ -32,6 +34,7 @@ type Visit struct {
 // host hands the cluster to the guest, and records how its visit ended.
 func (r *run) host(ctx context.Context) error {
 	visit := Visit{Kubeconfig: filepath.Join(r.dir, "kubeconfig"), LogDir: r.logs, StandIns: r.namedStandIns(), Announce: r.announce, Redact: r.secrets.clean}
+	visit.Upgrade = r.stack.Upgrade
 	r.secrets.learnScenario(r.ScenarioFiles)
 	content, err := os.ReadFile(r.cluster.Access().Kubeconfig)
 	if err == nil {
@@ -47,7 +50,8 @@ func (r *run) host(ctx context.Context) error {
 	r.Guest = &Guest{Visit: guest.Visit, OnCrash: func(err error) { guest.OnCrash(errors.New(r.secrets.clean(err.Error()))) }}
 	r.hosting.Store(true)
 	ended, err := r.Guest.Visit(ctx, visit)
-	if err == nil && !ended.Passed {
+	// The advice to use kind is of no use to a cell that upgrades.
+	if err == nil && !ended.Passed && r.Via == nil {
 		ended.How += r.metSimulatedNode(ctx)
 	}
 	r.result.Command = &ended

@@ -14,7 +14,7 @@ import (
 
 type upgradeFormat struct {
 	Axis yamlfile.Text `yaml:"axis" doc:"Kubernetes, an operator or a provider."`
-	From yamlfile.Text `yaml:"from" doc:"The exact release on which the cell starts."`
+	From yamlfile.Text `yaml:"from" doc:"The exact release that runs until this step."`
 }
 
 func buildUpgrade(b *scenario.Builder, format upgradeFormat) scenario.Step {
@@ -40,7 +40,7 @@ func (u upgrade) take(ctx context.Context, c *Cell, step scenario.Step) error {
 		return outcome.Undecided(step.Place.Errorf("no terraform step follows, so the new release of %s would never run; add a plan or an apply", u.axis))
 	}
 	from := c.Stack.Programs[u.axis].Version
-	to := c.Stack.Wanted[u.axis].Version
+	to := c.Stack.Next(u.axis).Version
 	if from == to {
 		c.Stack.StandIn("an upgrade of " + u.axis + " from " + from + " to the same version")
 	}

@@ -28,6 +28,8 @@ type Script struct {
 	Install map[string]Install
 	// Earlier maps each axis that a step upgrades to the release on which the cell starts.
 	Earlier map[string]string
+	// Via holds, for an axis that is upgraded several times, the release that each later step starts from.
+	Via map[string][]string `json:",omitempty"`
 	// StandIns are what the scenario itself does in place of the real thing.
 	StandIns   []string
 	Cluster    Cluster

@@ -141,16 +141,16 @@ func (b *Builder) Within(field text) time.Duration { return b.duration(field, ti
 // AxesOf lists the scenario's axes that have a role.
 func (b *Builder) AxesOf(role program.Role) []string { return b.Programs.Among(b.Axes(), role) }
 
-// StartOn makes the cell start on an earlier release of an axis.
+// StartOn records the release of an axis from which a step upgrades. The first is the one on which the cell starts.
 func (b *Builder) StartOn(axis string, release version.Version) {
-	// With versioned, the two steps may be for different versions.
-	if _, twice := b.made.Earlier[axis]; twice && !b.versioned {
-		b.Failf("%s is upgraded twice; a cell starts on one release and ends on its own", axis)
-	}
 	if b.made.Earlier == nil {
-		b.made.Earlier = map[string]string{}
+		b.made.Earlier, b.made.Via = map[string]string{}, map[string][]string{}
 	}
-	b.made.Earlier[axis] = release.String()
+	if b.made.Earlier[axis] == "" {
+		b.made.Earlier[axis] = release.String()
+	} else {
+		b.made.Via[axis] = append(b.made.Via[axis], release.String())
+	}
 }
 
 // UseProxy has the operators reach the API server through the fault proxy.
