@@ -2,6 +2,7 @@ package step
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,10 +32,14 @@ func TestUpgradeNeedsAnOperatorOrAProviderAndAnExactRelease(t *testing.T) {
 	})
 }
 
-func TestAnAxisIsUpgradedOnlyOnce(t *testing.T) {
-	_, err := build(upgradable, "- upgrade: {axis: istio, from: 1.24.0}\n- upgrade: {axis: istio, from: 1.25.0}")
-	if err == nil || !strings.HasPrefix(err.Error(), "dir/scenario.yaml:9: istio is upgraded twice") {
-		t.Errorf("got %v", err)
+func TestACellPassesThroughTheReleaseOfEachLaterUpgrade(t *testing.T) {
+	const first = "- upgrade: {axis: istio, from: 1.24.0}\n"
+	script := mustBuild(t, upgradable, first+"- upgrade: {axis: istio, from: 1.25.0}")
+	if script.Earlier["istio"] != "1.24.0" || !slices.Equal(script.Via["istio"], []string{"1.25.0"}) {
+		t.Errorf("it starts on %v, and passes through %v", script.Earlier, script.Via)
+	}
+	if other := mustBuild(t, upgradable, first+"- upgrade: {axis: istio, from: 1.25.1}"); other.Actions() == script.Actions() {
+		t.Error("the release in between does not tell two scripts apart")
 	}
 }
 

@@ -59,7 +59,7 @@ func (s *Script) Actions() string {
 	for _, step := range s.Steps[:s.LastAction()+1] {
 		actions = append(actions, step.Verb, step.Action.Sends())
 	}
-	encoded, _ := json.Marshal([]any{actions, s.TerraformFiles, s.Install, s.Earlier}) // A script is made from JSON values.
+	encoded, _ := json.Marshal([]any{actions, s.TerraformFiles, s.Install, s.Earlier, s.Via}) // A script is made from JSON values.
 	return string(encoded)
 }
 
