@@ -29,7 +29,7 @@ It writes conformance.json and badge.svg. The exit codes are those of run, and a
 		},
 	}
 	addSelectionFlags(command, &selection)
-	command.Flags().StringSliceVar(&selection.Groups, "group", nil, "only this group: sidecar-tolerance, one-apply-convergence or service-exposure")
+	command.Flags().StringSliceVar(&selection.Groups, "group", nil, "only this group: sidecar-tolerance, one-apply-convergence, service-exposure, or data-survival, which needs kind and runs only when named")
 	addRunFlags(command, &options)
 	return command
 }

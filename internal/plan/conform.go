@@ -24,6 +24,16 @@ func (p *planner) selectRequirements() error {
 	})
 	p.Scenarios = slices.DeleteFunc(p.Scenarios, func(s *scenario.Scenario) bool { return s.Group == "" && len(p.Selection.Scenarios) == 0 })
 	groupOf := func(s *scenario.Scenario) string { return cmp.Or(s.Group, s.Name) }
+	// A group that is not listed for conform, such as one that needs kind, counts only when it is asked for.
+	unasked := func(s *scenario.Scenario) bool {
+		return !s.ListedWhole(p.Backend.Info().Name, conformanceProfile) && !slices.Contains(p.Selection.Groups, groupOf(s))
+	}
+	if len(p.Selection.Scenarios) == 0 {
+		p.Scenarios = slices.DeleteFunc(p.Scenarios, unasked)
+	}
+	others = slices.DeleteFunc(others, func(s *scenario.Scenario) bool {
+		return unasked(s) && !slices.ContainsFunc(p.Scenarios, func(own *scenario.Scenario) bool { return own.Group == s.Group })
+	})
 	var groups []string
 	for _, s := range slices.Concat(p.Scenarios, others) {
 		groups = append(groups, groupOf(s))
