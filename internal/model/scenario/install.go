@@ -33,8 +33,8 @@ func (b *Builder) buildInstall() {
 		for _, name := range format.AddOns {
 			if b.Programs[axis].AddOns == nil {
 				b.failf(b.at(name), "%s has no add-ons; move this to the operator that has them", axis)
-			} else if err := b.Programs[axis].AddOns.CheckAddOn(name.Value); err != nil {
-				b.failf(b.at(name), "%s", err)
+			} else {
+				b.failAt(b.at(name), b.Programs[axis].AddOns.CheckAddOn(name.Value))
 			}
 			install.AddOns = append(install.AddOns, name.Value)
 		}
