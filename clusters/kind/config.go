@@ -36,7 +36,7 @@ etcd:
     extraArgs: {unsafe-no-fsync: "true"}
 `
 
-// A node image made here runs kube-proxy as a service of the node, and has no image for CoreDNS.
+// A node image made here runs kube-proxy and CoreDNS as services of the node.
 const skipAddOnsPatch = `
 kind: InitConfiguration
 skipPhases: [preflight, addon/coredns, addon/kube-proxy]

@@ -15,7 +15,7 @@ import (
 )
 
 func (b *backend) Examine(ctx context.Context) []clusters.Finding {
-	findings := append(b.examineEngine(ctx), examineTool("go", "install Go, which compiles the stand-in container", false))
+	findings := append(b.examineEngine(ctx), examineTool("go", "install Go, which compiles the stand-in container and the relay for images", false))
 	if runtime.GOOS != "linux" {
 		return findings // The rest is up to the engine's virtual machine.
 	}
@@ -98,18 +98,17 @@ func tryMount(ctx context.Context, engine engine, executable []byte, folder moun
 	ctx, cancel := context.WithTimeout(ctx, engineLimit)
 	defer cancel()
 	image := "localhost/kuberepro/mount-check:" + filepath.Base(string(folder))
-	var archive bytes.Buffer
 	// It runs as root, as the API server does.
-	program := programImage{names: []string{image}, executable: executable, paths: []string{"/standin"}, user: "0", arch: engine.arch}
-	if err := program.write(&archive); err != nil {
+	archive, _, err := archiveOf(programImage{executable, []string{"/standin"}, "0", engine.arch}.named, image)
+	if err != nil {
 		return err
 	}
-	if err := engine.load(ctx, &archive); err != nil {
+	if err := engine.load(ctx, bytes.NewReader(archive)); err != nil {
 		return err
 	}
 	defer func() { _, _ = engine.run(context.WithoutCancel(ctx), "rmi", "--force", image) }()
 	// kind's nodes run without SELinux labels too.
-	_, err := engine.run(ctx, "run", "--rm", "--network=none", "--security-opt=label=disable",
+	_, err = engine.run(ctx, "run", "--rm", "--network=none", "--security-opt=label=disable",
 		"--volume="+folder.auditLog()+":/mounted", "--env=STANDIN_WRITE=/mounted", image)
 	if err != nil {
 		return fmt.Errorf("a container cannot write under %s: %w", filepath.Dir(string(folder)), err)

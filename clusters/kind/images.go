@@ -7,7 +7,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -30,13 +29,16 @@ var standInSource embed.FS
 // nonRoot satisfies charts that ask for runAsNonRoot.
 const nonRoot = "65532"
 
-// programImage is an image that holds one static executable.
+// programImage describes images that hold one static executable.
 type programImage struct {
-	names      []string
 	executable []byte
 	// paths are where the executable is found. The first is the entry point.
 	paths      []string
 	user, arch string
+}
+
+func standInImage(executable []byte, arch string) programImage {
+	return programImage{executable, []string{"/standin", "/bin/true"}, nonRoot, arch}
 }
 
 func compileStandIn(arch string) ([]byte, error) {
@@ -50,7 +52,7 @@ func compileStandIn(arch string) ([]byte, error) {
 		return nil, err
 	}
 	env := []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0", "GOWORK=off"}
-	if _, err := process.Output(context.Background(), dir, env, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", "standin", "main.go", "registry.go"); err != nil {
+	if _, err := process.Output(context.Background(), dir, env, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", "standin", "main.go", "relay.go"); err != nil {
 		return nil, fmt.Errorf("the stand-in container is compiled with Go: %w", err)
 	}
 	return os.ReadFile(filepath.Join(dir, "standin"))
@@ -61,47 +63,56 @@ func (c *cluster) LoadProgram(_ context.Context, image, executable string) error
 	if err != nil {
 		return err
 	}
-	return c.load(programImage{[]string{image}, content, []string{"/" + filepath.Base(executable)}, nonRoot, c.engine.arch}.write)
+	return c.load(programImage{content, []string{"/" + filepath.Base(executable)}, nonRoot, c.engine.arch}.named, image)
 }
 
 func (c *cluster) LoadStandIns(_ context.Context, images ...string) error {
 	if len(images) == 0 {
 		return nil
 	}
-	executable, err := c.standIn()
-	if err != nil {
-		return err
-	}
-	return c.load(programImage{images, executable, []string{"/standin", "/bin/true"}, nonRoot, c.engine.arch}.write)
+	return c.load(c.registry.standIn.named, images...)
 }
 
 func (c *cluster) LoadImage(_ context.Context, image, archive string) error {
-	tag, err := name.NewTag(image)
-	if err != nil {
-		return err
-	}
-	whole, err := tarball.ImageFromPath(archive, nil)
-	if err != nil {
-		return err
-	}
-	return c.load(func(to io.Writer) error { return tarball.Write(tag, whole, to) })
+	return c.load(func(string) (v1.Image, error) { return tarball.ImageFromPath(archive, nil) }, image)
 }
 
-func (c *cluster) load(write func(io.Writer) error) error {
-	var archive bytes.Buffer
-	if err := write(&archive); err != nil {
+// load puts an image on each node under each of the names, and lets the registry serve it too.
+func (c *cluster) load(imageFor func(name string) (v1.Image, error), names ...string) error {
+	archive, images, err := archiveOf(imageFor, names...)
+	if err != nil {
 		return err
 	}
+	c.registry.mu.Lock()
+	for tag, image := range images {
+		c.registry.loaded[tag.Name()] = image
+	}
+	c.registry.mu.Unlock()
 	for _, node := range c.nodes {
-		if err := nodeutils.LoadImageArchive(node, bytes.NewReader(archive.Bytes())); err != nil {
-			return withOutput(err)
+		err = errors.Join(err, withOutput(nodeutils.LoadImageArchive(node, bytes.NewReader(archive))))
+	}
+	return err
+}
+
+// archiveOf makes an archive as `docker save` does.
+func archiveOf(imageFor func(name string) (v1.Image, error), names ...string) ([]byte, map[name.Tag]v1.Image, error) {
+	images := map[name.Tag]v1.Image{}
+	for _, text := range names {
+		tag, err := name.NewTag(text)
+		if err == nil {
+			images[tag], err = imageFor(text)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("the image %s: %w", text, err)
 		}
 	}
-	return nil
+	var archive bytes.Buffer
+	err := tarball.MultiWrite(images, &archive)
+	return archive.Bytes(), images, err
 }
 
-// write makes an archive for ctr. It is not compressed, since it is unpacked at once.
-func (p programImage) write(to io.Writer) error {
+// named makes the image for one name. Its layer is not compressed, since it is unpacked at once.
+func (p programImage) named(name string) (v1.Image, error) {
 	var layer bytes.Buffer
 	files := tar.NewWriter(&layer)
 	err := files.WriteHeader(&tar.Header{Name: p.paths[0][1:], Mode: 0o755, Size: int64(len(p.executable))})
@@ -109,27 +120,12 @@ func (p programImage) write(to io.Writer) error {
 	for _, path := range p.paths[1:] {
 		err = errors.Join(err, files.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: path[1:], Linkname: p.paths[0], Mode: 0o777}))
 	}
-	if err := errors.Join(err, writeErr, files.Close()); err != nil {
-		return err
+	// The variable also gives each name a digest of its own. For an image with several names the
+	// kubelet reports any one, and an operator that compares it with the spec waits for ever.
+	config := v1.Config{Entrypoint: p.paths[:1], User: p.user, Env: []string{"PATH=/usr/local/bin:/bin", "STANDIN_IMAGE=" + name}}
+	image, configErr := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: p.arch, RootFS: v1.RootFS{Type: "layers"}, Config: config})
+	if err := errors.Join(err, writeErr, files.Close(), configErr); err != nil {
+		return nil, err
 	}
-	content := static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer)
-	tagged := map[name.Tag]v1.Image{}
-	for _, text := range p.names {
-		tag, err := name.NewTag(text)
-		if err != nil {
-			return fmt.Errorf("the image %s: %w", text, err)
-		}
-		// The variable also makes each name an image of its own. For an image with several names the
-		// kubelet reports any one, and an operator that compares it with the spec waits for ever.
-		config := v1.Config{Entrypoint: p.paths[:1], User: p.user, Env: []string{"PATH=/usr/local/bin:/bin", "STANDIN_IMAGE=" + text}}
-		image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: p.arch, RootFS: v1.RootFS{Type: "layers"}, Config: config})
-		if err != nil {
-			return err
-		}
-		tagged[tag], err = mutate.AppendLayers(image, content)
-		if err != nil {
-			return err
-		}
-	}
-	return tarball.MultiWrite(tagged, to)
+	return mutate.AppendLayers(image, static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer))
 }

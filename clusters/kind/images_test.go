@@ -9,12 +9,11 @@ import (
 )
 
 func TestEachStandInNameIsAnImageOfItsOwn(t *testing.T) {
-	var archive bytes.Buffer
-	image := programImage{names: []string{"example.invalid/a:1", "example.invalid/b:1"}, executable: []byte("x"), paths: []string{"/standin"}}
-	if err := image.write(&archive); err != nil {
+	archive, _, err := archiveOf(standInImage([]byte("x"), "amd64").named, "example.invalid/a:1", "example.invalid/b:1")
+	if err != nil {
 		t.Fatal(err)
 	}
-	manifest, err := tarball.LoadManifest(func() (io.ReadCloser, error) { return io.NopCloser(&archive), nil })
+	manifest, err := tarball.LoadManifest(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil })
 	if err != nil || len(manifest) != 2 || manifest[0].Config == manifest[1].Config {
 		t.Errorf("got %+v, %v", manifest, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -46,9 +47,9 @@ func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Clust
 	}
 	c := &cluster{
 		spec: spec, engine: engine, standIn: b.standIn, name: newName(),
-		provider: kindcluster.NewProvider(engine.option), stopBalancer: func() {}, stopCopying: func() error { return nil },
+		provider: kindcluster.NewProvider(engine.option), stopCopying: func() error { return nil },
 	}
-	for _, action := range []func(context.Context) error{c.prepareMounts, c.create, c.connect, c.joinWorkers, c.servePlaceholders, c.awaitUsable, c.startLoadBalancer} {
+	for _, action := range []func(context.Context) error{c.prepareMounts, c.create, c.connect, c.joinWorkers, c.serveImages, c.startNodeServices, c.awaitUsable, c.startControllers} {
 		if err := action(ctx); err != nil {
 			return nil, errors.Join(err, c.Stop(context.WithoutCancel(ctx)))
 		}
@@ -65,11 +66,16 @@ type cluster struct {
 	name     string
 	provider *kindcluster.Provider
 	// nodes has the control plane first, which so keeps the range of addresses that is in a node image made here.
-	nodes        []nodes.Node
-	admin        kubernetes.Interface
-	stopBalancer func()
-	mounts       mountFolder
-	stopCopying  func() error
+	nodes     []nodes.Node
+	admin     kubernetes.Interface
+	registry  *registry
+	informers informers.SharedInformerFactory
+	// addresses counts those given to load balancers.
+	addresses int
+	// onStop ends what the harness serves to the cluster.
+	onStop      []func()
+	mounts      mountFolder
+	stopCopying func() error
 	// usableSince is zero while the cluster starts.
 	usableSince time.Time
 }
@@ -81,7 +87,7 @@ func (c *cluster) Access() clusters.Access {
 		StandIns:   []string{"simulated load balancer addresses"},
 	}
 	if !c.spec.NodeImage.Official {
-		access.StandIns = append(access.StandIns, "a node image made on this machine, without cluster DNS")
+		access.StandIns = append(access.StandIns, "a node image made on this machine")
 	}
 	return access
 }
@@ -164,6 +170,18 @@ func (c *cluster) connect(context.Context) error {
 	return withOutput(err)
 }
 
+// startNodeServices starts what a node image made here runs outside pods, now that the API server answers.
+// kube-proxy has been waiting for that with ever longer pauses.
+func (c *cluster) startNodeServices(ctx context.Context) (err error) {
+	if c.spec.NodeImage.Official {
+		return nil
+	}
+	for _, node := range c.nodes {
+		err = errors.Join(err, withOutput(node.CommandContext(ctx, "systemctl", "restart", "kube-proxy", "coredns").Run()))
+	}
+	return err
+}
+
 // awaitUsable replaces kind's own wait, which reports success when it times out.
 func (c *cluster) awaitUsable(ctx context.Context) error {
 	err := await.Success(ctx, await.StartLimit, "the cluster to accept pods", c.Check)
@@ -172,7 +190,9 @@ func (c *cluster) awaitUsable(ctx context.Context) error {
 }
 
 func (c *cluster) Stop(ctx context.Context) error {
-	c.stopBalancer()
+	for _, stop := range c.onStop {
+		stop()
+	}
 	if c.admin != nil {
 		c.savePodLogs(ctx)
 	}

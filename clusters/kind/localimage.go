@@ -1,7 +1,6 @@
 package kind
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -25,12 +24,15 @@ import (
 // recipe is part of the images' tags. Raise it whenever the way in which they are made changes.
 const recipe = "1"
 
+// CoreDNS is the release of it that a node image made here holds, where that can be had.
+const CoreDNS = "1.8.4"
+
 //go:embed node
 var nodeFiles embed.FS
 
 // Of the binaries, these run on the node, and these in the control plane's pods.
 var (
-	nodeBinaries = []string{"kubelet", "kubeadm", "kubectl", "kube-proxy"}
+	nodeBinaries = []string{"kubelet", "kubeadm", "kubectl", "kube-proxy", "coredns"}
 	podBinaries  = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"}
 )
 
@@ -40,9 +42,11 @@ func (b *backend) localImage(ctx context.Context, engine engine, request cluster
 		return "", errors.New("that needs Linux on the engine's architecture")
 	}
 	binaries := map[string]string{}
-	// etcd 3.4 never passes kubeadm's readiness probe.
-	for _, program := range [][2]string{{"kubernetes", request.Kubernetes}, {"kubernetes-node", request.Kubernetes}, {"kubectl", request.Kubernetes}, {"etcd", "3.6.17"}} {
-		obtained, err := request.Obtain(program[0], program[1])
+	// etcd 3.4 never passes kubeadm's readiness probe. conda-forge has only the first CoreDNS, and not every Go proxy has that.
+	for _, program := range [][]string{
+		{"kubernetes", request.Kubernetes}, {"kubernetes-node", request.Kubernetes}, {"kubectl", request.Kubernetes}, {"etcd", "3.6.17"}, {"coredns", CoreDNS, "1.14.7"},
+	} {
+		obtained, err := request.Obtain(program[0], program[1:]...)
 		if err != nil {
 			return "", err
 		}
@@ -139,18 +143,19 @@ func (b *backend) writePodImages(ctx context.Context, root, kubernetes string, b
 	}
 	for image := range strings.FieldsSeq(string(listing)) {
 		program, _, _ := strings.Cut(path.Base(image), ":")
-		made := programImage{names: []string{image}, paths: []string{"/usr/local/bin/" + program}, arch: runtime.GOARCH}
+		names := []string{image}
+		made := programImage{paths: []string{"/usr/local/bin/" + program}, arch: runtime.GOARCH}
 		switch {
 		case program == "pause":
-			made.names = append(made.names, sandboxImage)
+			names = append(names, sandboxImage)
 			made.executable, err = b.standIn()
 		case slices.Contains(podBinaries, program):
 			made.executable, err = os.ReadFile(binaries[program])
 		default:
 			continue
 		}
-		var archive bytes.Buffer
-		err = errors.Join(err, made.write(&archive), writeFile(root, "kind/images/"+program+".tar", archive.Bytes()))
+		archive, _, badImage := archiveOf(made.named, names...)
+		err = errors.Join(err, badImage, writeFile(root, "kind/images/"+program+".tar", archive))
 		if err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func preparedCluster(t *testing.T, b *backend) *cluster {
 	engine, _ := b.engine()
 	c := &cluster{
 		spec: clusters.Spec{Dir: t.TempDir(), LogDir: t.TempDir()}, name: newName(),
-		engine: engine, provider: kindcluster.NewProvider(engine.option), stopBalancer: func() {},
+		engine: engine, provider: kindcluster.NewProvider(engine.option),
 	}
 	if err := c.prepareMounts(t.Context()); err != nil {
 		t.Fatal(err)

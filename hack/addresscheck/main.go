@@ -72,6 +72,7 @@ func pinnedReleases() (map[string][]version.Version, error) {
 		}
 	}
 	pinned["kubernetes-node"] = pinned[program.Kubernetes]
+	pinned["coredns"] = version.ParseReleases([]string{kind.CoreDNS})
 	pinned["kubectl"] = pinned[program.Kubernetes]
 	pinned[program.Etcd] = version.ParseReleases(embedded.New().Info().Programs[program.Etcd][:1])
 	return pinned, err

@@ -27,13 +27,16 @@ func (s *supplier) imageStore() *artifacts.Store {
 	return nil
 }
 
-// images returns the value of cell.Spec.Images. It obtains each image once in a run.
+// images returns the value of cell.Spec.Images. It obtains each image once in a run, and none without the user's consent.
 func (s *supplier) images() func(context.Context, string) (artifacts.Entry, error) {
 	store := s.imageStore()
 	if store == nil {
 		return nil
 	}
 	return func(ctx context.Context, image string) (artifacts.Entry, error) {
+		if s.Confined {
+			return artifacts.Entry{}, fmt.Errorf("the image %s is no placeholder, and the scenario comes from someone else; give --yes", image)
+		}
 		got := s.once(ctx, "image "+image, "image "+image, func(report func(string)) (result supplied) {
 			result.entry, result.err = store.Image(ctx, image, report)
 			return result
@@ -42,8 +45,8 @@ func (s *supplier) images() func(context.Context, string) (artifacts.Entry, erro
 	}
 }
 
-// fetchImages obtains the images that a cell is known to need: those in its steps, and those that it pulled when it last ran.
-// The error names each one in its steps that cannot be had.
+// fetchImages obtains the images that a cell is known to need: those in its steps and its operators' definitions, and
+// those that it pulled when it last ran. The error names each one in its steps that cannot be had.
 func (s *supplier) fetchImages(ctx context.Context, planned *plan.Cell) (entries []artifacts.Entry, lacking error) {
 	obtain := s.images()
 	if obtain == nil || planned.Skip != "" {
@@ -51,7 +54,13 @@ func (s *supplier) fetchImages(ctx context.Context, planned *plan.Cell) (entries
 	}
 	named := imagesIn(planned.Script)
 	earlier, _ := s.Store.Derived().Get(imagesKey(planned))
-	for _, image := range slices.Concat(named, strings.Fields(string(earlier))) {
+	optional := strings.Fields(string(earlier))
+	for _, need := range planned.Needs {
+		if len(need.Acceptable) > 0 {
+			optional = append(optional, need.Program.PodImages(need.Acceptable[0].String())...)
+		}
+	}
+	for _, image := range slices.Concat(named, optional) {
 		if entry, err := obtain(ctx, image); err == nil {
 			entries = append(entries, entry)
 		} else if slices.Contains(named, image) && !cell.AboutMissingImage(planned.Script, err) {

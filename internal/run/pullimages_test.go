@@ -55,4 +55,7 @@ spec: {initContainers: [{name: a, image: "redis:7"}], containers: [{name: b, ima
 	g.Expect(entries).To(gomega.HaveLen(3))
 	g.Expect(from.imagesReplaced(ran)).To(gomega.BeTrue())
 	g.Expect(from.imagesReplaced([]reports.Artifact{entries[2].Artifact()})).To(gomega.BeFalse())
+
+	from.Confined = true
+	g.Expect(from.images()(t.Context(), "redis:7")).Error().To(gomega.MatchError(gomega.ContainSubstring("--yes")))
 }

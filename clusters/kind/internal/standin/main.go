@@ -12,17 +12,15 @@ import (
 	"syscall"
 )
 
-// These repeat the names in the package placeholder.
-const pending = "example.invalid/kuberepro/pending:1"
-
+// exitCodes repeats the names in the package placeholder.
 var exitCodes = map[string]int{"example.invalid/kuberepro/succeed:1": 0, "example.invalid/kuberepro/fail:1": 1}
 
 func main() {
 	if code, ends := exitCodes[os.Getenv("STANDIN_IMAGE")]; ends {
 		os.Exit(code)
 	}
-	if address := os.Getenv("STANDIN_SERVE"); address != "" {
-		log.Fatal(serveRegistry(address))
+	if address := os.Getenv("STANDIN_RELAY"); address != "" {
+		log.Fatal(relay(address))
 	}
 	// This is how doctor tries a mount.
 	if file := os.Getenv("STANDIN_WRITE"); file != "" {
