@@ -78,6 +78,9 @@ func (p *planner) addNeeds(cell *Cell) {
 		need := AnyOf(cell.Script.Programs[axis], cell.Script.Earlier[axis])
 		need.Earlier = true
 		p.addNeed(cell, need)
+		for _, release := range cell.Script.Via[axis] {
+			p.addVia(cell, axis, release)
+		}
 	}
 	ofBackend := p.Backend.Info().Programs
 	if backend, is := p.Backend.(releaseBackend); is {

@@ -1,0 +1,91 @@
+package rehearse
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kuberepro/kuberepro/internal/plan"
+	"github.com/kuberepro/kuberepro/internal/run"
+	"github.com/kuberepro/kuberepro/reports"
+)
+
+// snapshotOf takes objects as "UID ROOT-NAME YAML".
+func snapshotOf(t *testing.T, objects ...string) snapshot {
+	taken := snapshot{}
+	for _, text := range objects {
+		parts, object := strings.SplitN(text, " ", 3), &unstructured.Unstructured{}
+		gomega.NewWithT(t).Expect(yaml.Unmarshal([]byte(parts[2]), &object.Object)).To(gomega.Succeed())
+		taken[types.UID(parts[0])] = state{object, nameOf(object), strings.Replace(parts[1], "-", " ", 1)}
+	}
+	return taken
+}
+
+func TestWhatAnUpgradeDidToEachObject(t *testing.T) {
+	const pod = "1 Deployment-web {kind: Pod, metadata: {name: web-a}, spec: {containers: [{image: a}], template: {creationTimestamp: null}}}"
+	for after, want := range map[string]string{
+		"1 Deployment-web {kind: Pod, metadata: {name: web-a, resourceVersion: '9'}, spec: {containers: [{image: a}]}, status: {phase: b}}": "[]",
+		"1 Deployment-web {kind: Pod, metadata: {name: web-a, labels: {x: z}}, spec: {containers: [{image: b}]}}":                           "[{changed Pod web-a metadata.labels.x, spec.containers[0].image}]",
+		"2 Deployment-web {kind: Pod, metadata: {name: web-a}}":                                                                             "[{replaced Pod web-a it belongs to Deployment web}]",
+		"2 Deployment-web {kind: Pod, metadata: {name: web-b}}":                                                                             "[{replaced Pod web-a it belongs to Deployment web}]",
+		"2 Deployment-other {kind: Pod, metadata: {name: other-a}}":                                                                         "[{deleted Pod web-a it belongs to Deployment web}]",
+	} {
+		if got := fmt.Sprint(compare(snapshotOf(t, pod), snapshotOf(t, after))); got != want {
+			t.Errorf("%s gave %s", after, got)
+		}
+	}
+	gomega.NewWithT(t).Expect(snapshotOf(t, pod).without([]finding{{kind: unstable, object: "Deployment web"}})).To(gomega.BeEmpty())
+}
+
+const statefulSet = "../../../scenarios/upgrade-rolls-statefulsets/set.yaml"
+
+func TestAPathThatCannotBeTakenIsRefusedBeforeAnythingStarts(t *testing.T) {
+	for to, want := range map[string]string{
+		"":                  "name each upgrade in turn",
+		"kubernetes=1.34.3": "one minor release at a time, and it is on 1.32.3",
+		"kubernetes=1.33.4": "istio 1.25.2 supports kubernetes >=1.29 <=1.32, and this is 1.33.4",
+		"jobset=0.12.0":     "give the version to start on",
+		"helm=4.2.0":        "for kubernetes or an operator",
+		"istio=next":        "is not a version",
+	} {
+		rehearsal := Rehearsal{Inputs: []string{statefulSet}, To: strings.Fields(to)}
+		_, err := rehearsal.Plan(t.Context(), plan.Selection{With: []string{"kubernetes=1.32.3", "istio=1.25.2"}})
+		gomega.NewWithT(t).Expect(err).To(gomega.MatchError(gomega.ContainSubstring(want)))
+	}
+}
+
+func TestANamespaceIsAppliedBeforeWhatIsInIt(t *testing.T) {
+	g, dir := gomega.NewWithT(t), t.TempDir()
+	_, err := manifestFiles([]string{dir})
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("holds no manifest")))
+	for name, kind := range map[string]string{"a.yaml": "ConfigMap", "b.yml": "Namespace", "c.txt": "Secret"} {
+		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte("{apiVersion: v1, kind: "+kind+", metadata: {name: a}}"), 0o644)).To(gomega.Succeed())
+	}
+	g.Expect(manifestFiles([]string{dir})).To(gomega.HaveExactElements(gomega.HaveSuffix("b.yml"), gomega.HaveSuffix("a.yaml")))
+}
+
+// One cell shows both answers: the first upgrade keeps the pod, and the second replaces it.
+func TestARehearsalSeesWhichUpgradeReplacesThePodsOfAStatefulSet(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a real cluster")
+	}
+	g := gomega.NewWithT(t)
+	rehearsal := Rehearsal{Inputs: []string{statefulSet}, To: []string{"kubernetes=1.33.4", "kubernetes=1.34.0"}}
+	p, err := rehearsal.Plan(t.Context(), plan.Selection{With: []string{"kubernetes=1.32.3"}})
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	cell, err := run.One(t.Context(), p, run.Options{Out: t.TempDir(), Guest: rehearsal.In})
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(cell.Outcome).To(gomega.Equal(reports.Failed), cell.Reason)
+	g.Expect(rehearsal.Report).To(gomega.HaveSuffix(`kubernetes 1.32.3 to 1.33.4
+  all 3 objects were kept, and none was refused or changed
+kubernetes 1.33.4 to 1.34.0
+  replaced  Pod store-0: it belongs to StatefulSet store
+`))
+}
