@@ -26,18 +26,21 @@ func unrunnable(script *scenario.Script, versions scenario.Versions) string {
 	if helm, used := versions[program.Helm]; used && before(helm, command.OldestHelm) {
 		return fmt.Sprintf("before Helm %s, nothing keeps a chart from looking up host names; choose a later release", command.OldestHelm)
 	}
-	last := versions[program.Kubernetes]
-	running := last
-	if first, err := version.Parse(script.Earlier[program.Kubernetes]); err == nil {
-		running = first
+	// path holds the release that runs now, and then the one after each upgrade.
+	var path []version.Version
+	for _, text := range append([]string{script.Earlier[program.Kubernetes]}, script.Via[program.Kubernetes]...) {
+		if release, err := version.Parse(text); err == nil {
+			path = append(path, release)
+		}
 	}
+	path = append(path, versions[program.Kubernetes])
 	for _, step := range script.Steps {
-		switch {
+		switch running := path[0]; {
 		case step.Verb == "upgrade" && step.Action.Sends() == program.Kubernetes:
-			if last.Exact() && !last.Untagged() && max(running.Minor(), last.Minor())-min(running.Minor(), last.Minor()) > 1 {
+			path = path[1:]
+			if last := path[0]; last.Exact() && !last.Untagged() && max(running.Minor(), last.Minor())-min(running.Minor(), last.Minor()) > 1 {
 				return fmt.Sprintf("the API server moves by one minor release at a time, and this would be from %s to %s", running, last)
 			}
-			running = last
 		case step.Verb == "inject" && step.Action.Sends() == "native" && before(running, "1.29") && !script.Cluster.FeatureGates["SidecarContainers"]:
 			return "native sidecars need Kubernetes 1.29 or later"
 		}
