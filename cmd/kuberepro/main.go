@@ -61,7 +61,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(runCommand(), listCommand(), affectsCommand(), artifactsCommand(), doctorCommand(), bundleCommand(), replayCommand(), reportCommand(), planCommand(), conformCommand(),
+	root.AddCommand(runCommand(), listCommand(), affectsCommand(), rehearseCommand(), artifactsCommand(), doctorCommand(), bundleCommand(), replayCommand(), reportCommand(), planCommand(), conformCommand(),
 		triageCommand(), captureCommand(), probeCommand(), initCommand(), lintCommand(), evalCommand(), guideCommand(), schemaCommand(), bisectCommand(), shrinkCommand(), cleanCommand(), upCommand(), execCommand())
 	return root
 }
