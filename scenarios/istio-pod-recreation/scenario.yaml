@@ -24,7 +24,7 @@ variants:
       istio: {values: {pilot: {env: {ENABLE_NATIVE_SIDECARS: "true"}}}}
   reported:
     only: {profile: reported}
-    backends: embedded
+    backends: [embedded, kind]
     shared: {addOn: true, set: demo-mysql, pods: [demo-mysql-0, demo-mysql-1, demo-mysql-2]}
     install:
       istio: {values: {pilot: {env: {ENABLE_NATIVE_SIDECARS: "false"}}}}
@@ -118,6 +118,15 @@ steps:
       creations('Pod', values.pods[0]).exists(pod,
         (pod.spec.containers + pod.spec.?initContainers.orValue([])).exists(c, c.name == 'istio-proxy'))
 
+# On kind, MySQL takes longer to start than the judge waits.
+- if: values.addOn
+  require:
+    that: the pods are ready, or one has been recreated
+    within: 5m
+    cel: >-
+      object('InstanceSet', values.set).status.?readyReplicas.orValue(0) == size(values.pods)
+      || values.pods.exists(pod, recreations('Pod', pod) > 0)
+
 - judge:
     hold: 5s
     healthy:
@@ -138,8 +147,8 @@ steps:
         say: >-
           ${{ values.pods.filter(pod, recreations('Pod', pod) >= 2).map(pod,
               'the injected pod ' + pod + ' was deleted ' + string(deletions('Pod', pod)) + ' times'
-              + (audited() ? ' by ' + deletedBy('Pod', pod).join(' and ') : ' (only an audit log could say by whom)')).join(', ') }},
-          and was still being recreated
+              + (audited() ? ' by ' + deletedBy('Pod', pod).join(' and ') : ' (only an audit log could say by whom)')).join(', ') }}
+          before the verdict, and was still being recreated
       stuck:
         cel: >-
           values.pods.all(pod, deletions('Pod', pod) == 0)

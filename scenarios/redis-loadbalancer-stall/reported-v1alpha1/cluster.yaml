@@ -11,7 +11,7 @@ spec:
     replicas: 2
     disableExporter: true
     resources:
-      requests: {cpu: 500m, memory: 512Mi}
+      requests: {cpu: "${{ values.cpu }}", memory: 512Mi}
       limits: {cpu: 500m, memory: 512Mi}
     volumeClaimTemplates:
     - name: data
@@ -22,7 +22,7 @@ spec:
   - name: redis-sentinel
     replicas: 3
     resources:
-      requests: {cpu: 500m, memory: 512Mi}
+      requests: {cpu: "${{ values.cpu }}", memory: 512Mi}
       limits: {cpu: 500m, memory: 512Mi}
     volumeClaimTemplates:
     - name: data

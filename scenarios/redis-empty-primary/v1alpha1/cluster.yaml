@@ -1,0 +1,16 @@
+apiVersion: apps.kubeblocks.io/v1alpha1
+kind: Cluster
+metadata: {name: demo}
+spec:
+  clusterDefinitionRef: redis
+  topology: replication
+  terminationPolicy: Delete
+  componentSpecs:
+  - name: redis
+    replicas: 2
+    disableExporter: true
+    volumeClaimTemplates: &volumes
+    - {name: data, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+  - name: redis-sentinel
+    replicas: 3
+    volumeClaimTemplates: *volumes
