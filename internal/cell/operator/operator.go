@@ -26,12 +26,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
-// CRDCache is install.CRDCache.
-type CRDCache = install.CRDCache
-
-// NewCRDCache is install.NewCRDCache.
-var NewCRDCache = install.NewCRDCache
-
 // Simulated is a cluster whose nodes run nothing, so that operators run beside it.
 type Simulated interface {
 	// Route tells the API server how to connect to the addresses of Services and pods.
