@@ -120,13 +120,17 @@ func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*tr
 	} else if l.symptom == notReady {
 		return nil // With no control, it might be just as unready with everything cut.
 	}
-	// Each pair is a variant and its control: with all the cuts, with half of them, and so on.
+	// Each pair is a variant and its control: with all the cuts, or else with either half of them.
 	var pairs []*trial
-	for count := len(needless); count > 0 && len(pairs) < 6; count /= 2 {
-		pairs = append(pairs, &trial{cuts: needless[:count]}, &trial{result: isHealthy})
-		if l.trigger != nil {
-			pairs[len(pairs)-1] = &trial{cuts: append(slices.Clone(needless[:count]), *l.trigger)}
+	for i, cuts := range [][]shrink.Cut{needless, needless[:len(needless)/2], needless[len(needless)/2:]} {
+		if len(cuts) == 0 || i > 0 && len(cuts) == len(needless) {
+			continue
 		}
+		control := &trial{result: isHealthy}
+		if l.trigger != nil {
+			control = &trial{cuts: append(slices.Clone(cuts), *l.trigger)}
+		}
+		pairs = append(pairs, &trial{cuts: cuts}, control)
 	}
 	err := l.run(ctx, slices.DeleteFunc(slices.Clone(pairs), func(t *trial) bool { return t.result != running }))
 	for pair := range slices.Chunk(pairs, 2) {
