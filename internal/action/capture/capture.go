@@ -238,7 +238,9 @@ func (j *Job) pack(ctx context.Context, d draft, ran reports.Cell) error {
 	default:
 		summary = append(summary, "It reproduces on a clean cluster. No one thing was found without which the cluster is healthy.")
 	}
-	j.Say(fmt.Sprintf("%s on %s: %s", outcome.Describe(ran), listVersions(ran.Versions), ran.Reason))
+	for line := range strings.Lines(fmt.Sprintf("%s on %s: %s", outcome.Describe(ran), listVersions(ran.Versions), ran.Reason)) {
+		j.Say(line)
+	}
 	j.Say(summary[1])
 	options.Summary = strings.Join(summary, " ")
 	results, err := bundle.Read(j.Out)
