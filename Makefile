@@ -2,7 +2,7 @@ LINTER_VERSION := v2.12.2
 LINTER := bin/golangci-lint-$(LINTER_VERSION)
 ACTIONLINT := bin/actionlint/bin/actionlint
 CONDA_CREATE := micromamba create --yes --quiet --override-channels --channel=conda-forge
-RELEASE := bin/7a132d9
+RELEASE := bin/dbc2632
 OUT ?= out
 SHARDS ?= 3
 BACKENDS ?= $(or $(BACKEND),embedded)
@@ -24,7 +24,7 @@ selection = $(foreach name,$(subst $(comma), ,$(SCENARIO)),$(call quote,$(name))
 # Docker's daemon opens its ports outside such a namespace, where they cannot be reached.
 ISOLATE ?= $(if $(filter kind,$(BACKEND)),$(if $(filter podman,$(ENGINE)),$(wildcard /etc/containers/containers.conf.d/kuberepro.conf)))
 
-.PHONY: help build e2e setup-kind test test-short test-race test-kind suite conform lint lint-workflows bench bench-scale fuzz dist \
+.PHONY: help build generate e2e setup-kind test test-short test-race test-kind suite conform lint lint-workflows bench bench-scale fuzz dist \
 	nightly nightly-plan nightly-shard nightly-merge image check-addresses compat parity features operators mutants mutants-record
 
 help: ## List these targets
@@ -32,6 +32,10 @@ help: ## List these targets
 
 build: ## Write bin/kuberepro
 	go build -ldflags "-X github.com/kuberepro/kuberepro/internal/sys/stamp.linked=$$(hack/version)" -o bin/kuberepro ./cmd/kuberepro
+
+generate: ## Write the references, the schema and the skill from the code
+	go test -vet=off ./cmd/kuberepro ./internal/model/scenario ./internal/model/condition -run 'TestThe.*Reference' -update
+	go test -vet=off ./skills -run Current -update
 
 e2e: build ## Run the matrix: [VERSION=...] [SCENARIO=...] [BACKEND=...] [OUT=...] [ARGS=...]
 	$(if $(ISOLATE),bin/kuberepro artifacts pull $(strip $(selection)) || [ $$? = 3 ])
@@ -86,6 +90,7 @@ test-kind: ## Run one scenario on kind, a sample of the parity suite, and the te
 	bin/kuberepro artifacts pull terraform-restart-policy --profile=packages
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -run TestFaults -ginkgo.label-filter=kind \
 		-engine "$(ENGINE)"
+	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./clusters/kind -run ProxyImage -engine "$(ENGINE)"
 	$(MAKE) parity PARITY=sample
 	bin/kuberepro artifacts pull ./suites/workloads/testdata/sub-path --profile=packages --backend=kind
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/workloads -kuberepro="$(CURDIR)/bin/kuberepro"

@@ -43,7 +43,7 @@ func main() {
 	flag.StringVar(&b.binary, "kuberepro", "bin/kuberepro", "the binary to measure")
 	flag.StringVar(&b.tools, "tools", "bin", "the folder that holds kwokctl, kwok and chainsaw")
 	flag.StringVar(&b.dir, "out", "out/bench", "the folder for the results of the runs")
-	flag.StringVar(&b.release, "release", "bin/7a132d9", "a checkout of an earlier release, with its binary")
+	flag.StringVar(&b.release, "release", "bin/dbc2632", "a checkout of an earlier release, with its binary")
 	only := flag.String("only", "memory,latency,start,watch,release,bugs", "the measures to take; matrix and chainsaw are further ones")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
