@@ -138,9 +138,14 @@ func importCharts(dir string, definition *program.Definition, places []string) e
 	if len(missing) == 0 && len(places) > 0 {
 		return fmt.Errorf("--chart: %s has no chart", definition.Name)
 	}
+	wanted := definition.NamedCharts()
+	// Any add-ons will do.
+	if definition.Role == program.AddOns && len(places) > 0 {
+		wanted, missing = nil, nil
+	}
 	for _, place := range places {
 		for _, path := range manifests.ChartsUnder(place) {
-			name, err := manifests.SaveChart(dir, path, missing)
+			name, err := manifests.SaveChart(dir, path, wanted)
 			if err != nil {
 				return fmt.Errorf("--chart %s: %w", path, err)
 			}

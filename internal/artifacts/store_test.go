@@ -43,6 +43,22 @@ func TestRunsShareOneDownloadAndReplaceADamagedOne(t *testing.T) {
 	}
 }
 
+func TestAnyAddOnsCanBeImported(t *testing.T) {
+	upstreamtest.Today(t)
+	store, release, tree := openStore(t), version.MustParse("0.9.4"), t.TempDir()
+	if _, err := store.Import(t.Context(), "kubeblocks-addons", release, Build{Charts: []string{tree}}); err == nil {
+		t.Error("a folder with no chart was imported")
+	}
+	chart := filepath.Join(t.TempDir(), "a.tgz")
+	if err := os.WriteFile(chart, upstreamtest.Chart("clickhouse", "1.0.0", ""), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	entry, err := store.Import(t.Context(), "kubeblocks-addons", release, Build{Charts: []string{chart}})
+	if _, missing := os.Stat(filepath.Join(entry.Chart("clickhouse"), "Chart.yaml")); err != nil || missing != nil {
+		t.Errorf("%v, %v", err, missing)
+	}
+}
+
 func TestAnImportWinsUntilItIsRemoved(t *testing.T) {
 	upstreamtest.Today(t)
 	store, release, mine := openStore(t), version.MustParse("1.5.7"), filepath.Join(t.TempDir(), "mine")

@@ -16,7 +16,7 @@ func TestAddOnsAreThoseOfTheirOwnRelease(t *testing.T) {
 	upstreamtest.Today(t)
 	for _, release := range []string{"0.9.2", "0.9.4"} {
 		entry := getWhole(t, "kubeblocks-addons", release)
-		for _, name := range program.BuiltIn()["kubeblocks-addons"].Charts {
+		for _, name := range append([]string{"redis-cluster"}, program.BuiltIn()["kubeblocks-addons"].Charts...) {
 			content, _ := os.ReadFile(entry.Chart(name) + "/Chart.yaml")
 			if !strings.Contains(string(content), "name: "+name+"\n") || !strings.Contains(string(content), "as of "+release) {
 				t.Errorf("%s gave %s", entry.Origin, content)

@@ -38,17 +38,24 @@ func ChartsUnder(place string) []string {
 	return charts
 }
 
-// SaveChart unpacks a chart into the entry, if its name is among the wanted ones.
+// SaveChart unpacks a chart into the entry, if its name is among the wanted ones and the entry has none of that name.
+// With none named, every chart is wanted.
 func SaveChart(dir, path string, wanted []string) (name string, err error) {
+	isWanted := func(name string) bool {
+		return (wanted == nil || slices.Contains(wanted, name)) && !files.Exists(cache.ChartPath(dir, name))
+	}
 	// A tree may hold many other charts, and some that do not load.
-	if metadata, err := chartutil.LoadChartfile(filepath.Join(path, chartutil.ChartfileName)); err == nil && !slices.Contains(wanted, metadata.Name) {
+	if metadata, err := chartutil.LoadChartfile(filepath.Join(path, chartutil.ChartfileName)); err == nil && !isWanted(metadata.Name) {
 		return metadata.Name, nil
 	}
 	loaded, err := loader.Load(path)
 	if err != nil {
 		return "", err
 	}
-	if !slices.Contains(wanted, loaded.Name()) {
+	if !filepath.IsLocal(loaded.Name()) {
+		return "", fmt.Errorf("%q cannot be the name of a chart", loaded.Name())
+	}
+	if !isWanted(loaded.Name()) {
 		return loaded.Name(), nil
 	}
 	to := cache.ChartPath(dir, loaded.Name())

@@ -155,16 +155,16 @@ func (u Source) addOnsPart(job source.Job) part {
 		missing := slices.Clone(job.Program.Charts)
 		err = eachFile(image, func(file string, content io.Reader) (done bool, err error) {
 			match := addOnArchive.FindStringSubmatch(file)
-			if match == nil || !slices.Contains(missing, match[1]) {
+			if match == nil {
 				return false, nil
 			}
 			saved := filepath.Join(job.Scratch, match[1]+".tgz")
 			if err := files.Write(saved, content); err != nil {
 				return false, err
 			}
-			name, err := manifests.SaveChart(job.Dir, saved, missing)
+			name, err := manifests.SaveChart(job.Dir, saved, nil)
 			missing = slices.DeleteFunc(missing, func(chart string) bool { return chart == name })
-			return len(missing) == 0, err
+			return false, err
 		})
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", tagged, err)
