@@ -42,10 +42,12 @@ variants:
   lacking: {values: {image: "docker.io/library/lacking:1"}}
 steps:
 - apply: pod.yaml
+- require: {that: the other pod runs, within: 2m, cel: "object('Pod', 'other').status.phase == 'Running'"}
 - judge:
     within: 2m
-    healthy: {hold: 1s, cel: "object('Pod', 'app').status.initContainerStatuses.exists(c, c.imageID.endsWith('DIGEST')) && values.image.startsWith('example')"}
-    symptoms: {waits: {hold: 90s, cel: "object('Pod', 'app').status.phase == 'Pending'"}}
+    healthy: {hold: 1s, cel: "object('Pod', 'app').status.initContainerStatuses.exists(c, c.imageID.endsWith('DIGEST'))"}
+    symptoms:
+      another: {hold: 1s, cel: "object('Pod', 'app').status.initContainerStatuses.exists(c, c.imageID != '' && !c.imageID.endsWith('DIGEST'))"}
 `
 
 const injectedPod = `

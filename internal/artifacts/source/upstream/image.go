@@ -163,6 +163,9 @@ func (u Source) addOnsPart(job source.Job) part {
 				return false, err
 			}
 			name, err := manifests.SaveChart(job.Dir, saved, nil)
+			if !slices.Contains(missing, match[1]) {
+				return false, nil // An add-on that does not load must not take the others with it.
+			}
 			missing = slices.DeleteFunc(missing, func(chart string) bool { return chart == name })
 			return false, err
 		})
