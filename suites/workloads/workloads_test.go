@@ -44,7 +44,8 @@ func TestBusyboxGoesFromAnImportedImageToAVerdict(t *testing.T) {
 	g, out := gomega.NewWithT(t), t.TempDir()
 	kuberepro := func(args ...string) {
 		output, err := exec.CommandContext(context.WithoutCancel(t.Context()), *binary, args...).CombinedOutput()
-		g.Expect(err).NotTo(gomega.HaveOccurred(), "%s", output)
+		t.Logf("%s", output)
+		g.Expect(err).NotTo(gomega.HaveOccurred())
 	}
 	kuberepro("artifacts", "import", "--as", image, busyboxArchive(t))
 	defer kuberepro("artifacts", "remove", image)
