@@ -43,7 +43,7 @@ func (b *bench) race(ctx context.Context, measure string, args []string) error {
 	}
 	_, released, err := b.asReleased().run(ctx, "released", args...)
 	if err == nil {
-		b.compare(measure, own, filepath.Base(b.release), released, 2)
+		b.compare(measure, own, filepath.Base(b.release), released, 1)
 	}
 	return err
 }
