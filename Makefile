@@ -92,7 +92,7 @@ test-kind: ## Run one scenario on kind, a sample of the parity suite, and the te
 		-engine "$(ENGINE)"
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./clusters/kind -run ProxyImage -engine "$(ENGINE)"
 	$(MAKE) parity PARITY=sample
-	bin/kuberepro artifacts pull ./suites/workloads/testdata/sub-path --profile=packages --backend=kind
+	bin/kuberepro artifacts pull ./suites/workloads/testdata/sub-path --profile=packages --backend=embedded
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/workloads -kuberepro="$(CURDIR)/bin/kuberepro"
 	$(if $(ISOLATE),hack/isolated) bin/kuberepro run ./suites/parity/testdata/pre-stop --profile=packages --out=$(call quote,$(OUT)/auto)
 
