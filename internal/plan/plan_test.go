@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onsi/gomega"
+
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -146,4 +148,15 @@ func TestAReplacementRunsOnlyWhenNamedAndDropsNoScenario(t *testing.T) {
 	if _, err := New(t.Context(), selection); err == nil || !strings.Contains(err.Error(), "terraform-restart-policy does not define") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestACellObtainsEachReleaseThatItUpgradesThrough(t *testing.T) {
+	dir := scenarioIn(t, "a", "steps:\n- upgrade: {axis: kubernetes, from: 1.32.3}\n- upgrade: {axis: kubernetes, from: 1.33.4}\n")
+	cells := newPlan(t, Selection{Scenarios: []string{dir}, Profile: "packages", With: []string{"kubernetes=1.34.3,1.35.0"}}).Cells
+	g := gomega.NewWithT(t)
+	g.Expect(cells[0].Needs).To(gomega.ContainElements(
+		gomega.And(gomega.HaveField("Label", "1.32.3"), gomega.HaveField("Earlier", true)),
+		gomega.And(gomega.HaveField("Label", "1.33.4"), gomega.HaveField("Via", true)),
+	))
+	g.Expect(cells[1].Skip).To(gomega.ContainSubstring("from 1.33.4 to 1.35.0"))
 }

@@ -1,15 +1,19 @@
 package rehearse
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kuberepro/kuberepro/internal/plan"
@@ -42,6 +46,34 @@ func TestWhatAnUpgradeDidToEachObject(t *testing.T) {
 		}
 	}
 	gomega.NewWithT(t).Expect(snapshotOf(t, pod).without([]finding{{kind: unstable, object: "Deployment web"}})).To(gomega.BeEmpty())
+}
+
+func TestAPodThatIsRecreatedInALoopIsSeenThoughNoListHasIt(t *testing.T) {
+	const pod = "{kind: Pod, metadata: {name: a, namespace: default, uid: '2', ownerReferences: [{apiVersion: %s, uid: '1'}]}}"
+	for _, c := range []struct {
+		owner string
+		until time.Duration
+		want  int
+	}{{"apps/v1", time.Hour, 1}, {"apps/v1", 40 * time.Second, 0}, {"batch/v1", time.Hour, 0}} {
+		synctest.Test(t, func(t *testing.T) {
+			taken := snapshotOf(t, "1 - {kind: Set, metadata: {name: store, namespace: default}}", "2 - "+fmt.Sprintf(pod, c.owner))
+			ctx, stop := context.WithTimeout(t.Context(), c.until)
+			defer stop()
+			events := make(chan watch.Event, 10_000)
+			go func() {
+				for ; ctx.Err() == nil; time.Sleep(time.Second) {
+					events <- watch.Event{Type: watch.Added, Object: taken["2"].Unstructured}
+					events <- watch.Event{Type: watch.Deleted, Object: taken["2"].Unstructured}
+				}
+			}()
+			findings, err := new(watcher).follow(t.Context(), objects{"1": taken["1"].Unstructured}, events)
+			if err != nil || len(findings) != c.want || c.want > 0 && findings[0].object != "Set store" {
+				t.Errorf("%+v gave %v, %v", c, findings, err)
+			}
+			stop()
+			time.Sleep(time.Second)
+		})
+	}
 }
 
 const statefulSet = "../../../scenarios/upgrade-rolls-statefulsets/set.yaml"

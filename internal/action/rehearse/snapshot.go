@@ -1,55 +1,16 @@
 package rehearse
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/discovery"
 
-	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
-
-// The objects have settled once none is written for quietTime. The wait for that ends after settleLimit.
-const (
-	quietTime   = 5 * time.Second
-	settleLimit = time.Minute
-)
-
-// byProducts are the resources that controllers rewrite all the time, or that only follow from pods.
-var byProducts = []string{"events", "leases", "endpoints", "endpointslices", "componentstatuses"}
-
-// watcher reads the user's objects: those of the manifests, all that they own, and whatever else is outside the namespaces of the system.
-type watcher struct {
-	client    *kube.Client
-	manifests []*unstructured.Unstructured
-	// systemNamespaces are those of Kubernetes and the operators, and injected the names of what those put into every other.
-	systemNamespaces, injected []string
-}
-
-func newWatcher(client *kube.Client, script *scenario.Script) *watcher {
-	w := &watcher{client: client, systemNamespaces: []string{"", "kube-system", "kube-public", "kube-node-lease"}, injected: script.Programs.InjectedNames()}
-	for _, axis := range script.Axes {
-		w.systemNamespaces = append(w.systemNamespaces, script.Programs[axis].Namespace)
-	}
-	for _, step := range script.Steps {
-		for _, manifest := range step.Apply {
-			// Only the last manifest of an object still describes it.
-			w.manifests = append(slices.DeleteFunc(w.manifests, func(earlier *unstructured.Unstructured) bool {
-				return earlier.GetName() == manifest.Object.GetName() && nameOf(earlier) == nameOf(manifest.Object)
-			}), manifest.Object)
-		}
-	}
-	return w
-}
 
 // nameOf names an object for the report, and leaves out the default namespace.
 func nameOf(object *unstructured.Unstructured) string {
@@ -69,82 +30,6 @@ type state struct {
 
 // snapshot is the user's objects at one moment.
 type snapshot map[types.UID]state
-
-// take reads the user's objects. It leaves out what Jobs and CronJobs make, which is meant to come and go.
-func (w *watcher) take(ctx context.Context) (snapshot, error) {
-	all, err := w.listAll(ctx)
-	named := map[string]bool{}
-	for _, manifest := range w.manifests {
-		named[nameOf(manifest)] = true
-	}
-	taken := snapshot{}
-	for uid, object := range all {
-		root, passing := object, false
-		for range 10 { // Owners may form a cycle.
-			if owners := root.GetOwnerReferences(); len(owners) > 0 && all[owners[0].UID] != nil {
-				root, passing = all[owners[0].UID], passing || strings.HasPrefix(owners[0].APIVersion, "batch/")
-			}
-		}
-		isSystem := slices.Contains(w.systemNamespaces, root.GetNamespace()) || slices.Contains(w.injected, root.GetName()) ||
-			slices.Contains([]string{"Service kubernetes", "ServiceAccount default"}, nameOf(root))
-		if !passing && (named[nameOf(root)] || !isSystem) {
-			taken[uid] = state{object, nameOf(object), nameOf(root)}
-		}
-	}
-	return taken, err
-}
-
-func (w *watcher) listAll(ctx context.Context) (map[types.UID]*unstructured.Unstructured, error) {
-	// An aggregated API has no server on simulated nodes, and holds no object either.
-	served, err := discovery.ServerPreferredResources(w.client.Typed.Discovery())
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return nil, err
-	}
-	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list"}}, served))
-	maps.DeleteFunc(resources, func(resource schema.GroupVersionResource, _ struct{}) bool {
-		return slices.Contains(byProducts, resource.Resource)
-	})
-	all := map[types.UID]*unstructured.Unstructured{}
-	for resource := range resources {
-		list, err := w.client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
-		}
-		for _, object := range list.Items {
-			all[object.GetUID()] = &object
-		}
-	}
-	return all, err
-}
-
-// settle returns the objects once they are at rest. At its limit it also names the owners of those that are still being changed or replaced.
-func (w *watcher) settle(ctx context.Context) (now snapshot, findings []finding, err error) {
-	var earlier snapshot
-	for deadline := time.Now().Add(settleLimit); ; earlier = now {
-		now, err = w.take(ctx)
-		sameVersion := func(a, b state) bool { return a.GetResourceVersion() == b.GetResourceVersion() }
-		if err != nil || earlier != nil && maps.EqualFunc(earlier, now, sameVersion) {
-			return now, nil, err
-		}
-		if time.Now().After(deadline) {
-			break
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(quietTime):
-		}
-	}
-	roots := map[string]string{}
-	for _, object := range earlier {
-		roots[object.name] = object.root
-	}
-	for _, f := range compare(earlier, now) {
-		if next := (finding{unstable, roots[f.object], "it, or what it owns, is changed or replaced again and again"}); !slices.Contains(findings, next) {
-			findings = append(findings, next)
-		}
-	}
-	return now, findings, nil
-}
 
 // without leaves out the objects that some findings are about, and all that they own.
 func (s snapshot) without(findings []finding) snapshot {

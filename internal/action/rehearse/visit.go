@@ -78,11 +78,11 @@ func (r *Rehearsal) takeHops(ctx context.Context, visit cell.Visit) (outcome.Com
 			return outcome.Command{}, err
 		}
 		// What was so before this upgrade is not its doing.
-		fresh := slices.DeleteFunc(slices.Clone(found), func(f finding) bool { return slices.Contains(known, f) })
+		fresh := slices.DeleteFunc(slices.Clone(found), func(f finding) bool { return f.kind != unstable && slices.Contains(known, f) })
 		fresh = append(fresh, compare(before.without(noisy), after)...)
 		r.addSection(h.String(), fresh, fmt.Sprintf("all %d objects were kept, and none was refused or changed", len(before.without(noisy))))
 		for _, f := range fresh {
-			if f.kind != warning {
+			if f.kind != warning && !slices.Contains(noisy, f) {
 				failures = append(failures, fmt.Sprintf("after %s, %s was %s", h, f.object, f.kind))
 			}
 		}
