@@ -91,10 +91,16 @@ func (c *cluster) serveSocket(ctx context.Context, name string) error {
 	return nil
 }
 
+// kubeletPort is where the API server calls a node.
+const kubeletPort = "10250"
+
 // tunnel answers a CONNECT request.
 func tunnel(dial func(ctx context.Context, target string) (net.Conn, error)) http.HandlerFunc {
 	return func(response http.ResponseWriter, request *http.Request) {
 		target, failure := dial(request.Context(), request.URL.Host)
+		if failure != nil && request.URL.Port() == kubeletPort {
+			failure = errors.New("a simulated node serves no logs, exec or port-forward; use --backend kind, or find an operator's log among the cluster's logs")
+		}
 		source, _, err := http.NewResponseController(response).Hijack()
 		switch {
 		case err != nil && failure == nil:
