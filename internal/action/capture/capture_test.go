@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -108,6 +109,9 @@ func TestWhatIsFound(t *testing.T) {
 		},
 		"Base db stays it's ${{ Creating":          func(w *world) { *w = *newWorld(); w.has(db, "", `status: {phase: "it's ${{ Creating"}`) },
 		"Deployment web has 0 of 2 replicas ready": func(w *world) { w.has("apps/Deployment web", "", "spec: {replicas: 2}") },
+		"Pod db-0 of Base db waits in CreateContainerConfigError": func(w *world) {
+			w.has("Pod db-0", "db", "status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: CreateContainerConfigError}}}]}")
+		},
 		"Base two never gets its b in status.parts": func(w *world) {
 			w.has("example.com/Base two", "", "spec: {parts: [{name: a}, {name: b}]}, status: {parts: {a: {}}}")
 		},
@@ -234,4 +238,14 @@ func TestWorkGrowsNoFasterThanTheObjects(t *testing.T) {
 	if growth := allocated(5000) / allocated(1000); growth > 6.5 {
 		t.Errorf("5 times the objects took %.1f times the allocations", growth)
 	}
+}
+
+func TestAnObjectThatIsStillNamedIsNotCut(t *testing.T) {
+	w := newWorld()
+	var objects []*unstructured.Unstructured
+	for _, o := range []object{w.parse("Secret named", "", ""), w.parse("Secret idle", "", ""), w.parse(db, "", "spec: {uses: named}")} {
+		objects = append(objects, manifest(o, nil))
+	}
+	cuts := slices.DeleteFunc(shrink.Cuts(objects), func(c shrink.Cut) bool { return c.IsIn(objects[2]) || c.Depth() > 0 })
+	gomega.NewWithT(t).Expect(fmt.Sprint(withoutNamed(cuts, objects))).To(gomega.Equal("[Secret/idle]"))
 }

@@ -45,9 +45,26 @@ func readiness(o object) []check {
 	if o.GetKind() == "PersistentVolumeClaim" || o.GetKind() == "Pod" && (status["phase"] == "Succeeded" || status["phase"] == "Failed" && o.GetOwnerReferences() != nil) {
 		return nil
 	}
-	checks := slices.Concat(conditionChecks(o, status), phaseChecks(status), countChecks(o, status))
+	checks := slices.Concat(waitingChecks(o), conditionChecks(o, status), phaseChecks(status), countChecks(o, status))
 	if o.resource.isCustom() {
 		checks = append(checks, partChecks(o, status)...)
+	}
+	return checks
+}
+
+// waitingChecks gives the reason for which a pod's container does not start, which tells one cause from another.
+func waitingChecks(pod object) (checks []check) {
+	for _, field := range []string{"initContainerStatuses", "containerStatuses"} {
+		for _, container := range containerStatuses(pod, field) {
+			reason, _, _ := unstructured.NestedString(container, "state", "waiting", "reason")
+			// A kubelet goes back and forth between these two.
+			reasons := strings.NewReplacer("ErrImagePull", "ErrImagePull|ImagePullBackOff", "ImagePullBackOff", "ErrImagePull|ImagePullBackOff").Replace(reason)
+			if reason != "" && checks == nil {
+				checks = []check{{
+					self + ".status.phase == 'Running'", self + ".status." + field + ".exists(c, c.state.waiting.reason.matches(" + quote(reasons) + "))", "waits in " + reason,
+				}}
+			}
+		}
 	}
 	return checks
 }

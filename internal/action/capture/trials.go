@@ -70,7 +70,7 @@ func (l *lab) search(ctx context.Context, deadline time.Time) error {
 	l.applyShared(ctx)
 	// The labels of the namespace come first, as they are few and are often what brings in a webhook.
 	open := slices.DeleteFunc(shrink.Cuts(l.own), func(c shrink.Cut) bool {
-		return c.Removes(l.own[len(l.own)-1]) || isOfNamespace(c) && c.Depth() < 3
+		return c.IsIn(l.own[len(l.own)-1]) && c.Depth() == 0 || isOfNamespace(c) && c.Depth() < 3
 	})
 	slices.SortStableFunc(open, func(a, b shrink.Cut) int { return cmp.Compare(rankOf(a), rankOf(b)) })
 	var needless []shrink.Cut
@@ -120,6 +120,9 @@ func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*tr
 	} else if l.symptom == notReady {
 		return nil // With no control, it might be just as unready with everything cut.
 	}
+	if l.symptom == notReady {
+		needless = withoutNamed(needless, l.own)
+	}
 	// Each pair is a variant and its control: with all the cuts, or else with either half of them.
 	var pairs []*trial
 	for i, cuts := range [][]shrink.Cut{needless, needless[:len(needless)/2], needless[len(needless)/2:]} {
@@ -141,6 +144,17 @@ func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*tr
 		}
 	}
 	return err
+}
+
+// withoutNamed drops the cuts in an object that another would still name. The owner might then be unready for want of it, which is another bug.
+func withoutNamed(cuts []shrink.Cut, objects []*unstructured.Unstructured) []shrink.Cut {
+	named := map[string]bool{}
+	for _, o := range (&trial{cuts: cuts}).without(objects) {
+		references(o.Object, func(name, _ string) { named[name] = true })
+	}
+	return slices.DeleteFunc(cuts, func(c shrink.Cut) bool {
+		return slices.ContainsFunc(objects[:len(objects)-1], func(o *unstructured.Unstructured) bool { return c.IsIn(o) && named[o.GetName()] })
+	})
 }
 
 // without returns manifests after the trial's cuts.

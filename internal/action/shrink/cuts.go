@@ -25,9 +25,9 @@ func (c Cut) String() string { return c.path.String() }
 // Depth is the length of the field's path, or 0 for a whole object.
 func (c Cut) Depth() int { return len(c.path) - 1 }
 
-// Removes reports whether the cut takes out the whole of this object.
-func (c Cut) Removes(manifest *unstructured.Unstructured) bool {
-	return slices.Equal(c.path, cut{objectsOf(manifest)[0].name})
+// IsIn reports whether the cut takes out this object or a field of it.
+func (c Cut) IsIn(manifest *unstructured.Unstructured) bool {
+	return c.path[0] == objectsOf(manifest)[0].name
 }
 
 // Covers reports whether the cut takes out all that another does.
