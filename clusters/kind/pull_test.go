@@ -85,7 +85,7 @@ func TestIstiosProxyImageReachesThePodAndAMissingImageIsUnavailable(t *testing.T
 	digest, err := proxy.Digest()
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(os.CopyFS(selection.Scenarios[0], fstest.MapFS{
-		"scenario.yaml": {Data: []byte(strings.Replace(injection, "DIGEST", digest.String(), 1))}, "pod.yaml": {Data: []byte(injectedPod)},
+		"scenario.yaml": {Data: []byte(strings.ReplaceAll(injection, "DIGEST", digest.String()))}, "pod.yaml": {Data: []byte(injectedPod)},
 	})).To(gomega.Succeed())
 	plan, err := harness.NewPlan(t.Context(), selection)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
