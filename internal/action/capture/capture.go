@@ -189,7 +189,7 @@ func (j *Job) search(ctx context.Context, d *draft, selection plan.Selection) (e
 		return err
 	}
 	j.Say("Looking for the trigger on a clean cluster, by leaving out one thing at a time.")
-	deadline := time.Now().Add(j.Budget)
+	began := time.Now()
 	spec.Report = func(string) {}
 	clean, err := cell.Open(ctx, spec)
 	if err != nil {
@@ -200,7 +200,7 @@ func (j *Job) search(ctx context.Context, d *draft, selection plan.Selection) (e
 	if err := l.observer.Use(ctx, spec.Script); err != nil {
 		return err
 	}
-	return l.search(ctx, deadline)
+	return l.search(ctx, began, j.Budget)
 }
 
 // reproduce writes the scenario, and runs it on clean clusters.
@@ -230,6 +230,12 @@ func (j *Job) pack(ctx context.Context, d draft, ran reports.Cell) error {
 	}
 	options := bundle.Options{Lint: library.Mistakes}
 	switch {
+	case ran.Outcome != reports.Reproduced && ran.RealNode != "" && !ran.Moved():
+		summary = append(summary, "It did not reproduce on a clean cluster: only a real node could give a verdict, and there was none.")
+		if d.trigger != nil {
+			summary[1] += " On the simulated node it showed only with " + d.triggerText + "."
+		}
+		options.Seen = statuses(d)
 	case ran.Outcome != reports.Reproduced:
 		summary = append(summary, "It did not reproduce on a clean cluster, so this shows only what was seen.")
 		options.Seen = statuses(d)

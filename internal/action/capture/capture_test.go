@@ -249,3 +249,17 @@ func TestAnObjectThatIsStillNamedIsNotCut(t *testing.T) {
 	cuts := slices.DeleteFunc(shrink.Cuts(objects), func(c shrink.Cut) bool { return c.IsIn(objects[2]) || c.Depth() > 0 })
 	gomega.NewWithT(t).Expect(fmt.Sprint(withoutNamed(cuts, objects))).To(gomega.Equal("[Secret/idle]"))
 }
+
+func TestTheSearchGoesOnInsideTheBestControl(t *testing.T) {
+	g := gomega.NewWithT(t)
+	owner := manifest(newWorld().parse(db, "", "spec: {head: {image: a-rather-long-name}, workers: {limits: {cpu: 1}, deadline: 4}}"), nil)
+	open := shrink.Cuts([]*unstructured.Unstructured{owner})
+	healthyWithout := func(field string, created int) *trial {
+		at := slices.IndexFunc(open, func(c shrink.Cut) bool { return c.String() == "Base/db spec."+field })
+		return &trial{cuts: []shrink.Cut{open[at]}, result: isHealthy, created: created}
+	}
+	coarse, exact := healthyWithout("workers", 2), healthyWithout("workers.deadline", 3)
+	g.Expect(betterControl(betterControl(betterControl(nil, coarse), exact), coarse)).To(gomega.BeIdenticalTo(exact))
+	g.Expect(focus(open, coarse)).To(gomega.BeTrue())
+	g.Expect(fmt.Sprint(open[1:4])).To(gomega.Equal("[Base/db spec.workers.limits Base/db spec.workers.deadline Base/db spec.workers.limits.cpu]"))
+}

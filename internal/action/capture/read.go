@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -191,7 +192,9 @@ func (j *Job) takePrograms(t *taken, c *collector, given *scenario.Scenario) {
 func (j *Job) takeVersions(ctx context.Context, t *taken, c *collector, environment plan.Environment) error {
 	used := program.Catalog{}
 	for _, name := range t.operators {
-		used[name] = c.catalog[name]
+		// Most charts label the Deployment with its name.
+		used[name] = new(*c.catalog[name])
+		used[name].Detect = cmp.Or(used[name].Detect, "app.kubernetes.io/name="+cmp.Or(used[name].Deployment, name))
 	}
 	installed, err := existing.Installed(ctx, c.typed, used)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -66,7 +67,8 @@ type lab struct {
 }
 
 // search leaves the draft with a trigger if it finds one, and without the objects and fields that the symptom does not need.
-func (l *lab) search(ctx context.Context, deadline time.Time) error {
+// It starts no further trials after the budget, or after twice that while its best control lacks objects that the variant has.
+func (l *lab) search(ctx context.Context, began time.Time, budget time.Duration) error {
 	l.applyShared(ctx)
 	// The labels of the namespace come first, as they are few and are often what brings in a webhook.
 	open := slices.DeleteFunc(shrink.Cuts(l.own), func(c shrink.Cut) bool {
@@ -74,31 +76,57 @@ func (l *lab) search(ctx context.Context, deadline time.Time) error {
 	})
 	slices.SortStableFunc(open, func(a, b shrink.Cut) int { return cmp.Compare(rankOf(a), rankOf(b)) })
 	var needless []shrink.Cut
-	var healthy []*trial
-	for wave := []*trial{{}}; len(wave) > 0 || len(open) > 0 && time.Now().Before(deadline); wave = nil {
+	var control *trial
+	whole, limit := &trial{}, budget
+	for wave := []*trial{whole}; len(wave) > 0 || len(open) > 0 && time.Since(began) < limit; wave = nil {
 		for ; len(open) > 0 && len(wave) < min(4*runtime.GOMAXPROCS(0), 16); open = open[1:] {
 			wave = append(wave, &trial{cuts: open[:1:1]})
 		}
 		if err := l.run(ctx, wave); err != nil {
 			return err
+		} else if whole.result != showsSymptom {
+			l.say("The symptom did not show in a first trial, so no trigger is looked for.")
+			return nil
 		}
 		for _, t := range wave {
-			switch {
-			case t.cuts == nil && t.result != showsSymptom:
-				l.say("The symptom did not show in a first trial, so no trigger is looked for.")
-				return nil
-			case t.cuts != nil && t.result == showsSymptom:
+			if t != whole && t.result == showsSymptom {
 				needless = append(needless, t.cuts[0])
 				open = slices.DeleteFunc(open, t.cuts[0].Covers)
-			case t.result == isHealthy:
-				healthy = append(healthy, t)
 			}
+			control = betterControl(control, t)
+		}
+		if limit = budget; focus(open, control) && control.created < whole.created {
+			limit *= 2
 		}
 	}
 	if len(open) > 0 {
 		l.say(fmt.Sprintf("The budget left no time to try %d more cuts.", len(open)))
 	}
-	return l.conclude(ctx, needless, healthy)
+	return l.conclude(ctx, needless, control)
+}
+
+// betterControl returns the healthy trial that loses the fewest objects, and among those the one with the most specific cut. best may be nil.
+func betterControl(best, t *trial) *trial {
+	if t.result == isHealthy && (best == nil || cmp.Or(best.created-t.created, rankOf(t.cuts[0])-rankOf(best.cuts[0]), best.cuts[0].Depth()-t.cuts[0].Depth()) < 0) {
+		return t
+	}
+	return best
+}
+
+// focus moves the cuts inside a control's own to the front, the outermost first, since one of them may be the real trigger.
+// It reports whether there are any.
+func focus(open []shrink.Cut, control *trial) bool {
+	if control == nil {
+		return false
+	}
+	order := func(c shrink.Cut) int {
+		if control.cuts[0].Covers(c) {
+			return c.Depth()
+		}
+		return math.MaxInt
+	}
+	slices.SortStableFunc(open, func(a, b shrink.Cut) int { return cmp.Compare(order(a), order(b)) })
+	return len(open) > 0 && control.cuts[0].Covers(open[0])
 }
 
 func isOfNamespace(c shrink.Cut) bool { return strings.HasPrefix(c.String(), "Namespace/") }
@@ -108,14 +136,10 @@ func rankOf(c shrink.Cut) int {
 	return slices.Index([]bool{isOfNamespace(c), c.Depth() == 0, true}, true)
 }
 
-// conclude takes as the trigger the cut that loses the fewest objects, and among those the most specific.
-// The cuts that were not needed one by one are kept if they also work together.
-func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*trial) error {
-	if healthy != nil {
-		best := slices.MinFunc(healthy, func(a, b *trial) int {
-			return cmp.Or(b.created-a.created, rankOf(a.cuts[0])-rankOf(b.cuts[0]), b.cuts[0].Depth()-a.cuts[0].Depth())
-		})
-		l.trigger, l.uncut = &best.cuts[0], l.objects
+// conclude takes the control's cut as the trigger, and keeps the cuts that were needless one by one if they also work together.
+func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, control *trial) error {
+	if control != nil {
+		l.trigger, l.uncut = &control.cuts[0], l.objects
 		needless = slices.DeleteFunc(needless, func(c shrink.Cut) bool { return c.Covers(*l.trigger) })
 	} else if l.symptom == notReady {
 		return nil // With no control, it might be just as unready with everything cut.
@@ -129,11 +153,11 @@ func (l *lab) conclude(ctx context.Context, needless []shrink.Cut, healthy []*tr
 		if len(cuts) == 0 || i > 0 && len(cuts) == len(needless) {
 			continue
 		}
-		control := &trial{result: isHealthy}
+		healthy := &trial{result: isHealthy}
 		if l.trigger != nil {
-			control = &trial{cuts: append(slices.Clone(cuts), *l.trigger)}
+			healthy = &trial{cuts: append(slices.Clone(cuts), *l.trigger)}
 		}
-		pairs = append(pairs, &trial{cuts: cuts}, control)
+		pairs = append(pairs, &trial{cuts: cuts}, healthy)
 	}
 	err := l.run(ctx, slices.DeleteFunc(slices.Clone(pairs), func(t *trial) bool { return t.result != running }))
 	for pair := range slices.Chunk(pairs, 2) {
