@@ -112,6 +112,13 @@ func TestWhatIsFound(t *testing.T) {
 		"Pod db-0 of Base db waits in CreateContainerConfigError": func(w *world) {
 			w.has("Pod db-0", "db", "status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: CreateContainerConfigError}}}]}")
 		},
+		"Base two has the condition WorkersReady=False": func(w *world) {
+			w.has("example.com/Base two", "", "status: {conditions: [{type: HeadReady, status: 'True'}, {type: WorkersReady, status: 'False'}]}")
+			w.has("example.com/Base three", "", "status: {conditions: [{type: Ready, status: 'True'}, {type: BackupReady, status: 'False'}]}")
+		},
+		"Base two has the condition ReplicaFailure=True": func(w *world) {
+			w.has("example.com/Base two", "", "status: {conditions: [{type: ReplicaFailure, status: 'True'}]}")
+		},
 		"Base two never gets its b in status.parts": func(w *world) {
 			w.has("example.com/Base two", "", "spec: {parts: [{name: a}, {name: b}]}, status: {parts: {a: {}}}")
 		},

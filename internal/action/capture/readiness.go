@@ -22,6 +22,9 @@ const self, ns = "<self>", "<namespace>"
 // unreadyPhase matches the words for a phase or a state that is not ready. Any other counts as ready.
 var unreadyPhase = regexp.MustCompile(`(?i)pending|creating|updating|provisioning|initializing|starting|progressing|reconciling|fail|error|abnormal|degraded|unhealthy|unavailable|not.?ready`)
 
+// These match the types of condition that are about a part being ready, and those that are bad when they are true.
+var partReady, trouble = regexp.MustCompile(`(Ready|Available|Provisioned)$`), regexp.MustCompile(`(Failed|Failure|Error|Degraded|Stalled)$`)
+
 // check is one sign that an object is ready.
 type check struct {
 	// healthy is CEL for the sign.
@@ -71,19 +74,25 @@ func waitingChecks(pod object) (checks []check) {
 
 func conditionChecks(o object, status map[string]any) (checks []check) {
 	has := func(kind, test string) string {
-		return fmt.Sprintf("%s.status.conditions.exists(c, c.type == %s && %s)", self, quote(kind), test)
+		return fmt.Sprintf("%s.status.?conditions.orValue([]).exists(c, c.type == %s && %s)", self, quote(kind), test)
 	}
+	isOverall := func(item any) bool {
+		condition, _ := item.(map[string]any)
+		return condition["type"] == "Ready" || condition["type"] == "Available"
+	}
+	// A part may be unready by design, so the parts count only where no condition speaks for the whole.
+	byParts := o.resource.isCustom() && !slices.ContainsFunc(asList(status["conditions"]), isOverall)
 	for _, item := range asList(status["conditions"]) {
 		condition, _ := item.(map[string]any)
 		kind, value := fmt.Sprint(condition["type"]), fmt.Sprint(condition["status"])
 		c, isBad := check{healthy: has(kind, "c.status == 'True'")}, value != "True"
 		switch {
-		case kind == "Ready" || kind == "Available":
+		case isOverall(item), byParts && partReady.MatchString(kind):
 		case kind == "PodScheduled" && isBad:
 			c.healthy = has("Ready", "c.status == 'True'")
 		case kind == "Failed" && !isBad && o.GetKind() == "Job":
 			c.healthy, isBad = has("Complete", "c.status == 'True'"), true
-		case slices.Contains([]string{"Failed", "Degraded", "Stalled"}, kind) && !isBad:
+		case trouble.MatchString(kind) && !isBad:
 			c.healthy, isBad = "!"+c.healthy, true
 		default:
 			continue
