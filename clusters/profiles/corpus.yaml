@@ -50,3 +50,15 @@ exclude:
 - {scenario: blank-env-from, provider-kubernetes: "!=3.1.0"}
 - {scenario: paused-surge, kubernetes: "!=1.23 !=1.34.3"}
 - {scenario: quick-second-restart, kubernetes: "!=1.24 !=1.29"}
+- {scenario: [externalname-endpoints, rollout-status-selector, manual-job-history], kubernetes: "!=1.24 !=1.29"}
+- {scenario: [statefulset-early-revision, helm-schema-urn, helm-dry-run-conflict], kubernetes: "!=1.34.3"}
+- {scenario: quota-scope-move, kubernetes: "!=1.29 !=1.33"}
+- {scenario: status-ratcheting, kubernetes: "!=1.31 !=1.33"}
+- {scenario: [label-message, secret-generated-name, write-only-data-dropped, list-unlike-pods], kubernetes: "!=1.33"}
+- {scenario: helm-schema-urn, helm: "!=3.19.0 !=4.1.0"}
+- {scenario: helm-dry-run-conflict, helm: "!=4.1.0"}
+- {scenario: [secret-generated-name, list-unlike-pods], terraform: ">1.5"}
+- {scenario: secret-generated-name, provider-kubernetes: "!=2.17.0 !=2.24.0"}
+- {scenario: write-only-data-dropped, terraform: "<1.13"}
+- {scenario: write-only-data-dropped, provider-kubernetes: "!=3.0.1"}
+- {scenario: list-unlike-pods, provider-kubernetes: "!=2.24.0 !=2.38.0"}

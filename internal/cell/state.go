@@ -17,7 +17,7 @@ import (
 	"github.com/kuberepro/kuberepro/reports"
 )
 
-const neverFired = "No line of known says that this scenario reproduces anywhere, so absent may mean that it misses its trigger."
+const neverFired = "No line of known says that this scenario reproduces anywhere. Unless another cell reproduces it, absent may mean that it misses its trigger."
 
 // saveState saves a snapshot for eval, and adds to the reason the crashes and complaints in it. It changes no outcome.
 func (r *run) saveState(ctx context.Context) error {

@@ -201,6 +201,7 @@ func TestAChartsSchemaMayReferOnlyToItself(t *testing.T) {
 		`{"$id": "https://example.invalid/a"}`:                   "",
 		`{"allOf": [{"$ref": "https://example.invalid/a"}]}`:     "outside this file",
 		`{"\u0024ref": "file:///a"}`:                             "outside this file",
+		`{"$ref": "urn:example:size"}`:                           "",
 		`{"$dynamicRef": "a.json"}`:                              "outside this file",
 		`{"$schema": "https://json-schema.org.example.invalid"}`: "would download",
 		`{"$id": "https://example.invalid/a", "$ref": "#/b"}`:    "would make an address",

@@ -26,8 +26,9 @@ func checkSchema(content []byte) error {
 		switch key {
 		case "$ref", "$dynamicRef", "$recursiveRef":
 			refers = true
-			if !isInside {
-				return fmt.Errorf("%s is %q, which is outside this file; copy that schema into it, and refer to it with #", key, text)
+			// A URN is a name, from which nothing can be loaded.
+			if !isInside && !strings.HasPrefix(text, "urn:") {
+				return fmt.Errorf("%s is %q, which Helm would read from outside this file; copy that schema into it, and refer to it with #", key, text)
 			}
 		case "$schema":
 			if !builtInDraft.MatchString(text) {

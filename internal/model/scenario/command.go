@@ -54,8 +54,10 @@ func (b *Builder) Command(tool string, format CommandFormat) *Command {
 		made.Written = append(made.Written, b.Text(argument))
 	}
 	b.failAt(b.Place, b.fillCommand(made, tool, b.Text(format.Stdin)))
-	if made.Poll && (made.Name == "" || !made.OnlyReads && made.Subcommand != "exec") {
-		b.Failf("poll runs a command again and again, so it needs a name, and kubectl exec or a command that only reads")
+	if made.Poll && made.Name == "" {
+		b.Failf("poll needs a name, by which a condition reads the result")
+	} else if made.Poll && !made.OnlyReads && made.Subcommand != "exec" {
+		b.Failf("poll runs a command again and again, and %s %s may write; poll kubectl exec or a command that only reads, such as get", tool, made.Subcommand)
 	}
 	b.nameCommand(made)
 	return made

@@ -101,7 +101,7 @@ func (s *Snapshot) find(kind, namespace string) (Kind, string, error) {
 		}
 		return k, namespace, nil
 	}
-	return Kind{}, "", fmt.Errorf("%w the kind %s; it has what was written or read, apart from Secrets: %s", ErrNotSaved, kind, strings.Join(saved, ", "))
+	return Kind{}, "", fmt.Errorf("%w the kind %s; it never saves Secrets, and has only the kinds that were written or read: %s", ErrNotSaved, kind, strings.Join(saved, ", "))
 }
 
 // split takes apart namespace/name, or a name alone.

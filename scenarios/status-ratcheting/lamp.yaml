@@ -1,0 +1,4 @@
+apiVersion: example.invalid/v1
+kind: Lamp
+metadata: {name: desk}
+spec: {colour: "${{ values.stored }}", note: first}
