@@ -37,7 +37,7 @@ func nodeLines(cells []Cell) (lines []AnswerLine) {
 		lines = append(lines, AnswerLine{Label: "Ran on kind", Text: text})
 	}
 	if text := notRun(cells); text != "" {
-		lines = append(lines, AnswerLine{Label: "Not really run", Text: text})
+		lines = append(lines, AnswerLine{Label: "Not the real thing", Text: text})
 	}
 	return lines
 }

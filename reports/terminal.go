@@ -42,7 +42,7 @@ func (r Results) Terminal(width int) string {
 	}
 	out.WriteString("\n")
 	if text := notRun(r.Cells); brief && text != "" {
-		paragraph("", "Not really run: "+text)
+		paragraph("", "Not the real thing: "+text)
 	}
 	if names := collect(r.Cells, standIns); !brief && len(names) > 0 {
 		names[0] = "Stand-ins: " + names[0]

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
 	"github.com/kuberepro/kuberepro/internal/cell/stack"
 	"github.com/kuberepro/kuberepro/internal/cell/terraform"
 	"github.com/kuberepro/kuberepro/internal/model/nodeimage"
+	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 )
@@ -29,8 +29,8 @@ func (r *run) preamble() *plain.Commands {
 		p.Comment("Use " + name + " " + first[name].Version + ".")
 	}
 	operator.ByHand(p, r.Script, first)
-	if images := r.Script.PlaceholderImages(); len(images) > 0 {
-		p.Comment("Put any image that keeps running, such as registry.k8s.io/pause:3.10, in place of " + strings.Join(images, ", "))
+	for _, image := range r.Script.PlaceholderImages() {
+		p.Comment(placeholderAdvice(image))
 	}
 	if namespace := r.Script.Scope.Namespace; namespace != scenario.Namespace {
 		p.Run("kubectl", "create", "namespace", namespace)
@@ -49,6 +49,19 @@ func (r *run) preamble() *plain.Commands {
 		p.Run("terraform", "-chdir=terraform", "init")
 	}
 	return p
+}
+
+// placeholderAdvice says what behaves like a placeholder image on a real cluster.
+func placeholderAdvice(image string) string {
+	switch image {
+	case placeholder.Pending:
+		return "Keep the image " + image + ", which cannot be pulled and so never starts."
+	case placeholder.Succeed:
+		return "Put a container that exits with 0, such as busybox with the command true, in place of " + image
+	case placeholder.Fail:
+		return "Put a container that exits with 1, such as busybox with the command false, in place of " + image
+	}
+	return "Put an image of its own that keeps running, such as a tag of registry.k8s.io/pause, in place of " + image
 }
 
 // createCluster names a node image that exists, wherever one is known.

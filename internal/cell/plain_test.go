@@ -5,7 +5,18 @@ import (
 	"testing"
 
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
+	"github.com/kuberepro/kuberepro/internal/model/placeholder"
 )
+
+func TestThePlainCommandsKeepWhatEachPlaceholderDoes(t *testing.T) {
+	for image, want := range map[string]string{
+		placeholder.Pending: "never starts", placeholder.Succeed: "exits with 0", placeholder.Fail: "exits with 1", "example.invalid/app:1": "keeps running",
+	} {
+		if got := placeholderAdvice(image); !strings.Contains(got, want) || !strings.Contains(got, image) {
+			t.Errorf("%s: got %q; want %q", image, got, want)
+		}
+	}
+}
 
 func TestThePlainCommandsNameANodeImageThatExists(t *testing.T) {
 	for _, test := range []struct {

@@ -128,7 +128,7 @@ type Step struct {
 	Milestone   timeline.Milestone
 	Reach       Reach
 
-	// A verb sets those of these that describe it. The rules for absent read them.
+	// A verb sets those of these that describe it. Lint, the node's rules and the check for consent see only what is here.
 	Apply     []Manifest `json:"-"`
 	Patch     *Patch
 	Terraform *TerraformStep

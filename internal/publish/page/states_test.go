@@ -86,7 +86,7 @@ func stateTests() map[string]func(reader) {
 			r.open("")
 			r.says(".answer div", "Known before this run The bug is reproduced on widget <1.1.0; absent on widget >=1.1.0.")
 			r.open("#first")
-			r.says(".facts div", "It stalls | Not really run Nothing answers at a load balancer's address. | The crash widget crashed: panic: boom | What is known The bug is")
+			r.says(".facts div", "It stalls | Not the real thing Nothing answers at a load balancer's address. | The crash widget crashed: panic: boom | What is known The bug is")
 		},
 		"marks an object that a condition reads and only the control changed": func(r reader) {
 			r.open("#first")

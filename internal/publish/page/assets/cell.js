@@ -23,7 +23,7 @@ function drawFacts(cell, control, lead) {
   const verdict = ["reproduced", "absent", "passed", "failed"].includes(cell.outcome);
   return html("dl", {class: "facts"},
     fact(verdict ? "What happened" : "Why no verdict", drawSeen(cell, evidence)),
-    cell.notRun && fact("Not really run", cell.notRun.join(" ")),
+    cell.notRun && fact("Not the real thing", cell.notRun.join(" ")),
     cell.realNode && cell.backend === "kind" && fact("Ran on kind", capital(cell.realNode)),
     lead && fact(isDeparture(lead) ? "First difference" : lead.rule === "crash" ? "The crash" : "Who did it", html("p", {}, capital(lead.sentence))),
     lead?.differences && fact(headingFor(lead, blamed), blamed.length > 0 && drawDifferences(lead, blamed, true),
