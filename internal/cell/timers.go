@@ -8,6 +8,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/judge"
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 )
 
 // timerSlack is how long a controller may take to act on a timer.
@@ -24,13 +25,13 @@ type timer struct {
 // timersOf lists those that run out within the judge's time.
 func timersOf(script *scenario.Script) (timers []timer) {
 	for _, manifest := range script.Manifests() {
-		scenario.EachMapping("", manifest.Object.Object, func(_ string, mapping map[string]any) {
+		for _, mapping := range jsontree.All[map[string]any]("", manifest.Object.Object) {
 			for _, field := range []string{"activeDeadlineSeconds", "progressDeadlineSeconds", "tolerationSeconds", timeToLive} {
 				if seconds, _ := mapping[field].(int64); seconds > 0 && float64(seconds) <= script.Judge.Within.Seconds() {
 					timers = append(timers, timer{field, seconds})
 				}
 			}
-		})
+		}
 	}
 	return timers
 }

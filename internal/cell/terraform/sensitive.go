@@ -8,6 +8,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 )
 
 // Sensitive returns every value that Terraform has been told to keep quiet about so far.
@@ -17,18 +18,12 @@ func (w *Workspace) Sensitive() []string {
 }
 
 func (w *Workspace) noteStrings(value any) {
-	switch value := value.(type) {
-	case string:
-		w.sensitive = append(w.sensitive, value)
-	case float64:
-		w.sensitive = append(w.sensitive, strconv.FormatFloat(value, 'f', -1, 64))
-	case []any:
-		for _, item := range value {
-			w.noteStrings(item)
-		}
-	case map[string]any:
-		for _, item := range value {
-			w.noteStrings(item)
+	for _, value := range jsontree.All[any]("", value) {
+		switch value := value.(type) {
+		case string:
+			w.sensitive = append(w.sensitive, value)
+		case float64:
+			w.sensitive = append(w.sensitive, strconv.FormatFloat(value, 'f', -1, 64))
 		}
 	}
 }

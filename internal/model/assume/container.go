@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/model/placeholder"
-	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 )
 
 // podPrefix begins the name of a field that belongs to the pod, and not to one container.
@@ -160,11 +160,11 @@ func (c Cluster) withData(pod Pod, value any) []any {
 		"secret": "secrets", "secretRef": "secrets", "secretKeyRef": "secrets",
 	}
 	all := []any{value}
-	scenario.EachMapping("", value, func(key string, reference map[string]any) {
+	for key, reference := range jsontree.All[map[string]any]("", value) {
 		if resources[key] != "" && c.Data != nil {
 			all = append(all, c.Data(resources[key], pod.Namespace, cmp.Or(text(reference["name"]), text(reference["secretName"]))))
 		}
-	})
+	}
 	return all
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 )
 
 // ErrNoConsent marks what did not run for want of consent.
@@ -21,19 +22,10 @@ func Refusal(what string) error { return outcome.Skipped(fmt.Errorf("%w: %s", Er
 
 // Calls lists the addresses that a value gives the API server to call. The value is an object or a part of one, under key.
 func Calls(key string, value any) (calls []string) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			calls = append(calls, Calls(key, item)...)
+	for key, value := range jsontree.All[any](key, value) {
+		if fields, _ := value.(map[string]any); key == "clientConfig" && fields["url"] != nil {
+			calls = append(calls, fmt.Sprint("the API server would call ", fields["url"]))
 		}
-	case map[string]any:
-		if key == "clientConfig" && value["url"] != nil {
-			calls = append(calls, fmt.Sprint("the API server would call ", value["url"]))
-		}
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			calls = append(calls, Calls(name, value[name])...)
-		}
-	case string:
 		// The embedded backend connects no other external name.
 		if key == "externalName" && value == "localhost" {
 			calls = append(calls, "a Service would lead the API server to localhost")

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 )
 
 var version4 = regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`)
@@ -92,22 +94,12 @@ func looksRandom(uid types.UID) bool {
 
 // Translate replaces the UIDs that have been given, in every field, label and annotation whose name ends in "uid".
 func (o *Owners) Translate(object *unstructured.Unstructured, own types.UID) {
-	o.translate(object.Object, own)
-}
-
-func (o *Owners) translate(value any, own types.UID) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			o.translate(item, own)
-		}
-	case map[string]any:
-		for key, field := range value {
+	for _, fields := range jsontree.All[map[string]any]("", object.Object) {
+		for key, field := range fields {
 			written, _ := field.(string)
 			if given := o.given[types.UID(written)]; given != "" && types.UID(written) != own && strings.HasSuffix(strings.ToLower(key), "uid") {
-				value[key] = string(given)
+				fields[key] = string(given)
 			}
-			o.translate(field, own)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
@@ -27,21 +28,6 @@ const maxNames = 1000
 // reference is a name of some kind, or a label as key=value.
 type reference struct{ kind, name string }
 
-// EachMapping visits the mappings in a value, each with the key under which it or its list stands.
-func EachMapping(key string, value any, visit func(key string, mapping map[string]any)) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			EachMapping(key, item, visit)
-		}
-	case map[string]any:
-		visit(key, value)
-		for _, inner := range slices.Sorted(maps.Keys(value)) {
-			EachMapping(inner, value[inner], visit)
-		}
-	}
-}
-
 func labelsIn(mapping map[string]any) (pairs []string) {
 	for _, key := range slices.Sorted(maps.Keys(mapping)) {
 		if value, is := mapping[key].(string); is {
@@ -52,7 +38,7 @@ func labelsIn(mapping map[string]any) (pairs []string) {
 }
 
 func referencesIn(object map[string]any) (found []reference) {
-	EachMapping("", object, func(key string, mapping map[string]any) {
+	for key, mapping := range jsontree.All[map[string]any]("", object) {
 		if key == "matchLabels" || key == "selector" {
 			for _, pair := range labelsIn(mapping) {
 				found = append(found, reference{label, pair})
@@ -68,7 +54,7 @@ func referencesIn(object map[string]any) (found []reference) {
 				found = append(found, reference{of, name})
 			}
 		}
-	})
+	}
 	return found
 }
 
@@ -77,11 +63,11 @@ func (s *Script) misspeltReferences() map[reference]error {
 	defined := map[string][]string{}
 	for _, manifest := range s.Manifests() {
 		defined[manifest.Object.GetKind()] = append(defined[manifest.Object.GetKind()], manifest.Object.GetName())
-		EachMapping("", manifest.Object.Object, func(key string, mapping map[string]any) {
+		for key, mapping := range jsontree.All[map[string]any]("", manifest.Object.Object) {
 			if key == "labels" {
 				defined[label] = append(defined[label], labelsIn(mapping)...)
 			}
-		})
+		}
 	}
 	patched := s.sentOtherwise()
 	typos := map[reference]error{}
