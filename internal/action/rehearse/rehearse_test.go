@@ -2,7 +2,10 @@ package rehearse
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,11 +14,17 @@ import (
 	"time"
 
 	"github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kuberepro/kuberepro/internal/cell/kube"
+	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/reports"
@@ -33,13 +42,14 @@ func snapshotOf(t *testing.T, objects ...string) snapshot {
 }
 
 func TestWhatAnUpgradeDidToEachObject(t *testing.T) {
-	const pod = "1 Deployment-web {kind: Pod, metadata: {name: web-a}, spec: {containers: [{image: a}], template: {creationTimestamp: null}}}"
+	const pod = "1 Deployment-web {apiVersion: v1, kind: Pod, metadata: {name: web-a}, spec: {containers: [{image: a}], template: {creationTimestamp: null}}}"
 	for after, want := range map[string]string{
-		"1 Deployment-web {kind: Pod, metadata: {name: web-a, resourceVersion: '9'}, spec: {containers: [{image: a}]}, status: {phase: b}}": "[]",
-		"1 Deployment-web {kind: Pod, metadata: {name: web-a, labels: {x: z}}, spec: {containers: [{image: b}]}}":                           "[{changed Pod web-a metadata.labels.x, spec.containers[0].image}]",
-		"2 Deployment-web {kind: Pod, metadata: {name: web-a}}":                                                                             "[{replaced Pod web-a it belongs to Deployment web}]",
-		"2 Deployment-web {kind: Pod, metadata: {name: web-b}}":                                                                             "[{replaced Pod web-a it belongs to Deployment web}]",
-		"2 Deployment-other {kind: Pod, metadata: {name: other-a}}":                                                                         "[{deleted Pod web-a it belongs to Deployment web}]",
+		"1 Deployment-web {apiVersion: v1, kind: Pod, metadata: {name: web-a, resourceVersion: '9'}, spec: {containers: [{image: a}]}, status: {phase: b}}": "[]",
+		"1 Deployment-web {apiVersion: v1, kind: Pod, metadata: {name: web-a, labels: {x: z}}, spec: {containers: [{image: b}]}}":                           "[{changed Pod web-a metadata.labels.x, spec.containers[0].image}]",
+		"2 Deployment-web {kind: Pod, metadata: {name: web-a}}":                                                                                             "[{replaced Pod web-a it belongs to Deployment web}]",
+		"2 Deployment-web {kind: Pod, metadata: {name: web-b}}":                                                                                             "[{replaced Pod web-a it belongs to Deployment web}]",
+		"2 Deployment-other {kind: Pod, metadata: {name: other-a}}":                                                                                         "[{deleted Pod web-a it belongs to Deployment web}]",
+		"1 Deployment-web {apiVersion: v2, kind: Pod, metadata: {name: web-a}}":                                                                             "[{warning Pod web-a its fields were not compared, since v1 is served no more}]",
 	} {
 		if got := fmt.Sprint(compare(snapshotOf(t, pod), snapshotOf(t, after))); got != want {
 			t.Errorf("%s gave %s", after, got)
@@ -74,6 +84,46 @@ func TestAPodThatIsRecreatedInALoopIsSeenThoughNoListHasIt(t *testing.T) {
 			time.Sleep(time.Second)
 		})
 	}
+}
+
+func TestOnlyAnAnswerAboutTheObjectIsARefusal(t *testing.T) {
+	for err, want := range map[error]bool{
+		apierrors.NewBadRequest("no"): true, kube.ErrUnknownKind: true, apierrors.NewInternalError(errors.New("failed calling webhook")): true,
+		nil: false, errors.New("connection refused"): false, apierrors.NewTimeoutError("slow", 1): false, apierrors.NewTooManyRequests("busy", 1): false,
+	} {
+		if isRefusal(err) != want {
+			t.Errorf("%v: want %v", err, want)
+		}
+	}
+}
+
+func TestKindsOfOneNameInTwoGroupsAreBothSentAgain(t *testing.T) {
+	var step scenario.Step
+	for _, version := range []string{"a.example/v1", "b.example/v1", "a.example/v2"} {
+		object := snapshotOf(t, "1 - {apiVersion: "+version+", kind: Gateway, metadata: {name: web}}")["1"]
+		step.Apply = append(step.Apply, scenario.Manifest{Object: object.Unstructured})
+	}
+	kept := newWatcher(nil, &scenario.Script{Steps: []scenario.Step{step}}).manifests
+	gomega.NewWithT(t).Expect(kept).To(gomega.HaveExactElements(step.Apply[1].Object, step.Apply[2].Object))
+}
+
+func TestAResourceIsReadInOneVersionWhileThatIsServed(t *testing.T) {
+	var asked []string
+	server := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
+		if asked = append(asked, strings.Split(request.URL.Path, "/")[3]); len(asked) == 3 {
+			http.NotFound(answer, request)
+			return
+		}
+		answer.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprint(answer, `{"apiVersion": "a.example/v1", "kind": "SetList", "items": []}`)
+	}))
+	defer server.Close()
+	g, w := gomega.NewWithT(t), newWatcher(&kube.Client{Dynamic: dynamic.NewForConfigOrDie(&rest.Config{Host: server.URL})}, &scenario.Script{})
+	for _, preferred := range []string{"v1", "v2", "v2", "v3"} {
+		_, _, err := w.list(t.Context(), schema.GroupVersionResource{Group: "a.example", Version: preferred, Resource: "sets"})
+		g.Expect(err).NotTo(gomega.HaveOccurred())
+	}
+	g.Expect(asked).To(gomega.HaveExactElements("v1", "v1", "v1", "v2", "v2"))
 }
 
 const statefulSet = "../../../scenarios/upgrade-rolls-statefulsets/set.yaml"

@@ -60,8 +60,9 @@ func compare(before, after snapshot) (findings []finding) {
 			findings = append(findings, finding{replaced, was.name, owner})
 		case !kept || is.GetDeletionTimestamp() != nil && was.GetDeletionTimestamp() == nil:
 			findings = append(findings, finding{deleted, was.name, owner})
-		// The fields of two API versions cannot be compared.
-		case is.GetAPIVersion() == was.GetAPIVersion():
+		case is.GetAPIVersion() != was.GetAPIVersion():
+			findings = append(findings, finding{warning, was.name, "its fields were not compared, since " + was.GetAPIVersion() + " is served no more"})
+		default:
 			if fields := changedFields(was.Object, is.Object); fields != nil {
 				findings = append(findings, finding{changed, was.name, strings.Join(fields, ", ")})
 			}

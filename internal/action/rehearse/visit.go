@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -122,11 +123,19 @@ func (w *watcher) look(ctx context.Context) (snapshot, []finding, error) {
 		object := pasted.Clean(manifest)
 		name := nameOf(object)
 		warned := kube.WithWarnings(ctx, func(text string) { findings = append(findings, finding{warning, name, text}) })
-		if refusal := w.dryRun(warned, object); refusal != nil {
+		if refusal := w.dryRun(warned, object); isRefusal(refusal) {
 			findings = append(findings, finding{refused, name, refusal.Error()})
+		} else if refusal != nil && err == nil {
+			err = outcome.Undecided(fmt.Errorf("the dry run of %s got no answer: %w", name, refusal))
 		}
 	}
 	return objects, findings, errors.Join(err, context.Cause(ctx))
+}
+
+// isRefusal tells an answer about the object from a lost connection or a server that is too busy.
+func isRefusal(err error) bool {
+	isBusy := apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err)
+	return errors.Is(err, kube.ErrUnknownKind) || errors.As(err, new(*apierrors.StatusError)) && !isBusy
 }
 
 func (w *watcher) dryRun(ctx context.Context, object *unstructured.Unstructured) error {

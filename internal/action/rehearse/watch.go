@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
@@ -35,10 +37,13 @@ type watcher struct {
 	manifests []*unstructured.Unstructured
 	// systemNamespaces are those of Kubernetes and the operators, and injected the names of what those put into every other.
 	systemNamespaces, injected []string
+	// versions holds the API version in which each resource was last read.
+	versions map[schema.GroupResource]string
 }
 
 func newWatcher(client *kube.Client, script *scenario.Script) *watcher {
 	w := &watcher{client: client, systemNamespaces: []string{"", "kube-system", "kube-public", "kube-node-lease"}, injected: script.Programs.InjectedNames()}
+	w.versions = map[schema.GroupResource]string{}
 	for _, axis := range script.Axes {
 		w.systemNamespaces = append(w.systemNamespaces, script.Programs[axis].Namespace)
 	}
@@ -46,11 +51,16 @@ func newWatcher(client *kube.Client, script *scenario.Script) *watcher {
 		for _, manifest := range step.Apply {
 			// Only the last manifest of an object still describes it.
 			w.manifests = append(slices.DeleteFunc(w.manifests, func(earlier *unstructured.Unstructured) bool {
-				return earlier.GetName() == manifest.Object.GetName() && nameOf(earlier) == nameOf(manifest.Object)
+				return isSame(earlier, manifest.Object)
 			}), manifest.Object)
 		}
 	}
 	return w
+}
+
+// isSame also compares the groups, since two of them may have a kind of one name, such as Gateway.
+func isSame(a, b *unstructured.Unstructured) bool {
+	return a.GetName() == b.GetName() && nameOf(a) == nameOf(b) && a.GroupVersionKind().Group == b.GroupVersionKind().Group
 }
 
 // objects holds objects of any kind and namespace.
@@ -89,7 +99,7 @@ func (w *watcher) listAndWatch(ctx context.Context, events chan<- watch.Event) (
 			continue
 		}
 		var writes watch.Interface
-		list, err := w.client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+		resource, list, err := w.list(ctx, resource)
 		if err == nil {
 			writes, err = w.client.Dynamic.Resource(resource).Watch(ctx, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()})
 		}
@@ -111,6 +121,19 @@ func (w *watcher) listAndWatch(ctx context.Context, events chan<- watch.Event) (
 		}()
 	}
 	return all, err
+}
+
+// list reads a resource in the same API version as last time, so that fields can be compared, or else in the preferred one.
+func (w *watcher) list(ctx context.Context, preferred schema.GroupVersionResource) (schema.GroupVersionResource, *unstructured.UnstructuredList, error) {
+	name := preferred.GroupResource()
+	resource := name.WithVersion(cmp.Or(w.versions[name], preferred.Version))
+	list, err := w.client.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) && resource != preferred {
+		delete(w.versions, name)
+		return w.list(ctx, preferred)
+	}
+	w.versions[name] = resource.Version
+	return resource, list, err
 }
 
 // settle returns the user's objects once they are at rest. It watches them, since one that is recreated in a loop may be in no list.
