@@ -6,11 +6,11 @@ import (
 	"maps"
 	"net"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/clusters/internal/auditpolicy"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
 
@@ -107,9 +107,7 @@ func (c *cluster) apiServerFlags() []string {
 }
 
 func (c *cluster) gatesFlag(settings []string) string {
-	for _, gate := range slices.Sorted(maps.Keys(c.spec.FeatureGates)) {
-		settings = append(settings, fmt.Sprint(gate, "=", c.spec.FeatureGates[gate]))
-	}
+	settings = append(settings, pairs.Format("%s=%t", c.spec.FeatureGates)...)
 	return "--feature-gates=" + strings.Join(settings, ",")
 }
 

@@ -1,20 +1,17 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kuberepro/kuberepro/internal/action/affects"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
 func affectsCommand() *cobra.Command {
 	var question affects.Question
-	var format string
+	var format *outputFormat
 	var strict bool
 	command := &cobra.Command{
 		Use:   "affects [SCENARIO|DIR ...]",
@@ -27,12 +24,9 @@ Exit codes: 0; with --strict 1 if a bug affects the versions, or with --to if th
 		Example: `  kuberepro affects --with kubernetes=1.33.4 --with provider-kubernetes=2.38.0
   kuberepro affects --kubeconfig ~/.kube/config --to kubernetes=1.34.3`,
 		RunE: func(command *cobra.Command, scenarios []string) error {
-			if format != "text" && format != "json" {
-				return suggest.Unknown("format", format, []string{"text", "json"})
-			}
 			question.Scenarios = scenarios
 			answer, err := affects.Ask(command.Context(), question)
-			if err == nil && format == "json" {
+			if err == nil && format.JSON() {
 				err = printJSON(answer)
 			} else if err == nil {
 				fmt.Print(answer.Text())
@@ -49,15 +43,8 @@ Exit codes: 0; with --strict 1 if a bug affects the versions, or with --to if th
 	flags.StringVar(&question.Profile, "profile", "", "a profile that lists every program that you run")
 	flags.StringVar(&question.Kubeconfig, "kubeconfig", "", "read the versions from the cluster in this `FILE`; nothing is written there")
 	flags.StringVar(&question.Context, "context", "", "a context of --kubeconfig other than its current one")
-	flags.StringVar(&format, "format", "text", "text or json")
+	format = formatFlag(command)
 	flags.BoolVar(&strict, "strict", false, "exit with 1 if a bug affects the versions, or with --to if the upgrade brings a bug or leaves a program unsupported")
 	addCompletions(command)
 	return command
-}
-
-func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

@@ -2,12 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kuberepro/kuberepro/internal/action/bisect"
-	"github.com/kuberepro/kuberepro/internal/sys/printable"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -25,8 +23,7 @@ Exit codes: 0 found; 2 wrong usage; 3 it cannot tell, or cannot name one release
 		RunE: func(command *cobra.Command, scenarios []string) error {
 			job.Selection.Scenarios = scenarios
 			job.RunOne = quietRun(command.Context())
-			job.Note = func(note string) { command.PrintErrln(printable.Line(note)) }
-			job.Say = func(line string) { fmt.Println(printable.Line(line)) }
+			job.Say, job.Note = printLine, noteTo(command)
 			exact, err := job.Run(command.Context())
 			if errors.Is(err, bisect.ErrCannotTell) || err == nil && !exact {
 				return exitError{reports.ExitUndecided, err}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -86,9 +85,8 @@ func runProbe(command *cobra.Command, job *probe.Job, p *plan.Plan) error {
 // concludeProbe prints the report, and chooses the exit code.
 func concludeProbe(command *cobra.Command, result probe.Result, err error) error {
 	fmt.Print(result.Report)
-	_, isInput := errors.AsType[probe.InputError](err)
 	switch {
-	case isInput || command.Context().Err() != nil:
+	case plan.IsBadInput(err) || command.Context().Err() != nil:
 		return err
 	case result.New > 0:
 		return exitError{reports.ExitFailed, err}

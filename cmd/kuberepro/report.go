@@ -28,7 +28,7 @@ func reportCommand() *cobra.Command {
   kuberepro report out --since out/previous`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, inputs []string) error {
-			job.Warn = func(sentence string) { command.PrintErrln(printable.Line(sentence)) }
+			job.Warn = noteTo(command)
 			if slices.ContainsFunc(inputs, probe.IsProbe) {
 				if slices.ContainsFunc([]string{"since", "history", "plan", "redact", "no-redact"}, command.Flags().Changed) {
 					return errors.New("only --out applies to the shards of a probe; drop the other flags")

@@ -10,7 +10,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/action/triage"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run"
-	"github.com/kuberepro/kuberepro/internal/sys/printable"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -33,15 +32,7 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 inconclusive; 130 interrupt
 				return fmt.Errorf("--budget is %s; give 0s or more", job.Budget)
 			}
 			job.Report, job.Gate = files[0], newGate(command)
-			job.Say = func(line string) { fmt.Println(printable.Line(line)) }
-			if format.JSON() {
-				job.Say = func(line string) { command.PrintErrln(printable.Line(line)) }
-			}
-			job.Progress = func(event run.Event) {
-				if event.Done {
-					command.PrintErrln(printable.Line(event.Task + ": " + event.Status))
-				}
-			}
+			job.Say, job.Progress = format.say(command), noteEnds(command)
 			job.RunPlan = func(p *plan.Plan, out string) (reports.Results, error) {
 				return runQuietly(command.Context(), p, run.Options{Out: out, Parallel: parallel})
 			}
@@ -49,7 +40,7 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 inconclusive; 130 interrupt
 			if result != nil && format.JSON() {
 				err = errors.Join(err, printJSON(result))
 			}
-			if _, isInput := errors.AsType[triage.InputError](err); isInput || command.Context().Err() != nil {
+			if plan.IsBadInput(err) || command.Context().Err() != nil {
 				return err
 			}
 			if result.Reproduced {

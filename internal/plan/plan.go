@@ -13,6 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/outcome"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -64,11 +65,7 @@ func (c *Cell) Releases() scenario.Versions { return versionsOf(c.choices) }
 
 // Pins are the flags with which another run gets the same profile, versions and feature gates, whatever is released meanwhile.
 func (p *Plan) Pins() []string {
-	pins := slices.Clone(p.pins)
-	for _, gate := range slices.Sorted(maps.Keys(p.Selection.FeatureGates)) {
-		pins = append(pins, fmt.Sprint("--feature-gate=", gate, "=", p.Selection.FeatureGates[gate]))
-	}
-	return pins
+	return slices.Concat(p.pins, pairs.Format("--feature-gate=%s=%t", p.Selection.FeatureGates))
 }
 
 // Listing describes the cells. Only those that will be skipped have an outcome.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/cell"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/internal/sys/stamp"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -52,9 +52,5 @@ func (r *Runner) repeatUnusableControls() {
 }
 
 func versionsText(cell reports.Cell) string {
-	var words []string
-	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
-		words = append(words, axis+"="+cell.Versions[axis])
-	}
-	return strings.Join(words, " ")
+	return strings.Join(pairs.Format("%s=%s", cell.Versions), " ")
 }

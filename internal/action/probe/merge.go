@@ -20,24 +20,24 @@ func IsProbe(dir string) bool {
 	return noProbe == nil && noRun != nil
 }
 
-// Merge joins the folders of a probe's shards in out. Its error is an InputError unless it only says that the probe is incomplete.
+// Merge joins the folders of a probe's shards in out. Its error is marked as bad input unless it only says that the probe is incomplete.
 func Merge(dirs []string, out string, progress func(string)) (result Result, err error) {
 	j := &Job{Out: out, Progress: progress}
 	from, missing, err := j.mergeRecords(dirs)
 	if err != nil {
-		return result, InputError{err}
+		return result, plan.BadInput(err)
 	}
 	folder, err := outdir.Open(out)
 	if err != nil {
-		return result, InputError{err}
+		return result, plan.BadInput(err)
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
 	if err := j.setAside(); err != nil {
-		return result, InputError{err}
+		return result, plan.BadInput(err)
 	}
 	for name, dir := range from {
 		if err := j.copyFinding(dir, name); err != nil {
-			return result, InputError{err}
+			return result, plan.BadInput(err)
 		}
 	}
 	result, err = j.finish()

@@ -8,6 +8,8 @@ import (
 
 	"github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kuberepro/kuberepro/internal/plan"
 )
 
 // shardFolder writes the output of a shard that has run one trial, with a scenario for each confirmed finding.
@@ -52,7 +54,7 @@ func TestShardsThatDoNotMakeOneProbeAreNamed(t *testing.T) {
 		"is damaged":            {shardFolder(t, "a", "2/2", finding{Name: "../x"}), t.TempDir(), true},
 	} {
 		_, err := Merge([]string{first, test.other}, test.out, nil)
-		_, isInput := errors.AsType[InputError](err)
+		isInput := plan.IsBadInput(err)
 		gomega.NewWithT(t).Expect(err).To(gomega.MatchError(gomega.ContainSubstring(want)))
 		if isInput != test.isInput {
 			t.Errorf("%s: it is an input error: %t", want, isInput)

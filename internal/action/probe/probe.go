@@ -31,9 +31,6 @@ import (
 // lastConfirmation is the time that is kept for the candidates of the last round.
 const lastConfirmation = 75 * time.Second
 
-// InputError marks a mistake in the samples or the flags.
-type InputError struct{ error }
-
 // Job is one probe.
 type Job struct {
 	// Samples and SetUp are files of manifests. Those of SetUp are applied once, and not varied.
@@ -129,11 +126,11 @@ func (j *Job) Run(ctx context.Context, p *plan.Plan) (result Result, err error) 
 	j.record.Inputs, j.record.Search = j.digest(j.Shard), j.digest("")
 	folder, err := outdir.Open(j.Out)
 	if err != nil {
-		return result, InputError{err}
+		return result, plan.BadInput(err)
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
 	if err := j.begin(); err != nil {
-		return result, InputError{err}
+		return result, plan.BadInput(err)
 	}
 	if err = cmp.Or(j.save(), j.explore(ctx)); !j.record.Begun {
 		return result, err
@@ -217,7 +214,7 @@ func (j *Job) fillQueue(searching context.Context) (err error) {
 	defer stop()
 	// The set-up may hold the CRD of a sample.
 	if err := s.applyShared().take(ctx, s.cluster, "default"); err != nil {
-		return InputError{fmt.Errorf("--setup: %w", err)}
+		return plan.BadInput(fmt.Errorf("--setup: %w", err))
 	}
 	s.sample, err = sortSamples(ctx, s.cluster.Client, j.manifests)
 	if err == nil {

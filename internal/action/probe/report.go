@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kuberepro/kuberepro/internal/publish"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 )
 
 // report says what was found, tried and left. Each text from a sample or an operator goes through quote.
@@ -30,10 +31,7 @@ func (j *Job) report(quote func(string) string) string {
 	for _, f := range r.Findings {
 		byState[f.State] = append(byState[f.State], strings.TrimSuffix(f.Name+": "+f.Title+" ("+f.Why+")", " ()"))
 	}
-	var versions []string
-	for _, axis := range keysOf(r.Versions, nil) {
-		versions = append(versions, axis+" "+r.Versions[axis])
-	}
+	versions := pairs.Format("%s %s", r.Versions)
 	fmt.Fprintf(&text, "%s in %s, on %s.\n", english.Plural(len(byState[confirmed]), "new finding", ""), english.Plural(len(r.Tried), "trial", ""), quote(strings.Join(versions, " and ")))
 	list("Each of these is a scenario in "+quote(j.path(findingsFolder))+", with a bundle in "+quote(j.path(bundlesFolder))+":", byState[confirmed])
 	list("These were seen again, and are accepted:", byState[accepted])

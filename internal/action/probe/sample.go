@@ -17,6 +17,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/pasted"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
+	"github.com/kuberepro/kuberepro/internal/plan"
 )
 
 // target names an object in a trial's namespace, as a step does.
@@ -86,11 +87,11 @@ func sortSamples(ctx context.Context, client *kube.Client, manifests []scenario.
 		object.SetNamespace("")
 		ref, err := client.RefOf(object)
 		if err != nil {
-			return sorted, InputError{manifest.Place.Errorf("%w; correct it, or install the operator that serves it", err)}
+			return sorted, plan.BadInput(manifest.Place.Errorf("%w; correct it, or install the operator that serves it", err))
 		}
 		id := target{ref.Key().Resource, ref.Name}
 		if earlier, twice := places[id]; twice {
-			return sorted, InputError{manifest.Place.Errorf("%s is also at %s, and all samples go into one namespace; rename one", id, earlier.Place)}
+			return sorted, plan.BadInput(manifest.Place.Errorf("%s is also at %s, and all samples go into one namespace; rename one", id, earlier.Place))
 		}
 		places[id] = manifest
 		if ref.Namespace == "" {
@@ -106,7 +107,7 @@ func sortSamples(ctx context.Context, client *kube.Client, manifests []scenario.
 		}
 	}
 	if len(sorted.subjects) == 0 {
-		return sorted, InputError{errors.New("the samples hold no custom resource that lives in a namespace, and only such a one can be probed; add one")}
+		return sorted, plan.BadInput(errors.New("the samples hold no custom resource that lives in a namespace, and only such a one can be probed; add one"))
 	}
 	return sorted, nil
 }

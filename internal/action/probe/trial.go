@@ -13,6 +13,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/cell/injector"
 	"github.com/kuberepro/kuberepro/internal/model/loop"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
+	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 )
 
@@ -180,12 +181,12 @@ func (s *search) inputTrials(focus string, seed uint64) (trials []trial, _ error
 	for flag, fields := range map[string][]string{"--focus": {focus}, "--ignore": s.ignored} {
 		for _, field := range fields {
 			if field != "" && !slices.ContainsFunc(known, func(one string) bool { return isWithin(one, field) }) {
-				return nil, InputError{fmt.Errorf("%s: %w", flag, suggest.Unknown("field", field, shallowFields(known)))}
+				return nil, plan.BadInput(fmt.Errorf("%s: %w", flag, suggest.Unknown("field", field, shallowFields(known))))
 			}
 		}
 	}
 	if trials == nil && focus != "" {
-		return nil, InputError{fmt.Errorf("--ignore leaves nothing of --focus %s to try; drop one of them", focus)}
+		return nil, plan.BadInput(fmt.Errorf("--ignore leaves nothing of --focus %s to try; drop one of them", focus))
 	}
 	return trials, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/plan/library"
 	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/internal/sys/printable"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -39,11 +39,7 @@ func (j *Job) writeBundle(ctx context.Context, dir string) error {
 }
 
 func versionsOf(cell reports.Cell) string {
-	var words []string
-	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
-		words = append(words, axis+" "+cell.Versions[axis])
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(pairs.Format("%s %s", cell.Versions), ", ")
 }
 
 // reasonOf returns a cell's reason for the reply, without the gaps of a draft, which are listed apart.

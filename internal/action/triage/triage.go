@@ -32,9 +32,6 @@ const (
 	replyFile      = "reply.md"
 )
 
-// InputError marks a report of which no scenario could be made, and a mistake in the flags.
-type InputError struct{ error }
-
 // Job is the triage of one report.
 type Job struct {
 	// Report is a file, or "-" for standard input.
@@ -75,12 +72,12 @@ func (j *Job) addFinding(format string, args ...any) {
 func (j *Job) Run(ctx context.Context) (_ *Result, err error) {
 	j.deadline = time.Now().Add(j.Budget)
 	if err := j.read(); err != nil {
-		return nil, InputError{err}
+		return nil, plan.BadInput(err)
 	}
 	// After a signal the process waits for the reply.
 	defer interrupt.Hold()()
 	if j.draft.Unusable != nil {
-		err = InputError{j.draft.Unusable}
+		err = plan.BadInput(j.draft.Unusable)
 	} else {
 		err = j.triage(ctx)
 	}
@@ -116,15 +113,7 @@ func (j *Job) read() (err error) {
 
 // saveDraft writes the scenario. What an earlier triage left, which the user may have edited, moves out of the way.
 func (j *Job) saveDraft() error {
-	folder, err := outdir.Open(j.Out)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = folder.Close() }()
-	if err := folder.Check(outdir.Reports(reports.Results{})...); err != nil {
-		return err
-	}
-	earlier, err := outdir.MoveAside(j.Out, scenarioFolder, shrunkFolder, bisectFolder, bundleFile, replyFile)
+	earlier, err := outdir.MakeRoom(j.Out, scenarioFolder, shrunkFolder, bisectFolder, bundleFile, replyFile)
 	if err != nil {
 		return err
 	}
@@ -150,7 +139,7 @@ func (j *Job) selection(folder string, versions map[string][]string) plan.Select
 func (j *Job) run(ctx context.Context, folder string, versions map[string][]string, out string) ([]reports.Cell, error) {
 	p, err := plan.New(ctx, j.selection(folder, versions))
 	if err != nil {
-		return nil, InputError{err}
+		return nil, plan.BadInput(err)
 	}
 	results, err := j.runPlan(p, out)
 	return slices.DeleteFunc(results.Cells, reports.Cell.IsControl), err

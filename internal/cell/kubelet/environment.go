@@ -3,7 +3,6 @@ package kubelet
 import (
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 
@@ -11,18 +10,14 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/kuberepro/kuberepro/internal/model/podref"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 )
 
 // Variables are the environment of a container.
 type Variables map[string]string
 
 // List gives each as NAME=VALUE.
-func (v Variables) List() (settings []string) {
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		settings = append(settings, name+"="+v[name])
-	}
-	return settings
-}
+func (v Variables) List() []string { return pairs.Format("%s=%s", v) }
 
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
+	"github.com/kuberepro/kuberepro/reports"
 )
 
 // remove deletes files of a cell, or of top.
@@ -189,6 +190,19 @@ func MoveAside(dir string, names ...string) (string, error) {
 		return "", nil
 	}
 	return moveToNewFolder(dir, "earlier-", paths)
+}
+
+// MakeRoom is MoveAside for a folder that a run will write to. It first checks that the run would be let in.
+func MakeRoom(dir string, names ...string) (string, error) {
+	folder, err := Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = folder.Close() }()
+	if err := folder.Check(Reports(reports.Results{})...); err != nil {
+		return "", err
+	}
+	return MoveAside(dir, names...)
 }
 
 // existing returns the paths of those names that are in dir.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/internal/sys/rate"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -60,12 +60,7 @@ func (t Tally) Key() string { return t.Scenario + "/" + t.Variant + " on " + str
 // Place returns a tally that only identifies a cell: its scenario, variant and settings.
 func Place(cell reports.Cell) Tally {
 	t := Tally{Scenario: cell.Scenario, Variant: cell.Variant, On: []string{"backend " + cell.PlannedBackend()}}
-	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
-		t.On = append(t.On, axis+" "+cell.Versions[axis])
-	}
-	for _, gate := range slices.Sorted(maps.Keys(cell.FeatureGates)) {
-		t.On = append(t.On, fmt.Sprint(gate, " ", cell.FeatureGates[gate]))
-	}
+	t.On = slices.Concat(t.On, pairs.Format("%s %s", cell.Versions), pairs.Format("%s %t", cell.FeatureGates))
 	if cell.Nodes > 1 {
 		t.On = append(t.On, fmt.Sprint("nodes ", cell.Nodes))
 	}
