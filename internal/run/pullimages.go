@@ -15,6 +15,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
 	"github.com/kuberepro/kuberepro/internal/plan"
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 	"github.com/kuberepro/kuberepro/internal/sys/memo"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -108,25 +109,13 @@ func (s *supplier) imagesReplaced(ran []reports.Artifact) bool {
 
 // imagesIn lists the real images of the containers in a script's manifests, and of its kubectl commands.
 func imagesIn(script *scenario.Script) (images []string) {
-	var visit func(field string, value any)
-	visit = func(field string, value any) {
-		switch value := value.(type) {
-		case []any:
-			for _, item := range value {
-				visit(field, item)
-			}
-		case map[string]any:
-			if image, is := value["image"].(string); is && (field == "containers" || field == "initContainers") {
-				images = append(images, image)
-			}
-			for field, item := range value {
-				visit(field, item)
-			}
-		}
-	}
 	for _, step := range script.Steps {
 		for _, manifest := range step.Sent() {
-			visit("", manifest.Object.Object)
+			for key, fields := range jsontree.All[map[string]any]("", manifest.Object.Object) {
+				if image, is := fields["image"].(string); is && (key == "containers" || key == "initContainers") {
+					images = append(images, image)
+				}
+			}
 		}
 		if step.Command != nil {
 			for _, match := range imageFlag.FindAllStringSubmatch(strings.Join(step.Command.Written, " "), -1) {
