@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 	"github.com/kuberepro/kuberepro/internal/sys/yamlfile"
 )
 
@@ -64,9 +65,10 @@ func (g gatherer) followKustomization(name string) error {
 		if !slices.Contains(slices.Concat(plainFields, listFields, nestedFields), field) {
 			return fmt.Errorf("the field %s is not allowed, because only those that run no plugin and no Helm are; remove it", field)
 		}
-		err := eachText(field, fields[field], func(key, text string) error { return g.followField(path.Dir(name), field, key, text) })
-		if err != nil {
-			return fmt.Errorf("%s: %w", field, err)
+		for key, text := range jsontree.All[string](field, fields[field]) {
+			if err := g.followField(path.Dir(name), field, key, text); err != nil {
+				return fmt.Errorf("%s: %w", field, err)
+			}
 		}
 	}
 	return nil

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/kuberepro/kuberepro/internal/sys/jsontree"
 )
 
 // builtInDraft matches the drafts of JSON Schema that Helm has without a download.
@@ -21,7 +21,7 @@ func checkSchema(content []byte) error {
 	}
 	var refers bool
 	var base string
-	err := eachText("", schema, func(key, text string) error {
+	for key, text := range jsontree.All[string]("", schema) {
 		isInside := strings.HasPrefix(text, "#")
 		switch key {
 		case "$ref", "$dynamicRef", "$recursiveRef":
@@ -39,31 +39,9 @@ func checkSchema(content []byte) error {
 				base = text
 			}
 		}
-		return nil
-	})
-	if err == nil && refers && base != "" {
-		return fmt.Errorf("the id %q would make an address of each $ref; remove it", base)
 	}
-	return err
-}
-
-// eachText visits the texts in decoded JSON, each with the key under which it or its list stands.
-func eachText(key string, value any, visit func(key, text string) error) error {
-	switch value := value.(type) {
-	case string:
-		return visit(key, value)
-	case []any:
-		for _, item := range value {
-			if err := eachText(key, item, visit); err != nil {
-				return err
-			}
-		}
-	case map[string]any:
-		for _, inner := range slices.Sorted(maps.Keys(value)) {
-			if err := eachText(inner, value[inner], visit); err != nil {
-				return err
-			}
-		}
+	if refers && base != "" {
+		return fmt.Errorf("the id %q would make an address of each $ref; remove it", base)
 	}
 	return nil
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/kuberepro/kuberepro/internal/model/scenario"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/reports"
 	"github.com/kuberepro/kuberepro/scenarios"
 )
@@ -34,15 +33,11 @@ func Rerun(cell reports.Cell) string {
 	} else if !cell.IsControl() {
 		words = append(words, "--variant="+cell.Variant)
 	}
-	for _, axis := range slices.Sorted(maps.Keys(cell.Versions)) {
-		words = append(words, "--with="+axis+"="+cell.Versions[axis])
-	}
+	words = append(words, pairs.Format("--with=%s=%s", cell.Versions)...)
 	if cell.Nodes > 0 {
 		words = append(words, fmt.Sprint("--nodes=", cell.Nodes))
 	}
-	for _, gate := range slices.Sorted(maps.Keys(cell.FeatureGates)) {
-		words = append(words, fmt.Sprint("--feature-gate=", gate, "=", cell.FeatureGates[gate]))
-	}
+	words = append(words, pairs.Format("--feature-gate=%s=%t", cell.FeatureGates)...)
 	// A reader does not have the reporter's own cluster.
 	backend := cmp.Or(map[string]string{"existing": "kind"}[cell.Backend], cell.Backend)
 	words = append(words, "--backend="+backend)
