@@ -87,7 +87,7 @@ func TestATextOfAnyShapeIsRedactedInACopy(t *testing.T) {
 	}
 	original := with("wombat77")
 	cleaned := original
-	ScenarioCleaner(map[string][]byte{"a.yaml": []byte("password: wombat77")}).everyText(reflect.ValueOf(&cleaned).Elem())
+	ScenarioCleaner(map[string][]byte{"a.yaml": []byte("password: wombat77")}).redactValue(reflect.ValueOf(&cleaned).Elem())
 	if !reflect.DeepEqual(cleaned, with("redacted-password-1")) || !reflect.DeepEqual(original, with("wombat77")) {
 		t.Errorf("%+v became %+v", original, cleaned)
 	}
