@@ -164,7 +164,7 @@ func (d draft) files() map[string][]byte {
 		StandIns:    slices.Concat(d.standIns, d.gaps), Needs: map[string]string{}, Programs: d.programs, Install: map[string]any{}, Steps: d.steps(files),
 	}
 	for _, operator := range d.operators {
-		install := map[string]any{"mayCrashWith": panicLines}
+		install := map[string]any{"mayCrashWith": "(?m)" + panicLines}
 		if charts := d.addOns[operator]; charts != nil {
 			install["addOns"] = charts
 		}
