@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,8 +15,6 @@ import (
 	"github.com/kuberepro/kuberepro/internal/action/capture"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/run"
-	"github.com/kuberepro/kuberepro/internal/sys/printable"
-	"github.com/kuberepro/kuberepro/internal/sys/suggest"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -35,7 +32,7 @@ func pluginCommand() *cobra.Command {
 
 func captureCommand() *cobra.Command {
 	var job capture.Job
-	var format string
+	var format *outputFormat
 	connection := genericclioptions.NewConfigFlags(false)
 	connection.CacheDir = nil
 	command := &cobra.Command{
@@ -51,8 +48,6 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 not reproduced, or nothing 
 		RunE: func(command *cobra.Command, targets []string) (err error) {
 			job.Target = strings.Join(targets, "")
 			switch {
-			case format != "text" && format != "json":
-				return suggest.Unknown("format", format, []string{"text", "json"})
 			case *connection.KubeConfig == "" && !isKubectlPlugin():
 				return errors.New("capture needs --kubeconfig; your own is never used unless you name it")
 			case len(targets) > 0 && !strings.Contains(job.Target, "/"):
@@ -66,14 +61,14 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 not reproduced, or nothing 
 			if job.Namespace, _, err = connection.ToRawKubeConfigLoader().Namespace(); err != nil {
 				return err
 			}
-			return runCapture(command, &job, format == "json")
+			return runCapture(command, &job, format)
 		},
 	}
 	flags := command.Flags()
 	connection.AddFlags(flags)
 	flags.Lookup("kubeconfig").Usage = "the `FILE` by which to reach the live cluster"
 	flags.StringVar(&job.Out, "out", "out", "the folder for the scenario, the results and the bundle")
-	flags.StringVar(&format, "format", "text", "text or json")
+	format = formatFlag(command)
 	flags.DurationVar(&job.Watch, "watch", 10*time.Second, "how long to watch the namespace")
 	flags.DurationVar(&job.Budget, "budget", time.Minute, "how long to go on looking for the trigger and cutting")
 	flags.IntVar(&job.MaxRequests, "max-requests", 2000, "the most requests to send to the live cluster")
@@ -83,12 +78,9 @@ Exit codes: 0 reproduced; 2 nothing could be read; 3 not reproduced, or nothing 
 	return command
 }
 
-func runCapture(command *cobra.Command, job *capture.Job, asJSON bool) error {
+func runCapture(command *cobra.Command, job *capture.Job, format *outputFormat) error {
 	job.Gate = newGate(command)
-	job.Say = func(line string) { fmt.Println(printable.Line(line)) }
-	if asJSON {
-		job.Say = func(line string) { command.PrintErrln(printable.Line(line)) }
-	}
+	job.Say, job.Progress = format.say(command), noteEnds(command)
 	if job.Gate.Ask != nil {
 		job.Choose = func(count int) int {
 			if number, err := strconv.Atoi(answer(command, fmt.Sprintf("Which one? [1-%d] ", count))); err == nil && number > 0 && number <= count {
@@ -98,22 +90,15 @@ func runCapture(command *cobra.Command, job *capture.Job, asJSON bool) error {
 		}
 		job.Confirm = func() bool { return job.Gate.Yes || ask(command, "Go on?") }
 	}
-	job.Progress = func(event run.Event) {
-		if event.Done {
-			command.PrintErrln(printable.Line(event.Task + ": " + event.Status))
-		}
-	}
 	job.RunPlan = func(p *plan.Plan, out string) (reports.Results, error) {
 		return runQuietly(command.Context(), p, run.Options{Out: out})
 	}
 	err := job.Run(command.Context())
-	if _, isInput := errors.AsType[capture.InputError](err); isInput || command.Context().Err() != nil {
+	if plan.IsBadInput(err) || command.Context().Err() != nil {
 		return err
 	}
-	if asJSON {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		err = errors.Join(err, encoder.Encode(job.Result))
+	if format.JSON() {
+		err = errors.Join(err, printJSON(job.Result))
 	}
 	if err == nil && job.Result.Outcome == reports.Reproduced {
 		return nil

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,15 +26,13 @@ import (
 	"github.com/kuberepro/kuberepro/internal/publish/bundle"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
 // What capture adds to a folder of results.
 const scenarioFolder, bundleFile = "scenario", "bundle.zip"
-
-// InputError marks a cluster of which nothing could be read, and a mistake in the flags.
-type InputError struct{ error }
 
 // Job is one capture.
 type Job struct {
@@ -100,7 +97,7 @@ func (j *Job) Run(ctx context.Context) error {
 		_, err = given.OnlyCell()
 	}
 	if err != nil {
-		return InputError{err}
+		return plan.BadInput(err)
 	}
 	taken, err := j.read(ctx, given)
 	if err != nil || taken == nil {
@@ -115,7 +112,7 @@ func (j *Job) Run(ctx context.Context) error {
 	}
 	defer interrupt.Hold()()
 	if err := j.prepareOut(); err != nil {
-		return InputError{err}
+		return plan.BadInput(err)
 	}
 	return j.runDraft(ctx, taken)
 }
@@ -145,15 +142,7 @@ func (j *Job) runDraft(ctx context.Context, t *taken) error {
 
 // prepareOut checks the folder, and moves aside what an earlier capture left there.
 func (j *Job) prepareOut() error {
-	folder, err := outdir.Open(j.Out)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = folder.Close() }()
-	if err := folder.Check(outdir.Reports(reports.Results{})...); err != nil {
-		return err
-	}
-	earlier, err := outdir.MoveAside(j.Out, scenarioFolder, bundleFile)
+	earlier, err := outdir.MakeRoom(j.Out, scenarioFolder, bundleFile)
 	if earlier != "" {
 		j.Say("The scenario and the bundle that were there are now in " + earlier + ".")
 	}
@@ -277,9 +266,5 @@ func statuses(d draft) []byte {
 }
 
 func listVersions(versions map[string]string) string {
-	var words []string
-	for _, axis := range slices.Sorted(maps.Keys(versions)) {
-		words = append(words, axis+" "+versions[axis])
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(pairs.Format("%s %s", versions), ", ")
 }

@@ -44,13 +44,13 @@ type taken struct {
 func (j *Job) read(ctx context.Context, given *plan.Plan) (*taken, error) {
 	live, err := connect(j.Config, j.MaxRequests)
 	if err != nil {
-		return nil, InputError{err}
+		return nil, plan.BadInput(err)
 	}
 	defer j.reportUnread(live)
 	j.Say(fmt.Sprintf("Watching the namespace %s of %s for %s.", j.Namespace, j.Config.Host, j.Watch))
 	recorded, err := live.record(ctx, j.Namespace, j.Watch)
 	if err != nil {
-		return nil, InputError{err}
+		return nil, plan.BadInput(err)
 	}
 	secrets, _ := redact.New() // Only a pattern can fail.
 	addSecrets(secrets, slices.Concat(slices.Collect(maps.Values(recorded.first)), slices.Collect(maps.Values(recorded.last))))
@@ -72,7 +72,7 @@ func (j *Job) read(ctx context.Context, given *plan.Plan) (*taken, error) {
 	j.takeObjects(t, c)
 	j.takePrograms(t, c, given.Cells[0].Source)
 	if err := j.takeVersions(ctx, t, c, given.Environment); err != nil {
-		return nil, InputError{err}
+		return nil, plan.BadInput(err)
 	}
 	if len(live.unread) > 0 {
 		t.gaps = append(t.gaps, "without what could not be read in the live cluster")
@@ -99,7 +99,7 @@ func (j *Job) choose(recorded *recording, clean func(string) string) (*problem, 
 	if j.Target != "" {
 		p, err := recorded.named(j.Target, found)
 		if err != nil {
-			return nil, InputError{err}
+			return nil, plan.BadInput(err)
 		} else if p.symptom == hidden {
 			j.Say(clean("Found nothing wrong with " + p.owner.String() + ". A watch cannot see a panic or a write to no effect, so a clean cluster is checked for those."))
 			return p, nil

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/publish"
 	"github.com/kuberepro/kuberepro/internal/run"
 	"github.com/kuberepro/kuberepro/internal/sys/interrupt"
+	"github.com/kuberepro/kuberepro/internal/sys/pairs"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -128,10 +127,7 @@ func firstDraft(p *plan.Plan, dir string) (Draft, error) {
 // An error means that it is not known to show the symptom.
 func Confirm(ctx context.Context, selection plan.Selection, from reports.Cell, dir, symptom string, runOne func(p *plan.Plan, out string) (reports.Cell, error)) (sentence string, _ error) {
 	selection.Scenarios = []string{dir + "/"}
-	selection.With = nil
-	for _, axis := range slices.Sorted(maps.Keys(from.Versions)) {
-		selection.With = append(selection.With, axis+"="+from.Versions[axis])
-	}
+	selection.With = pairs.Format("%s=%s", from.Versions)
 	p, err := plan.New(ctx, selection)
 	if err != nil {
 		return "", err
