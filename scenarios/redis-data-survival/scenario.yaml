@@ -145,3 +145,6 @@ steps:
         cel: command('servers').stdout.split('\n').filter(line, line.startsWith('master')).size() > 1
         hold: 90s
         say: two servers each take themselves for the primary
+
+known:
+- {when: {kubeblocks: 0.9.4}, outcome: absent}

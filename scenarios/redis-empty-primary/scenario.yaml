@@ -104,3 +104,6 @@ steps:
       lost:
         cel: command('servers').stdout == 'master\nslave up\n'
         say: Redis replicates again, and the key is gone from both servers
+
+known:
+- {when: {kubeblocks: 0.9.4}, outcome: reproduced}

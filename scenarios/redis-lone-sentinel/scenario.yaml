@@ -48,3 +48,6 @@ steps:
         cel: command('watched').stdout.contains('status=sdown,address=demo-redis-0.')
         hold: 45s
         say: the sentinel sees that the primary is down, and does not promote the replica
+
+known:
+- {when: {kubeblocks: 0.9.4}, outcome: reproduced}

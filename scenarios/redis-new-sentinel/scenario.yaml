@@ -56,3 +56,6 @@ steps:
         cel: object('Cluster', 'demo').status.phase == 'Running' && command('fourth').stdout.contains('sentinel_masters:0')
         hold: 30s
         say: the Cluster is Running, and its fourth sentinel answers and watches nothing
+
+known:
+- {when: {kubeblocks: 0.9.4}, outcome: reproduced}

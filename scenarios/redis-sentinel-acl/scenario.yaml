@@ -25,10 +25,16 @@ steps:
       && objects('ComponentVersion').all(v, v.status.phase == 'Available')
       && object('ClusterDefinition', 'redis').status.phase == 'Available'
 - apply: cluster.yaml
+- kubectl:
+    name: watched
+    poll: true
+    args: [exec, demo-redis-sentinel-0, --container=redis-sentinel, --, sh, -c, "REDISCLI_AUTH=$SENTINEL_PASSWORD redis-cli -p 26379 info sentinel"]
 - require:
-    that: the sentinel is ready
-    within: 5m
-    cel: object('InstanceSet', 'demo-redis-sentinel').status.readyReplicas == 1
+    that: Redis runs, and the sentinel watches it
+    within: 6m
+    cel: object('Cluster', 'demo').status.phase == 'Running' && command('watched').stdout.contains('sentinel_masters:1')
+# The add-on's last settings make the sentinel rewrite its configuration, which would hold the user too.
+- settle: {after: 5s}
 - kubectl:
     args: [exec, demo-redis-sentinel-0, --container=redis-sentinel, --, sh, -c, "REDISCLI_AUTH=$SENTINEL_PASSWORD redis-cli -p 26379 -e acl setuser watcher on nopass +ping"]
 - kubectl:
@@ -59,3 +65,7 @@ steps:
       forgotten:
         cel: command('users').stdout == 'default\n'
         say: "the user is gone, and ACL SAVE had answered: ${{ command('save').stdout.trim() }}"
+
+known:
+- {when: {kubeblocks: 0.9.2}, outcome: reproduced}
+- {when: {kubeblocks: 0.9.4}, outcome: absent}

@@ -2,10 +2,15 @@ apiVersion: apps.kubeblocks.io/v1
 kind: Cluster
 metadata: {name: demo}
 spec:
+  clusterDef: redis
+  topology: replication
   terminationPolicy: Delete
   componentSpecs:
-  - name: redis-sentinel
-    componentDef: redis-sentinel-7
+  - name: redis
     replicas: 1
-    volumeClaimTemplates:
+    disableExporter: true
+    volumeClaimTemplates: &volumes
     - {name: data, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+  - name: redis-sentinel
+    replicas: 1
+    volumeClaimTemplates: *volumes
