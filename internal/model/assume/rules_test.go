@@ -250,7 +250,7 @@ func TestAStatementHasNoWildcard(t *testing.T) {
 	}
 }
 
-func TestNoBuiltInScenarioIsForeseenToNeedARealNode(t *testing.T) {
+func TestNoBuiltInVariantForTheEmbeddedBackendIsForeseenToNeedARealNode(t *testing.T) {
 	entries, _ := fs.ReadDir(scenarios.Files(), ".")
 	if len(entries) == 0 {
 		t.Fatal("there are none")
@@ -262,6 +262,9 @@ func TestNoBuiltInScenarioIsForeseenToNeedARealNode(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, expansion := range s.Expansions {
+			if s.Inapplicable(expansion.Variant, "embedded", nil) != "" {
+				continue
+			}
 			if need := FromManifests(expansion.Script, expansion.Control).Check(); need != nil {
 				t.Errorf("%s/%s: %s", s.Name, expansion.Variant, need.Reason())
 			}
