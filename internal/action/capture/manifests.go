@@ -135,6 +135,14 @@ func addSecrets(known *redact.Redactor, objects []object) {
 	}
 }
 
+// learnSecrets tells a redactor the values that only their keys give away, such as that of a variable DB_PASSWORD.
+func learnSecrets(known *redact.Redactor, objects []object) {
+	for _, o := range objects {
+		encoded, _ := o.MarshalJSON() // It was made from JSON.
+		known.Learn("object.json", encoded)
+	}
+}
+
 // mapTexts returns a copy of a value in which each text is replaced. replace is also given the key under which it stands.
 func mapTexts(key string, value any, replace func(key, text string) string) any {
 	switch value := value.(type) {

@@ -68,6 +68,7 @@ func (j *Job) read(ctx context.Context, given *plan.Plan) (*taken, error) {
 	c.collect(ctx)
 	c.collectPolicies(ctx, t.labels)
 	addSecrets(secrets, c.needed)
+	learnSecrets(secrets, append(slices.Clip(c.needed), p.owner))
 	t.webhooks, t.addOns = c.webhooks(ctx, t.labels), c.addOns
 	j.takeObjects(t, c)
 	j.takePrograms(t, c, given.Cells[0].Source)
