@@ -165,7 +165,7 @@ func (w *world) collect(ctx context.Context) (names []string) {
 
 func TestOnlyWhatIsReferredToOrActsOnTheOwnerIsTaken(t *testing.T) {
 	w := newWorld()
-	w.has(db, "", "spec: {profile: fast, labels: {team: unrelated}, extra: [made, kube-root-ca.crt]}")
+	w.has(db, "", "spec: {profile: fast, labels: {team: unrelated}, extra: [made, kube-root-ca.crt], port: client}")
 	w.has("Pod db-0", "db", "spec: {serviceAccountName: runner}, metadata: {labels: {app: db}, managedFields: ["+managedBy("operator", "{'f:metadata': {'f:ownerReferences': {}}}")+"]}")
 	w.has("example.com/Profile fast", "", "spec: {secret: login}")
 	w.has("ConfigMap made", "", "metadata: {managedFields: ["+managedBy("operator", "{}")+"]}")
@@ -269,4 +269,12 @@ func TestTheSearchGoesOnInsideTheBestControl(t *testing.T) {
 	g.Expect(betterControl(betterControl(betterControl(nil, coarse), exact), coarse)).To(gomega.BeIdenticalTo(exact))
 	g.Expect(focus(open, coarse)).To(gomega.BeTrue())
 	g.Expect(fmt.Sprint(open[1:4])).To(gomega.Equal("[Base/db spec.workers.limits Base/db spec.workers.deadline Base/db spec.workers.limits.cpu]"))
+}
+
+func TestACustomResourceMayBeUnderK8sIO(t *testing.T) {
+	for what, want := range map[string]bool{"gateway.networking.k8s.io/Gateway g": true, "networking.k8s.io/Ingress i": false, "Pod p": false} {
+		if got := newWorld().parse(what, "", "").resource.isCustom(); got != want {
+			t.Errorf("%s: got %v", what, got)
+		}
+	}
 }

@@ -82,6 +82,8 @@ func indexByName(objects []object) map[string][]object {
 
 // follow takes the objects that one names: in its namespace, in none, or in one that is named beside the name.
 func (c *collector) follow(ctx context.Context, from object) {
+	mentioned := map[string]bool{}
+	references(from.Object, func(text, _ string) { mentioned[text] = true })
 	references(from.Object, func(name, namespace string) {
 		for _, place := range slices.Compact([]string{"", from.GetNamespace(), namespace}) {
 			if c.byName[place] == nil {
@@ -89,7 +91,9 @@ func (c *collector) follow(ctx context.Context, from object) {
 			}
 			for _, o := range c.byName[place][name] {
 				// The roles that an operator binds come with it.
-				if from.GetOwnerReferences() == nil || o.resource.Kind != "ClusterRole" {
+				ofOperator := from.GetOwnerReferences() != nil && o.resource.Kind == "ClusterRole"
+				// Ports and containers often have the name of some workload, and a reference to one also gives its kind.
+				if !ofOperator && (!workload.Is(o.resource.Kind) || mentioned[o.resource.Kind] && o.resource != from.resource) {
 					c.take(ctx, o)
 				}
 			}

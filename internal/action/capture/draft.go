@@ -24,7 +24,7 @@ import (
 const (
 	// minHold is how long health or a loop must last, and stallHold how long an object must stay unready.
 	minHold, stallHold = 5 * time.Second, 10 * time.Second
-	panicLines         = `^panic: |Observed a panic`
+	panicLines         = `^panic: |^fatal error: |Observed a panic`
 )
 
 // draft is all that goes into the scenario.

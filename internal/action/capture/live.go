@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
@@ -55,7 +56,7 @@ func (r *resource) plural() string { return r.GroupResource().String() }
 // isCustom reports whether the resource is not one of Kubernetes' own.
 func (r *resource) isCustom() bool {
 	group := r.GroupVersionResource.Group
-	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	return !scheme.Scheme.IsGroupRegistered(group) && group != "apiextensions.k8s.io" && group != "apiregistration.k8s.io"
 }
 
 // isCalled reports whether kubectl would take this word for the resource.
