@@ -3,8 +3,10 @@ package cell
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/kuberepro/kuberepro/internal/cell/operator"
 	"github.com/kuberepro/kuberepro/internal/cell/plain"
@@ -79,7 +81,10 @@ func createCluster(p *plain.Commands, kubernetes string, hasImage bool) {
 
 func (r *run) savePlain() error {
 	if r.Guest != nil {
-		return nil
+		// Its set-up manifests are all that is needed to run it again.
+		setup := maps.Clone(r.ScenarioFiles)
+		maps.DeleteFunc(setup, func(name string, _ []byte) bool { return !strings.HasPrefix(name, "setup-") })
+		return writeTree(filepath.Join(r.EvidenceDir, "plain"), setup)
 	}
 	p := r.preamble()
 	p.Append(&r.plain)

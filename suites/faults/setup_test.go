@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -73,6 +73,9 @@ func TestABrokenSetUpGivesNoVerdict(t *testing.T) {
 	}
 }
 
+// precondition matches the start of a require step, and its own limit if it has one.
+var precondition = regexp.MustCompile(`(require:\n    that: .*\n)(    within: .*\n)?`)
+
 func withArgument(argument string) string {
 	return `{kind: Deployment, name: kubeblocks, ops: [{op: add, path: "/spec/template/spec/containers[name=manager]/args/-", value: "` + argument + `"}]}`
 }
@@ -85,7 +88,7 @@ func runWith(t *testing.T, f fault) reports.Results {
 	original, err := os.ReadFile(filepath.Join(dir, "scenario.yaml"))
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	// Preconditions give up sooner, since here they are expected to.
-	changed := strings.ReplaceAll(string(original), "require:\n", "require:\n    within: 10s\n")
+	changed := precondition.ReplaceAllString(string(original), "$1    within: 10s\n")
 	for name, content := range map[string]string{
 		"scenario.yaml": changed + "install: {" + f.program + ": {patches: fault.yaml}}\n",
 		"fault.yaml":    "apiVersion: kuberepro/v1alpha1\nkind: InstallPatch\nstandIn: a fault\npatch: " + f.patch,

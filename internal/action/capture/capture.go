@@ -220,7 +220,7 @@ func (j *Job) pack(ctx context.Context, d draft, ran reports.Cell) error {
 	options := bundle.Options{Lint: library.Mistakes}
 	switch {
 	case ran.Outcome != reports.Reproduced && ran.RealNode != "" && !ran.Moved():
-		summary = append(summary, "It did not reproduce on a clean cluster: only a real node could give a verdict, and there was none.")
+		summary = append(summary, "There is no verdict on a clean cluster: that needs a real node, and there was none.")
 		if d.trigger != nil {
 			summary[1] += " On the simulated node it showed only with " + d.triggerText + "."
 		}
@@ -229,9 +229,9 @@ func (j *Job) pack(ctx context.Context, d draft, ran reports.Cell) error {
 		summary = append(summary, "It did not reproduce on a clean cluster, so this shows only what was seen.")
 		options.Seen = statuses(d)
 	case d.trigger != nil:
-		summary = append(summary, "It reproduces on a clean cluster. The trigger is "+d.triggerText+": without that, the cluster is healthy.")
+		summary = append(summary, "It reproduces on a clean cluster. The trigger is "+d.triggerText+": without that, the symptom does not show.")
 	default:
-		summary = append(summary, "It reproduces on a clean cluster. No one thing was found without which the cluster is healthy.")
+		summary = append(summary, "It reproduces on a clean cluster. No one thing was found without which the symptom does not show.")
 	}
 	for line := range strings.Lines(fmt.Sprintf("%s on %s: %s", outcome.Describe(ran), listVersions(ran.Versions), ran.Reason)) {
 		j.Say(line)

@@ -100,7 +100,7 @@ func (l *lab) search(ctx context.Context, began time.Time, budget time.Duration)
 		}
 	}
 	if len(open) > 0 {
-		l.say(fmt.Sprintf("The budget left no time to try %d more cuts.", len(open)))
+		l.say(fmt.Sprintf("The budget left no time to try %d more cuts, so the scenario may hold objects that it does not need. A larger --budget tries them.", len(open)))
 	}
 	return l.conclude(ctx, needless, control)
 }

@@ -92,10 +92,15 @@ func describeCell(out *strings.Builder, cell reports.Cell, answer reports.Answer
 		fmt.Fprintf(out, "The files are in the attachment, in %s.\n\n%s\nOr with kuberepro:\n\n", text("cells/"+cell.ID+"/plain"), code(conditions.ReplaceAllString(string(commands), "")))
 	}
 	expected := cmp.Or(found.Requirement, "The healthy behaviour that the scenario describes.")
+	for _, control := range run.Results.Cells {
+		if control.ID == cell.Control && control.Outcome == reports.Absent {
+			expected += " In the control: " + control.Reason
+		}
+	}
 	if page.IsCommand(cell) {
 		expected = "The command passes."
 	}
-	fmt.Fprintf(out, "%s\n## Expected\n\n%s\n\n## Actual\n\n%s\n## Evidence\n\n", code(page.Rerun(cell)), text(expected), actual(cell, found))
+	fmt.Fprintf(out, "%s\n## Expected\n\n%s\n\n## Actual\n\n%s\n## Evidence\n\n", code(page.Rerun(cell, dir)), text(expected), actual(cell, found))
 	for _, finding := range found.Findings {
 		fmt.Fprintf(out, "- %s: %s\n", text(finding.Rule), text(finding.Sentence))
 	}

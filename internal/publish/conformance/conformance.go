@@ -46,6 +46,8 @@ type Answer struct {
 	reports.Requirement
 	Result string `json:"result"`
 	Reason string `json:"reason"`
+	// OnKind is set if it needed a real node, and so ran on kind in place of the stack's backend.
+	OnKind bool `json:"onKind,omitempty"`
 }
 
 // Of answers every requirement of each group that the results touch. One that did not run counts against its group too.
@@ -97,18 +99,19 @@ func (r *Report) addStack(name string, stack []string) {
 func answer(requirement reports.Requirement, cells []reports.Cell, stack []string) Answer {
 	reasons := map[string]string{}
 	var results []string
+	onKind := false
 	for _, cell := range cells {
 		if !within(history.Place(cell).On, stack) {
 			continue
 		}
 		result := cmp.Or(map[reports.Outcome]string{reports.Absent: Passed, reports.Reproduced: Failed}[cell.Outcome], Partial)
-		results = append(results, result)
+		results, onKind = append(results, result), onKind || cell.Moved()
 		reasons[result], _, _ = strings.Cut(cell.Reason, "\n")
 		if result == Partial && cell.Outcome != "" {
 			reasons[result] = string(cell.Outcome) + ": " + reasons[result]
 		}
 	}
-	return Answer{requirement, worst(results), cmp.Or(reasons[worst(results)], "it did not run")}
+	return Answer{requirement, worst(results), cmp.Or(reasons[worst(results)], "it did not run"), onKind}
 }
 
 func worst(results []string) string {
@@ -127,7 +130,11 @@ func (r Report) Text() string {
 	for _, group := range r.Groups {
 		text += fmt.Sprintf("\n%s: %s, on %s\n", group.Name, group.Result, strings.Join(group.Stack, ", "))
 		for _, answer := range group.Requirements {
-			text += fmt.Sprintf("  %-8s %s/%s\n", answer.Result, answer.Scenario, answer.Variant)
+			text += fmt.Sprintf("  %-8s %s/%s", answer.Result, answer.Scenario, answer.Variant)
+			if answer.OnKind {
+				text += ", which ran on kind"
+			}
+			text += "\n"
 			if answer.Result == Partial {
 				text += "           " + answer.Reason + "\n"
 			}

@@ -128,9 +128,9 @@ func (p Page) entries() []entry {
 		served[cell.Control] = cell
 	}
 	for i, cell := range p.Results.Cells {
-		entries[i] = entry{Cell: cell, Label: cell.Label(), Rerun: Rerun(cell), Past: p.Past[cell.ID]}
+		entries[i] = entry{Cell: cell, Label: cell.Label(), Rerun: Rerun(cell, p.CellDir(cell.ID)), Past: p.Past[cell.ID]}
 		if variant, has := served[cell.ID]; has {
-			entries[i].Rerun = Rerun(variant)
+			entries[i].Rerun = Rerun(variant, p.CellDir(variant.ID))
 		}
 		if tally := repeated[history.Place(cell).Key()]; cell.Attempt == 1 && tally != nil && tally[0].Reproduced+tally[0].Absent > 1 {
 			entries[i].Rate = tally[0].String()

@@ -86,7 +86,7 @@ func copiesTheCommand(r reader) {
 	}
 	r.Keyboard.MustType(input.Tab, input.Enter)
 	r.says("#copied", "Copied.")
-	r.expect(`window.copied === given[0]`, Rerun(sampleCells()[2]))
+	r.expect(`window.copied === given[0]`, Rerun(sampleCells()[2], ""))
 }
 
 func fitsAPhone(r reader) {

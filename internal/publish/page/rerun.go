@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -19,8 +20,8 @@ func IsCommand(cell reports.Cell) bool {
 	return cell.Scenario == "exec" && cell.Variant == scenario.CommandVariant
 }
 
-// Rerun is the command that runs a cell again, from the folder of its results.
-func Rerun(cell reports.Cell) string {
+// Rerun is the command that runs a cell again, from the folder of its results. dir is the cell's folder.
+func Rerun(cell reports.Cell, dir string) string {
 	if strings.HasPrefix(cell.Title, "A rehearsal of ") {
 		return rehearseAgain(cell)
 	}
@@ -30,6 +31,10 @@ func Rerun(cell reports.Cell) string {
 	}
 	if IsCommand(cell) {
 		words = []string{"kuberepro", "exec"}
+		setup, _ := fs.Glob(os.DirFS(dir), "plain/setup-*") // The pattern is valid.
+		for _, file := range setup {
+			words = append(words, "--setup=cells/"+cell.ID+"/"+file)
+		}
 	} else if !cell.IsControl() {
 		words = append(words, "--variant="+cell.Variant)
 	}
