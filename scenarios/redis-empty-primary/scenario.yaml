@@ -38,7 +38,7 @@ steps:
     - sh
     - -c
     - |
-      ask() { REDISCLI_AUTH=$REDIS_DEFAULT_PASSWORD timeout 3 redis-cli -h demo-redis-$n.demo-redis-headless "$@"; }
+      ask() { REDISCLI_AUTH=$REDIS_DEFAULT_PASSWORD timeout 3 redis-cli -h demo-redis-${n}.demo-redis-headless "$@"; }
       for n in 0 1 2; do
         role=$(ask info replication | tr -d '\r' | sed -n 's/^role://p; s/^master_link_status://p')
         [ -n "$role" ] && key=$(ask get greeting) && echo $role $key
@@ -55,7 +55,7 @@ steps:
     - sh
     - -c
     - |
-      ask() { REDISCLI_AUTH=$SENTINEL_PASSWORD timeout 3 redis-cli -h demo-redis-sentinel-$n.demo-redis-sentinel-headless -p 26379 "$@"; }
+      ask() { REDISCLI_AUTH=$SENTINEL_PASSWORD timeout 3 redis-cli -h demo-redis-sentinel-${n}.demo-redis-sentinel-headless -p 26379 "$@"; }
       for n in 0 1 2; do ask sentinel get-master-addr-by-name demo-redis | sed -n '1s/\..*//p'; done
 - require:
     that: Redis replicates, and the three sentinels know the primary
@@ -80,7 +80,7 @@ steps:
     - |
       export REDISCLI_AUTH=$SENTINEL_PASSWORD
       for n in 0 1 2; do
-        redis-cli -e -h demo-redis-sentinel-$n.demo-redis-sentinel-headless -p 26379 sentinel set demo-redis down-after-milliseconds 120000
+        redis-cli -e -h demo-redis-sentinel-${n}.demo-redis-sentinel-headless -p 26379 sentinel set demo-redis down-after-milliseconds 120000
       done
 - if: values.volumeLost
   kubectl:

@@ -10,7 +10,7 @@ resource "kubernetes_secret" "made" {
     name          = var.generated ? null : "note-fixed"
     generate_name = var.generated ? "note-" : null
   }
-  data = { word = "hello" }
+  data = { word = tostring(6 * 7) }
 }
 data "kubernetes_secret" "read" {
   metadata {

@@ -15,7 +15,7 @@ steps:
 - terraform: {run: apply, name: first, vars: {generated: "${{ values.generated }}"}, mayFailWith: generate_name}
 - judge:
     within: 5s
-    healthy: terraform('first').ok && object('ConfigMap', 'default/copy').data.word == 'hello'
+    healthy: terraform('first').ok && object('ConfigMap', 'default/copy').data.word == '42'
     symptoms:
       read-fails: >-
         !terraform('first').ok && terraform('first').errors.exists(e, e.matches('Invalid address to set.*generate_name'))

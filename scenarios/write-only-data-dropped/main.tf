@@ -9,6 +9,6 @@ resource "kubernetes_secret_v1" "login" {
     namespace = "default"
     name      = "login"
   }
-  data_wo          = { word = "hello" }
+  data_wo          = { word = tostring(6 * 7) }
   data_wo_revision = var.with_revision ? 1 : null
 }

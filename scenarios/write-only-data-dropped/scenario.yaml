@@ -15,7 +15,7 @@ steps:
 - terraform: {run: apply, name: first, vars: {with_revision: "${{ values.withRevision }}"}}
 - judge:
     within: 5s
-    healthy: object('Secret', 'default/login').?data.?word.orValue('') == 'aGVsbG8='
+    healthy: object('Secret', 'default/login').?data.?word.orValue('') == 'NDI='
     symptoms:
       empty: terraform('first').ok && size(object('Secret', 'default/login').?data.orValue({})) == 0
 

@@ -158,7 +158,7 @@ func TestAPolledCommandIsAPreconditionThatNeedsARealNode(t *testing.T) {
 		t.Errorf("without the step, it has the need %v and the commands %q", need, leftOut.Scope.Commands)
 	}
 	wantRefused(t, "", map[string]string{
-		"kubectl: {poll: true, args: [logs, web]}":                 "it needs a name",
+		"kubectl: {poll: true, args: [logs, web]}":                 "needs a name",
 		"kubectl: {poll: true, name: a, args: [delete, pod, web]}": "only reads",
 		"kubectl: {args: [exec, web, --, cat], stdin: web.yaml}":   "give both or neither",
 	})

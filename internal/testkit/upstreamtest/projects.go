@@ -79,6 +79,12 @@ func (s *Services) Etcd(release string, binary []byte) {
 	}
 }
 
+// CoreDNS publishes on GitHub, with a file of one sum beside each archive.
+func (s *Services) CoreDNS(release string, binary []byte) {
+	file := "coredns_" + release + "_linux_" + runtime.GOARCH + ".tgz"
+	s.putWithSums(GitHubAssets+"/coredns/coredns/releases/download/v"+release+"/"+file, file+".sha256", Files{"coredns": binary}.TarGz())
+}
+
 func (s *Services) putZip(folder, product, release string, members Files) {
 	stem := product + "_" + release + "_"
 	s.putWithSums(folder+"/"+stem+runtime.GOOS+"_"+runtime.GOARCH+".zip", stem+"SHA256SUMS", members.Zip())

@@ -21,6 +21,7 @@ func Today(t *testing.T) *Services {
 		s.PushImage(DockerHub + "/kindest/node:" + tag)
 	}
 	s.Etcd("3.6.17", []byte("etcd"))
+	s.CoreDNS("1.8.4", []byte("coredns"))
 	for _, release := range []string{"3.18.5", program.BuiltIn()[program.Helm].Default.String(), "4.2.0"} {
 		s.Helm(release, []byte("helm"))
 	}
