@@ -23,9 +23,23 @@ type Options struct {
 	Progress func(Event)
 }
 
-// Event gives the Status of a Task: obtaining a program, or running a cell. The last event of a task has Done set.
-// That of a cell also has the Cell, and the Kubeconfig if its cluster was kept.
-type Event = run.Event
+// Event reports on a task: obtaining a program, or running a cell.
+type Event struct {
+	Task, Status string
+	// Done is set on the last event of a task.
+	Done bool
+	// Cell is set on the last event of a cell.
+	Cell *reports.Cell
+	// Kubeconfig is set on that event when the cluster was kept.
+	Kubeconfig string
+}
+
+func forward(progress func(Event)) func(run.Event) {
+	if progress == nil {
+		return nil
+	}
+	return func(event run.Event) { progress(Event(event)) }
+}
 
 // Runner runs the cells of a plan into one folder. Its methods must not be called concurrently.
 type Runner struct {
@@ -35,7 +49,7 @@ type Runner struct {
 // NewRunner claims the folder for results. It starts no cluster.
 func NewRunner(plan *Plan, options Options) (*Runner, error) {
 	runner, err := run.NewRunner(plan.plan, run.Options{
-		Out: options.Out, Parallel: options.Parallel, Resume: options.Resume, Keep: options.Keep, Shuffle: options.Shuffle, Progress: options.Progress,
+		Out: options.Out, Parallel: options.Parallel, Resume: options.Resume, Keep: options.Keep, Shuffle: options.Shuffle, Progress: forward(options.Progress),
 	})
 	if err != nil {
 		return nil, err

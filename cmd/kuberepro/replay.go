@@ -26,7 +26,7 @@ Whatever in it could act outside its cell is listed, and runs only with consent.
 Exit codes: 0 they match; 1 one differs, or is fixed; 2 wrong usage or a bad bundle; 3 a cell could not tell; 130 interrupted.`,
 		Example: `  kuberepro replay bug.zip --with kubernetes=1.33
   kuberepro replay bug.zip --build my-operator=.`,
-		Args:    cobra.ExactArgs(1),
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, files []string) error {
 			again, earlier, err := replay.Open(command.Context(), files[0], selection, newGate(command))
 			if errors.Is(err, trust.ErrNoConsent) {

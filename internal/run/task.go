@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/artifacts"
@@ -122,7 +123,8 @@ func (t *task) Finish() reports.Cell {
 	}
 	c.Outcome, c.Symptom, c.Reason = result.Outcome()
 	if c.HasVerdict() && c.Control == "" {
-		c.Reason += " (the scenario has no control)"
+		first, _, _ := strings.Cut(c.Reason, "\n")
+		c.Reason = first + " (the scenario has no control)" + c.Reason[len(first):]
 	}
 	c.Reported = result.Reported
 	c.Assumptions, c.NotRun = result.Assumptions, result.NotRun

@@ -133,10 +133,7 @@ func (r *reader) addTool(s *step, call shell.Call, stdin string, next []shell.Ca
 			args[i] = cleanPath(arg)
 		}
 	}
-	s.line, err = command.Parse(tool, args)
-	if err == nil && s.line.ReachesContainer() {
-		err = fmt.Errorf("kubectl %s reaches into a container, so it needs kind and a real image; if the bug shows only there, add it to the draft", s.line.Subcommand)
-	}
+	s.line, err = parseForDraft(tool, args)
 	if axis := r.installedBy(s.line); axis != "" {
 		return r.addInstall(s, axis)
 	}
@@ -157,6 +154,15 @@ func (r *reader) addTool(s *step, call shell.Call, stdin string, next []shell.Ca
 	}
 	r.steps = append(r.steps, s)
 	return nil
+}
+
+// parseForDraft refuses what a scenario may do and a draft may not.
+func parseForDraft(tool string, args []string) (command.Line, error) {
+	line, err := command.Parse(tool, args)
+	if err == nil && line.ReachesContainer() {
+		err = fmt.Errorf("kubectl %s reaches into a container, so it needs kind and a real image; if the bug shows only there, add it to the draft", line.Subcommand)
+	}
+	return line, err
 }
 
 // gather gives a step the files that its command reads, as they are at this point.

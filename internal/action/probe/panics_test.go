@@ -21,18 +21,18 @@ func reconcileSecret(name, key *string) string {
 }
 
 // stackOf returns the stack of a real panic, as Go prints it.
-func stackOf(name, key *string) (stack string) {
+func stackOf(name *string) (stack string) {
 	defer func() {
 		_ = recover()
 		stack = string(debug.Stack())
 	}()
-	return reconcileSecret(name, key)
+	return reconcileSecret(name, nil)
 }
 
 const nilPointer = "runtime error: invalid memory address or nil pointer dereference"
 
 func TestEachPanicIsLaidToItsNamespaceWithItsOwnLine(t *testing.T) {
-	noName, noKey := stackOf(nil, nil), stackOf(new(string), nil)
+	noName, noKey := stackOf(nil), stackOf(new(string))
 	for style, format := range map[string]string{
 		"caught":                `E0102 "Observed a panic" namespace="%[1]s" panic="%[2]s" stacktrace=<` + "\n%[3]s >\n" + `E0102 "Reconciler error" err="panic: %[2]s [recovered]" namespace="%[1]s"` + "\n",
 		"named after the stack": `E0102 Observed a panic: "a value" (%[2]s)` + "\n%[3]s" + `ERROR Reconciler error {"namespace": "%[1]s", "error": "panic: %[2]s [recovered]"}` + "\n",
@@ -67,14 +67,14 @@ func TestAPanicHasOneNameWhateverTriggersIt(t *testing.T) {
 		return name, title
 	}
 	secret, key := path{".spec", ".secret"}, path{".spec", ".secret", ".name"}
-	name, title := reported("things", edit{secret, secret, []byte("{}")}, stackOf(nil, nil))
+	name, title := reported("things", edit{secret, secret, []byte("{}")}, stackOf(nil))
 	g.Expect(name).To(gomega.MatchRegexp(`^panics-panicstest-[0-9a-f]{6}$`))
 	g.Expect(title).To(gomega.MatchRegexp(`with spec.secret: \{\}, the operator panics at panics_test.go:\d+: ` + nilPointer + "$"))
-	same, _ := reported("clusters", edit{key, key, nil}, stackOf(nil, nil))
-	other, _ := reported("things", edit{secret, secret, []byte("{}")}, stackOf(new(string), nil))
+	same, _ := reported("clusters", edit{key, key, nil}, stackOf(nil))
+	other, _ := reported("things", edit{secret, secret, []byte("{}")}, stackOf(new(string)))
 	g.Expect(name).To(gomega.And(gomega.Equal(same), gomega.Not(gomega.Equal(other))))
 
-	found, _ := crash.First("panic: x\n\n" + stackOf(nil, nil))
+	found, _ := crash.First("panic: x\n\n" + stackOf(nil))
 	g.Expect(stablePlace(self, found)).To(gomega.MatchRegexp(`probe\.\w+\+\d$`), "the place does not depend on the lines above its function")
 	g.Expect(stablePlace("panics_test.go", found)).To(gomega.HaveSuffix(fmt.Sprint("panics_test.go+", found.Line)))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -129,5 +130,6 @@ func isOwn(function string) bool {
 
 // isStandard knows the folders of the standard library, since a module's path may lack a dot too.
 func isStandard(folder string) bool {
-	return strings.Contains(" archive compress container crypto database encoding go hash html internal io log math mime net os path regexp runtime sync testing text time unicode vendor ", " "+folder+" ")
+	const folders = "archive compress container crypto database encoding go hash html internal io log math mime net os path regexp runtime sync testing text time unicode vendor"
+	return slices.Contains(strings.Fields(folders), folder)
 }

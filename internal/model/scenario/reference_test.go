@@ -90,7 +90,7 @@ func fieldReference(t *testing.T, schema []byte) string {
 }
 
 func (r *fieldPage) table(title, introduction string, fields map[string]*property) {
-	fmt.Fprintf(r, "\n## %s\n\n%s\n\n| field | meaning |\n|---|---|\n", title, introduction)
+	_, _ = fmt.Fprintf(r, "\n## %s\n\n%s\n\n| field | meaning |\n|---|---|\n", title, introduction)
 	r.rows("", fields)
 }
 
@@ -107,7 +107,7 @@ func (r *fieldPage) rows(prefix string, fields map[string]*property) {
 				meaning, inner = meaning+" Its fields are those of `"+earlier+"`.", nil
 			}
 		}
-		fmt.Fprintf(r, "| `%s%s` | %s |\n", prefix, name, meaning)
+		_, _ = fmt.Fprintf(r, "| `%s%s` | %s |\n", prefix, name, meaning)
 		if inner != nil {
 			r.written[path] = inner
 			r.rows(path+".", inner)

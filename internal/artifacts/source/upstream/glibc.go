@@ -15,7 +15,7 @@ import (
 func checkGlibc(ctx context.Context, executable string) error {
 	file, err := elf.Open(executable)
 	if err != nil {
-		return nil //nolint:nilerr // A script needs none.
+		return nil // A script needs none.
 	}
 	defer func() { _ = file.Close() }()
 	symbols, _ := file.ImportedSymbols() // A static executable has none.
