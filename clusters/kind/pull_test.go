@@ -75,6 +75,8 @@ func TestIstiosProxyImageReachesThePodAndAMissingImageIsUnavailable(t *testing.T
 	t.Setenv("KUBEREPRO_SOURCES", "upstream")
 	t.Setenv("KUBEREPRO_MIRROR_DOCKER_HUB", mirror)
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	// Podman fails without this file.
+	g.Expect(os.WriteFile(filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), []byte("{}"), 0o600)).To(gomega.Succeed())
 
 	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}})
 	g.Expect(err).NotTo(gomega.HaveOccurred())

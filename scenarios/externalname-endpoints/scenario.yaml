@@ -29,5 +29,5 @@ steps:
         && s.endpoints.exists(e, e.targetRef.name == 'backend'))
 
 known:
-- {when: {kubernetes: 1.25.3}, outcome: reproduced}
+- {when: {kubernetes: [1.24.3, 1.25.3]}, outcome: reproduced}
 - {when: {kubernetes: 1.29.4}, outcome: absent}

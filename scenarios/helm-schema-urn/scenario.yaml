@@ -19,3 +19,7 @@ steps:
     symptoms:
       no-loader: >-
         !command('render').ok && command('render').stderr.contains('no URLLoader registered for "urn:')
+
+known:
+- {when: {helm: 3.19.0}, outcome: reproduced}
+- {when: {helm: 4.1.0}, outcome: absent}

@@ -26,4 +26,4 @@ steps:
         && object('Pod', 'web').metadata.labels.z == '1'
 
 known:
-- {when: {kubectl: 1.25.3}, outcome: reproduced}
+- {when: {kubectl: [1.25.3, 1.33.4]}, outcome: reproduced}

@@ -34,13 +34,13 @@ steps:
     healthy:
       cel: >-
         object('Prometheus', 'main').status.conditions.exists(c, c.type == 'Reconciled' && c.status == 'True'
-          && (!values.starts || c.lastTransitionTime < object('Pod', 'prometheus-main-0').status.startTime))
+          && (!values.starts || c.lastTransitionTime < object('Pod', 'prometheus-main-0').status.containerStatuses[0].state.running.startedAt))
       say: Reconciled has kept its time
     symptoms:
       moved:
         cel: >-
           object('Prometheus', 'main').status.conditions.exists(c, c.type == 'Reconciled' && c.status == 'True'
-            && exists('Pod', 'prometheus-main-0') && c.lastTransitionTime >= object('Pod', 'prometheus-main-0').status.startTime)
+            && exists('Pod', 'prometheus-main-0') && c.lastTransitionTime >= object('Pod', 'prometheus-main-0').status.containerStatuses[0].state.running.startedAt)
         say: Reconciled was true before the pod existed, and now dates from after the pod's start
 
 known:

@@ -37,5 +37,5 @@ steps:
         hold: 15s
 
 known:
-- {when: {kubernetes: 1.30.3}, outcome: reproduced}
+- {when: {kubernetes: [1.29.4, 1.30.3]}, outcome: reproduced}
 - {when: {kubernetes: 1.33.4}, outcome: absent}

@@ -21,5 +21,5 @@ steps:
         !terraform('first').ok && terraform('first').errors.exists(e, e.matches('Invalid address to set.*generate_name'))
 
 known:
-- {when: {provider-kubernetes: 2.16.0}, outcome: reproduced}
+- {when: {provider-kubernetes: [2.16.0, 2.17.0]}, outcome: reproduced}
 - {when: {provider-kubernetes: 2.24.0}, outcome: absent}
