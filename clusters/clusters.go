@@ -36,6 +36,8 @@ type Spec struct {
 	NodeImage NodeImage
 	// Images gives a ContainerCluster each image that a node pulls, as the folder of an OCI layout with one manifest.
 	Images func(ctx context.Context, image string) (layout string, err error)
+	// Placeholders are the images that LoadStandIns will be asked for. A backend may load them while it waits.
+	Placeholders []string
 	// Dir is a private folder for keys and data. The caller removes it after Stop.
 	Dir string
 	// LogDir is a folder for logs that outlive the cluster.

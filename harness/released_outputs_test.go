@@ -75,7 +75,7 @@ func TestReleasedCacheEntries(t *testing.T) {
 	released.Each(t, func(t *testing.T, release released.Release) {
 		g := gomega.NewWithT(t)
 		useOnlyCache(t, release.Copy(t, "cache"))
-		g.Expect(inventory.List()).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(inventory.List(t.Context())).To(gomega.ConsistOf(storedEntries(t, release)))
 
 		if _, err := os.Stat(release.Path("cache/imported/" + runtime.GOOS + "-" + runtime.GOARCH)); err != nil {
 			t.Skip("the entries are listed, but only a machine of their kind can use them")
@@ -95,7 +95,7 @@ func TestReleasedExport(t *testing.T) {
 		cache := t.TempDir()
 		useOnlyCache(t, cache)
 		g.Expect(inventory.Restore(t.Context(), release.Path("export.zip"))).To(gomega.ConsistOf(storedEntries(t, release)))
-		g.Expect(inventory.List()).To(gomega.ConsistOf(storedEntries(t, release)))
+		g.Expect(inventory.List(t.Context())).To(gomega.ConsistOf(storedEntries(t, release)))
 
 		// The export was made from the stored cache, so it gives the same files.
 		err := fs.WalkDir(os.DirFS(release.Path("cache")), ".", func(name string, item fs.DirEntry, err error) error {

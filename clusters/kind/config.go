@@ -51,6 +51,12 @@ controllerManager: {extraVolumes: [` + libraryVolumes + `]}
 scheduler: {extraVolumes: [` + libraryVolumes + `]}
 `
 
+// quickKeysPatches have kubeadm make ECDSA keys, since each cluster from a copy makes its own, and RSA would take seconds.
+var quickKeysPatches = []string{
+	"apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\nfeatureGates: {PublicKeysECDSA: true}",
+	"apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256",
+}
+
 func (c *cluster) config() *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
 		KubeadmConfigPatches:    []string{controlPlanePatch},
@@ -69,6 +75,9 @@ func (c *cluster) config() *v1alpha4.Cluster {
 	}
 	if release, err := version.Parse(c.spec.Versions["kubernetes"]); err == nil && cgroupV1() && version.Compare(release, version.MustParse("1.35.0-0")) >= 0 {
 		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, "kind: KubeletConfiguration\nfailCgroupV1: false")
+	}
+	if c.original {
+		config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, quickKeysPatches...)
 	}
 	if !c.spec.NodeImage.Official {
 		config.Networking.DisableDefaultCNI = true

@@ -99,7 +99,7 @@ func tryMount(ctx context.Context, engine engine, executable []byte, folder moun
 	defer cancel()
 	image := "localhost/kuberepro/mount-check:" + filepath.Base(string(folder))
 	// It runs as root, as the API server does.
-	archive, _, err := archiveOf(programImage{executable, []string{"/standin"}, "0", engine.arch}.named, image)
+	archive, err := archiveOf(programImage{executable, []string{"/standin"}, "0", engine.arch}.named, image)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,10 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -58,44 +60,95 @@ func compileStandIn(arch string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(dir, "standin"))
 }
 
-func (c *cluster) LoadProgram(_ context.Context, image, executable string) error {
-	content, err := os.ReadFile(executable)
-	if err != nil {
-		return err
-	}
-	return c.load(programImage{content, []string{"/" + filepath.Base(executable)}, nonRoot, c.engine.arch}.named, image)
-}
+// load is an image that the harness puts on the nodes. With neither file it is a stand-in.
+type load struct{ Name, Executable, Archive string }
 
-func (c *cluster) LoadStandIns(_ context.Context, images ...string) error {
-	if len(images) == 0 {
-		return nil
-	}
-	return c.load(c.registry.standIn.named, images...)
+func (c *cluster) LoadProgram(_ context.Context, image, executable string) error {
+	return c.load(load{Name: image, Executable: executable})
 }
 
 func (c *cluster) LoadImage(_ context.Context, image, archive string) error {
-	return c.load(func(string) (v1.Image, error) { return tarball.ImageFromPath(archive, nil) }, image)
+	return c.load(load{Name: image, Archive: archive})
 }
 
-// load puts an image on each node under each of the names, and lets the registry serve it too.
-func (c *cluster) load(imageFor func(name string) (v1.Image, error), names ...string) error {
-	archive, images, err := archiveOf(imageFor, names...)
+func (c *cluster) LoadStandIns(_ context.Context, images ...string) error {
+	var loads []load
+	for _, image := range images {
+		if !c.registry.offers(load{Name: image}) {
+			loads = append(loads, load{Name: image})
+		}
+	}
+	return c.load(loads...)
+}
+
+// load puts images on each node, and lets the registry serve them too.
+func (c *cluster) load(loads ...load) error {
+	if len(loads) == 0 {
+		return nil
+	}
+	var names []string
+	for _, one := range loads {
+		names = append(names, one.Name)
+	}
+	if err := c.registry.offer(loads); err != nil {
+		return err
+	}
+	archive, err := archiveOf(c.registry.loadedImage, names...)
 	if err != nil {
 		return err
 	}
-	c.registry.mu.Lock()
-	for tag, image := range images {
-		c.registry.loaded[tag.Name()] = image
-	}
-	c.registry.mu.Unlock()
 	for _, node := range c.nodes {
 		err = errors.Join(err, withOutput(nodeutils.LoadImageArchive(node, bytes.NewReader(archive))))
 	}
 	return err
 }
 
+// offer makes images available to pulls.
+func (r *registry) offer(loads []load) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, one := range loads {
+		tag, err := name.NewTag(one.Name)
+		if err != nil {
+			return fmt.Errorf("the image %s: %w", one.Name, err)
+		}
+		r.loaded[tag.Name()] = one
+	}
+	return nil
+}
+
+func (r *registry) offers(wanted load) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Contains(slices.Collect(maps.Values(r.loaded)), wanted)
+}
+
+// loadedImage returns nil for an image that has not been offered.
+func (r *registry) loadedImage(image string) (v1.Image, error) {
+	reference, err := name.ParseReference(image)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	found, offered := r.loaded[reference.Name()]
+	r.mu.Unlock()
+	switch {
+	case !offered:
+		return nil, nil //nolint:nilnil // The caller looks elsewhere.
+	case found.Archive != "":
+		return tarball.ImageFromPath(found.Archive, nil)
+	case found.Executable == "":
+		return r.standIn.named(found.Name)
+	}
+	content, err := os.ReadFile(found.Executable)
+	if err != nil {
+		return nil, err
+	}
+	return programImage{content, []string{"/" + filepath.Base(found.Executable)}, nonRoot, r.standIn.arch}.named(found.Name)
+}
+
 // archiveOf makes an archive as `docker save` does.
-func archiveOf(imageFor func(name string) (v1.Image, error), names ...string) ([]byte, map[name.Tag]v1.Image, error) {
+func archiveOf(imageFor func(name string) (v1.Image, error), names ...string) ([]byte, error) {
 	images := map[name.Tag]v1.Image{}
 	for _, text := range names {
 		tag, err := name.NewTag(text)
@@ -103,12 +156,12 @@ func archiveOf(imageFor func(name string) (v1.Image, error), names ...string) ([
 			images[tag], err = imageFor(text)
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("the image %s: %w", text, err)
+			return nil, fmt.Errorf("the image %s: %w", text, err)
 		}
 	}
 	var archive bytes.Buffer
 	err := tarball.MultiWrite(images, &archive)
-	return archive.Bytes(), images, err
+	return archive.Bytes(), err
 }
 
 // named makes the image for one name. Its layer is not compressed, since it is unpacked at once.

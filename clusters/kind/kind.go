@@ -41,16 +41,39 @@ type backend struct {
 func (*backend) Info() clusters.Info { return clusters.Info{Name: "kind", RunsContainers: true} }
 
 func (b *backend) Start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	c, err := b.newCluster(spec)
+	if err != nil {
+		return nil, err
+	}
+	return c.start(ctx, append(c.creation(), c.startControllers)...)
+}
+
+// creation is what makes a new cluster usable.
+func (c *cluster) creation() []func(context.Context) error {
+	return []func(context.Context) error{
+		c.prepareMounts, c.create, c.connect, c.joinWorkers, c.installRelay, c.serveImages, c.startNodeServices, c.awaitUsable, c.replaceStorageClass,
+	}
+}
+
+func (b *backend) newCluster(spec clusters.Spec) (*cluster, error) {
 	engine, err := b.engine()
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{
+	return &cluster{
 		spec: spec, engine: engine, standIn: b.standIn, name: newName(),
 		provider: kindcluster.NewProvider(engine.option), stopCopying: func() error { return nil },
-	}
-	for _, action := range []func(context.Context) error{c.prepareMounts, c.create, c.connect, c.joinWorkers, c.serveImages, c.startNodeServices, c.awaitUsable, c.startControllers} {
-		if err := action(ctx); err != nil {
+	}, nil
+}
+
+// start takes the actions in order, and leaves nothing behind if one fails.
+func (c *cluster) start(ctx context.Context, actions ...func(context.Context) error) (clusters.Cluster, error) {
+	for _, action := range actions {
+		err := context.Cause(ctx)
+		if err == nil {
+			err = action(ctx)
+		}
+		if err != nil {
 			return nil, errors.Join(err, c.Stop(context.WithoutCancel(ctx)))
 		}
 	}
@@ -78,6 +101,8 @@ type cluster struct {
 	stopCopying func() error
 	// usableSince is zero while the cluster starts.
 	usableSince time.Time
+	// original is set for a cluster that is made only to be copied.
+	original bool
 }
 
 func (c *cluster) Access() clusters.Access {
@@ -165,7 +190,7 @@ func (c *cluster) connect(context.Context) error {
 	if c.admin, err = kubernetes.NewForConfig(config); err != nil {
 		return err
 	}
-	c.nodes, err = c.provider.ListInternalNodes(c.name)
+	c.nodes, err = c.provider.ListNodes(c.name)
 	slices.SortFunc(c.nodes, func(a, b nodes.Node) int { return cmp.Compare(a.String(), b.String()) })
 	return withOutput(err)
 }
@@ -205,5 +230,7 @@ func (c *cluster) remove(ctx context.Context) error {
 	for _, node := range all {
 		_, _ = c.engine.run(ctx, "kill", node.String())
 	}
-	return withOutput(c.provider.Delete(c.name, c.Access().Kubeconfig))
+	err := withOutput(c.provider.Delete(c.name, c.Access().Kubeconfig))
+	_, _ = c.engine.run(ctx, "volume", "rm", "--force", c.dataVolume()) // Only a cluster from a copy has it.
+	return err
 }

@@ -54,9 +54,11 @@ func (b *backend) localImage(ctx context.Context, engine engine, request cluster
 	}
 	fingerprint := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(binaries)) {
-		if err := files.CopyTo(fingerprint, binaries[name]); err != nil {
+		sum, err := files.CachedSHA256(binaries[name])
+		if err != nil {
 			return "", err
 		}
+		fingerprint.Write([]byte(sum))
 	}
 	image := fmt.Sprintf("localhost/kuberepro/node:v%s-%s-%.6x", request.Kubernetes, recipe, fingerprint.Sum(nil))
 	if _, err := engine.imageID(ctx, image); err == nil {
@@ -154,7 +156,7 @@ func (b *backend) writePodImages(ctx context.Context, root, kubernetes string, b
 		default:
 			continue
 		}
-		archive, _, badImage := archiveOf(made.named, names...)
+		archive, badImage := archiveOf(made.named, names...)
 		err = errors.Join(err, badImage, writeFile(root, "kind/images/"+program+".tar", archive))
 		if err != nil {
 			return err

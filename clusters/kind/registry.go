@@ -17,7 +17,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
@@ -56,9 +55,19 @@ type registry struct {
 
 	mu sync.Mutex
 	// loaded holds the images that the harness has put on the nodes, which a kubelet may pull all the same.
-	loaded map[string]v1.Image
+	loaded map[string]load
 	// layouts hold the blobs of the images that have been asked for.
 	layouts []layout.Path
+}
+
+func (c *cluster) installRelay(ctx context.Context) error {
+	executable, err := c.standIn()
+	for _, node := range c.nodes {
+		if err == nil {
+			err = node.CommandContext(ctx, "sh", "-euc", installRelay, "http://"+relayAddress).SetStdin(bytes.NewReader(executable)).Run()
+		}
+	}
+	return withOutput(err)
 }
 
 func (c *cluster) serveImages(ctx context.Context) error {
@@ -68,12 +77,9 @@ func (c *cluster) serveImages(ctx context.Context) error {
 	}
 	c.registry = &registry{
 		source: c.spec.Images, standIn: standInImage(executable, c.engine.arch),
-		own: layout.Path(filepath.Join(c.spec.Dir, "images")), loaded: map[string]v1.Image{},
+		own: layout.Path(filepath.Join(c.spec.Dir, "images")), loaded: map[string]load{},
 	}
 	for _, node := range c.nodes {
-		if err := node.CommandContext(ctx, "sh", "-euc", installRelay, "http://"+relayAddress).SetStdin(bytes.NewReader(executable)).Run(); err != nil {
-			return withOutput(err)
-		}
 		stop, err := c.registry.attach(ctx, c.spec.OnFailure, c.engine.command, "exec", "-i", "--env=STANDIN_RELAY="+relayAddress, node.String(), "/kind/standin")
 		if err != nil {
 			return err
@@ -219,11 +225,5 @@ func (r *registry) madeHere(image string) (v1.Image, error) {
 	case placeholder.Is(image):
 		return r.standIn.named(image)
 	}
-	reference, err := name.ParseReference(image)
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.loaded[reference.Name()], nil
+	return r.loadedImage(image)
 }

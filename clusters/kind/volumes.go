@@ -14,8 +14,8 @@ import (
 // localPath is the provisioner in the official node image. On a node image made here the harness does its work.
 const localPath = "rancher.io/local-path"
 
-// startProvisioner replaces kind's fallback storage class, whose volumes only root can write and which follow no pod to another node.
-func (c *cluster) startProvisioner(ctx context.Context) error {
+// replaceStorageClass replaces kind's fallback storage class, whose volumes only root can write and which follow no pod to another node.
+func (c *cluster) replaceStorageClass(ctx context.Context) error {
 	if c.spec.NodeImage.Official {
 		return nil
 	}
@@ -27,14 +27,22 @@ func (c *cluster) startProvisioner(ctx context.Context) error {
 		ObjectMeta:  metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
 		Provisioner: localPath, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}, metav1.CreateOptions{})
+	return err
+}
+
+func (c *cluster) startProvisioner(ctx context.Context) error {
+	if c.spec.NodeImage.Official {
+		return nil
+	}
 	core := c.informers.Core().V1()
-	return errors.Join(err, reconcile(ctx, core.PersistentVolumeClaims().Informer(), c.provisionVolume), reconcile(ctx, core.PersistentVolumes().Informer(), c.reclaimVolume))
+	return errors.Join(reconcile(ctx, core.PersistentVolumeClaims().Informer(), c.provisionVolume), reconcile(ctx, core.PersistentVolumes().Informer(), c.reclaimVolume))
 }
 
 // provisionVolume gives a claim a folder that any user can write, on the node that the scheduler chose for its pod.
 func (c *cluster) provisionVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	node := claim.Annotations["volume.kubernetes.io/selected-node"]
-	at := slices.IndexFunc(c.nodes, func(n nodes.Node) bool { return n.String() == node })
+	// A copy's only node keeps the name of the original, and its container does not.
+	at := slices.IndexFunc(c.nodes, func(n nodes.Node) bool { return n.String() == node || node != "" && len(c.nodes) == 1 })
 	if at < 0 || claim.Spec.VolumeName != "" || claim.Spec.StorageClassName == nil {
 		return nil
 	}

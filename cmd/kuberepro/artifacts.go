@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,12 +38,12 @@ func artifactsListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the cache",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			cached, err := inventory.List()
+		RunE: func(command *cobra.Command, _ []string) error {
+			cached, err := inventory.List(command.Context())
 			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			_, _ = fmt.Fprintln(table, "NAME\tVERSION\tSOURCE\tDIGEST")
 			for _, artifact := range cached {
-				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%.19s\n", artifact.Name, artifact.Version, artifact.Source, artifact.Digest)
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", artifact.Name, artifact.Version, artifact.Source, content(artifact))
 			}
 			return errors.Join(err, table.Flush())
 		},
@@ -141,15 +142,20 @@ func importImage(command *cobra.Command, names []string, archive string) error {
 
 func printArtifacts(verb string, artifacts ...reports.Artifact) {
 	for _, artifact := range artifacts {
-		fmt.Printf("%s %s %s (%.19s)\n", verb, artifact.Name, artifact.Version, artifact.Digest)
+		fmt.Printf("%s %s %s (%s)\n", verb, artifact.Name, artifact.Version, content(artifact))
 	}
+}
+
+// content is the start of the digest, or for a copy of a cluster what it holds.
+func content(artifact reports.Artifact) string {
+	return cmp.Or(fmt.Sprintf("%.19s", artifact.Digest), artifact.Origin)
 }
 
 func pruneCommand() *cobra.Command {
 	var days uint
 	command := &cobra.Command{
 		Use:   "prune",
-		Short: "Remove the downloads that no run has used lately; imports stay",
+		Short: "Remove the downloads that no run has used lately, and old copies of clusters; imports stay",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			removed, err := inventory.Prune(command.Context(), time.Duration(min(days, 36500))*24*time.Hour)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/internal/artifacts/cache"
 	"github.com/kuberepro/kuberepro/internal/artifacts/checkout"
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/internal/artifacts/source"
 	"github.com/kuberepro/kuberepro/internal/artifacts/source/conda"
@@ -49,6 +50,7 @@ type Store struct {
 	// catalog holds the programs that this view of the store obtains, and declaration is as in cache.Key.
 	catalog     program.Catalog
 	declaration string
+	copies      copies.Records
 }
 
 // Open configures a store from the KUBEREPRO_ variables. It touches no file.
@@ -66,6 +68,12 @@ func Open(getenv func(string) string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Cache: cache.Cache(dir), platform: cache.Host(), catalog: program.BuiltIn(), offered: &once.Map[struct{}]{}, compiling: semaphore.NewWeighted(1)}
+	switch use := getenv("KUBEREPRO_COPIES"); use {
+	case "", "on", "off":
+		s.copies = copies.Records{Dir: filepath.Join(dir, "copies"), Off: use == "off"}
+	default:
+		return nil, fmt.Errorf("KUBEREPRO_COPIES is %q; write on or off", use)
+	}
 	s.downloads = upstream.New(getenv)
 	available := map[string]source.Source{"conda": conda.New(filepath.Join(dir, "conda")), "upstream": s.downloads, "gomod": gomod.Source{}}
 	for name := range strings.FieldsSeq(strings.ReplaceAll(cmp.Or(strings.TrimSpace(getenv("KUBEREPRO_SOURCES")), defaultSources), ",", " ")) {
@@ -81,6 +89,9 @@ func Open(getenv func(string) string) (*Store, error) {
 	}
 	return s, err
 }
+
+// Copies returns the records of this cache's copies of clusters.
+func (s *Store) Copies() *copies.Records { return &s.copies }
 
 // For returns a view of the store that obtains one program, which need not be built in.
 func (s *Store) For(definition *program.Definition) *Store {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/cell/observe"
 	"github.com/kuberepro/kuberepro/internal/cell/operator/install"
@@ -58,6 +59,8 @@ type Spec struct {
 	Images func(ctx context.Context, image string) (artifacts.Entry, error)
 	// CRDs is shared by the cells of a run.
 	CRDs *install.CRDCache
+	// Copies, if set, holds the records of the copies from which clusters start.
+	Copies *copies.Records
 	// EvidenceDir receives the timeline, logs and objects.
 	EvidenceDir string
 	// Control is nil if the cell has none.

@@ -80,11 +80,15 @@ func (r *run) startCluster(ctx context.Context) (err error) {
 	if preparing, is := backend.(Preparing); is {
 		backend = preparing.Preparing(r.CRDs.Cache(), r.firstPrograms()[program.Kubernetes].Digest)
 	}
-	r.cluster, err = backend.Start(ctx, clusters.Spec{
+	spec := clusters.Spec{
 		NodeImage: r.NodeImage, Versions: versions, Binaries: binaries, Dir: r.dir, LogDir: r.logs, Simulation: r.Script.Simulation, OnFailure: r.fail,
 		Nodes: r.Script.Cluster.Nodes, FeatureGates: r.Script.Cluster.FeatureGates, Namespace: r.Script.Scope.Namespace,
-		Loopback: r.runsProcess(), Confined: r.Confined, Images: r.pullImage,
-	})
+		Loopback: r.runsProcess(), Confined: r.Confined, Images: r.pullImage, Placeholders: r.placeholders(),
+	}
+	var brought contents
+	if r.cluster, brought = r.startFromCopy(ctx, spec); r.cluster == nil {
+		r.cluster, err = backend.Start(ctx, spec)
+	}
 	if err != nil {
 		return fmt.Errorf("starting the cluster: %w", err)
 	}
@@ -93,6 +97,15 @@ func (r *run) startCluster(ctx context.Context) (err error) {
 	if _, podsRun := r.cluster.(clusters.ContainerCluster); !podsRun && !r.existing() {
 		r.standIn(r.Script.StageNames()...)
 	}
+	if err := r.connect(); err != nil {
+		return err
+	}
+	r.standIn(brought.StandIns...)
+	r.stack.TakeOver(brought.Operators)
+	return nil
+}
+
+func (r *run) connect() (err error) {
 	r.client, err = kube.Connect(r.cluster.Access().Kubeconfig, r.Script.Scope.Namespace)
 	if err != nil {
 		return err
@@ -165,19 +178,19 @@ func (r *run) prepareScript(ctx context.Context) error {
 	return r.loadPlaceholders(ctx)
 }
 
+// placeholders leaves out the image for want of which a pod stays Pending.
+func (r *run) placeholders() []string {
+	return slices.DeleteFunc(r.Script.PlaceholderImages(), func(image string) bool { return image == placeholder.Pending })
+}
+
 func (r *run) loadPlaceholders(ctx context.Context) error {
 	if r.stack.Containers == nil {
 		return nil
 	}
-	var images []string
-	for _, image := range r.Script.PlaceholderImages() {
-		// A pod stays Pending for want of its image.
-		if name := "a stand-in container for " + image; image != placeholder.Pending && !slices.Contains(r.namedStandIns(), name) {
-			images = append(images, image)
-			r.standIn(name)
-		}
+	for _, image := range r.placeholders() {
+		r.standIn("a stand-in container for " + image)
 	}
-	return r.stack.Containers.LoadStandIns(ctx, images...)
+	return r.stack.Containers.LoadStandIns(ctx, r.placeholders()...)
 }
 
 func (r *run) startPrograms(ctx context.Context) error {

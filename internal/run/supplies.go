@@ -83,7 +83,7 @@ func Prepare(ctx context.Context, environment plan.Environment, planned *plan.Ce
 	got := from.supply(ctx, planned)
 	return cell.Spec{
 		Script: planned.Script, Backend: environment.Backend, Confined: environment.Confined, Programs: got.entries, Earlier: got.earlier, Via: got.via, NodeImage: got.nodeImage,
-		Images: from.images(), CRDs: install.NewCRDCache(environment.Store.Derived()),
+		Images: from.images(), CRDs: install.NewCRDCache(environment.Store.Derived()), Copies: environment.Store.Copies(),
 	}, got.err
 }
 

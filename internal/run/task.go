@@ -67,7 +67,7 @@ func (t *task) runOnce(ctx context.Context, pace schedule.Pace) {
 	spec := cell.Spec{
 		Title: planned.Source.Title, Requirement: planned.Source.Requirement, ScenarioFiles: planned.Source.Files(),
 		Script: planned.Script, Backend: r.supplierOf(planned).Backend, Programs: t.supplies.entries, Earlier: t.supplies.earlier, Via: t.supplies.via, NodeImage: t.supplies.nodeImage, CRDs: r.crds,
-		Images:      r.supplierOf(planned).images(),
+		Images: r.supplierOf(planned).images(), Copies: r.plan.Store.Copies(),
 		EvidenceDir: r.out.CellDir(planned.ID), Keep: r.options.Keep && !planned.IsControl(),
 		IsControl: planned.IsControl(), TriggerProblems: planned.TriggerProblems, Confined: r.plan.Confined,
 		Unproven: !slices.ContainsFunc(planned.Source.Variants(), func(variant string) bool { return planned.Source.KnownAs(variant, reports.Reproduced) }),

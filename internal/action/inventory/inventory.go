@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/clusters/kind"
 	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/model/program"
 	"github.com/kuberepro/kuberepro/internal/model/version"
 	"github.com/kuberepro/kuberepro/internal/plan"
@@ -36,23 +38,35 @@ func Remove(ctx context.Context, name string) error {
 }
 
 // List lists the cache. It returns the entries that it can read even when others give an error.
-func List() ([]reports.Artifact, error) {
+func List(ctx context.Context) ([]reports.Artifact, error) {
 	store, err := artifacts.Open(os.Getenv)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := store.List()
-	return describe(entries), err
+	held, unlisted := store.Copies().List(ctx, copying())
+	return append(describe(entries), describeCopies(held)...), errors.Join(err, unlisted)
 }
 
-// Prune removes the downloads that no run has used for this long, and returns them. Imports stay.
+// Prune removes the downloads that no run has used for this long, and the copies of clusters that are as old or outdated.
+// It returns them. Imports stay.
 func Prune(ctx context.Context, unusedFor time.Duration) ([]reports.Artifact, error) {
 	store, err := artifacts.Open(os.Getenv)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := store.Prune(ctx, time.Now().Add(-unusedFor))
-	return describe(entries), err
+	removed, unpruned := store.Copies().Prune(ctx, copying(), time.Now().Add(-unusedFor))
+	return append(describe(entries), describeCopies(removed)...), errors.Join(err, unpruned)
+}
+
+func copying() copies.Backend { return kind.New().(copies.Backend) }
+
+func describeCopies(held []copies.Copy) (described []reports.Artifact) {
+	for _, one := range held {
+		described = append(described, reports.Artifact{Name: "copy", Version: one.ID, Source: "kind", Origin: fmt.Sprintf("%s, %d MB", one.Programs, one.Megabytes)})
+	}
+	return described
 }
 
 func describe(entries []artifacts.Entry) (described []reports.Artifact) {

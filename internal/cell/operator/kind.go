@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,12 +30,14 @@ func (o *operator) runOnNodes(ctx context.Context) error {
 				return err
 			}
 		}
-		return o.Deploy(ctx, p, o.useLocalImages)
+		return o.Deploy(ctx, p, func(objects []*unstructured.Unstructured) error {
+			return errors.Join(o.useLocalImages(objects), o.probeEachSecond(objects))
+		})
 	})
 	if err != nil {
 		return err
 	}
-	return o.awaitPods(ctx, objects)
+	return o.checkDeployments(objects)
 }
 
 // loadInjectedImages gives the nodes a stand-in for each image under pod.standIns that cannot be had.
@@ -129,6 +132,24 @@ func (o *operator) useLocalImages(objects []*unstructured.Unstructured) (err err
 					containers[i].Image = cmp.Or(o.standInFor[other.Image], other.Image)
 				}
 			}
+		}))
+	}
+	return err
+}
+
+// probeEachSecond has the kubelet notice at once that a built-in operator is ready, for which its manifest may allow 15 s.
+// The probe must fail for as long as before to make it unready.
+func (o *operator) probeEachSecond(objects []*unstructured.Unstructured) (err error) {
+	for _, w := range o.Workloads {
+		err = cmp.Or(err, w.EditPod(objects, func(_ *corev1.PodTemplateSpec, own *corev1.Container) {
+			probe := own.ReadinessProbe
+			// Another operator may rely on the delay.
+			if probe == nil || !o.Definition.BuiltIn || probe.PeriodSeconds == 1 && probe.InitialDelaySeconds == 0 {
+				return
+			}
+			probe.FailureThreshold = cmp.Or(probe.FailureThreshold, 3) * cmp.Or(probe.PeriodSeconds, 10)
+			probe.InitialDelaySeconds, probe.PeriodSeconds = 0, 1
+			o.Differs("has its readiness probed each second")
 		}))
 	}
 	return err

@@ -101,17 +101,37 @@ func ByHand(commands *plain.Commands, script *scenario.Script, programs map[stri
 	}
 }
 
-// Install installs the script's operators, and waits until they are ready.
+// SideBySide reports whether a script's operators may start together. Of built-in ones it is known that
+// none needs another to be running while its objects are created.
+func SideBySide(script *scenario.Script) bool {
+	axes := inOrder(script)
+	return len(axes) < 2 || !slices.ContainsFunc(axes, func(axis string) bool { return !script.Programs[axis].BuiltIn })
+}
+
+// Install installs the script's operators, unless a copy of a cluster has brought them, and waits until they serve.
 func (in *Installation) Install(ctx context.Context, report func(string)) error {
-	in.operators = map[string]*operator{}
 	in.proxies = map[string]*fault.Proxy{}
 	if in.Simulated != nil {
 		in.Simulated.Route(in.dial)
 	}
-	for _, axis := range inOrder(in.Script) {
-		report("installing " + axis)
-		if err := in.newOperator(axis).start(ctx); err != nil {
-			return fmt.Errorf("installing %s: %w", axis, err)
+	axes, together := inOrder(in.Script), 1
+	if SideBySide(in.Script) {
+		together = max(1, len(axes))
+	}
+	for group := range slices.Chunk(axes, together) {
+		for _, axis := range group {
+			report("installing " + axis)
+			if in.operators[axis] != nil {
+				continue
+			}
+			if err := in.newOperator(axis).create(ctx); err != nil {
+				return fmt.Errorf("installing %s: %w", axis, err)
+			}
+		}
+		for _, axis := range group {
+			if err := in.operators[axis].finish(ctx); err != nil {
+				return fmt.Errorf("installing %s: %w", axis, err)
+			}
 		}
 	}
 	return in.refreshCollector(ctx)
@@ -130,7 +150,11 @@ func (in *Installation) Upgrade(ctx context.Context, axis string) error {
 	}
 	old.cleanUp()
 	awaitLeader := old.noteLeases(ctx)
-	if err := in.newOperator(axis).start(ctx); err != nil {
+	next := in.newOperator(axis)
+	if err := next.create(ctx); err != nil {
+		return err
+	}
+	if err := next.finish(ctx); err != nil {
 		return err
 	}
 	awaitLeader()
@@ -165,7 +189,10 @@ func (in *Installation) refreshCollector(ctx context.Context) error {
 
 func (in *Installation) newOperator(axis string) *operator {
 	o := &operator{in: in, Release: install.NewRelease(&in.Target, in.Script.Programs[axis], in.Programs[axis], in.Script.Install[axis]), cleanUp: func() {}}
-	o.standInFor = map[string]string{}
+	o.standInFor, o.ready = map[string]string{}, o.allPodsReady
+	if in.operators == nil {
+		in.operators = map[string]*operator{}
+	}
 	if old := in.operators[axis]; old != nil {
 		o.IsUpgrade = true
 		o.earlierLog = old.earlierLog
@@ -179,13 +206,16 @@ func (o *operator) name() string { return o.Main().Name }
 // tag is its version as an image's tag or a label's value.
 func (o *operator) tag() string { return program.Tag(o.Entry.Version) }
 
-// start installs the release and its add-ons, and waits until it serves.
-func (o *operator) start(ctx context.Context) error {
-	var addOns artifacts.Entry
+func (o *operator) addOns() (entry artifacts.Entry) {
 	if o.Definition.AddOns != nil {
-		addOns = o.in.Programs[o.Definition.AddOns.Name]
+		entry = o.in.Programs[o.Definition.AddOns.Name]
 	}
-	if err := o.CheckAddOns(addOns); err != nil {
+	return entry
+}
+
+// create creates the release's objects and starts it. It does not wait for the operator.
+func (o *operator) create(ctx context.Context) error {
+	if err := o.CheckAddOns(o.addOns()); err != nil {
 		return err
 	}
 	for _, name := range o.Definition.StandIns {
@@ -196,20 +226,44 @@ func (o *operator) start(ctx context.Context) error {
 		run = o.runOnNodes
 	}
 	known := len(o.Kinds)
-	for _, action := range []func(context.Context) error{o.Prepare, run, o.awaitInjector, o.awaitWebhooks} {
+	for _, action := range []func(context.Context) error{o.Prepare, run} {
 		if err := action(ctx); err != nil {
 			return err
 		}
 	}
+	o.noteNewKinds(known)
+	return o.CheckPatched()
+}
+
+// finish waits until the release serves, and installs its add-ons.
+func (o *operator) finish(ctx context.Context) error {
+	for _, action := range []func(context.Context) error{o.awaitReady, o.awaitInjector, o.awaitWebhooks} {
+		if err := action(ctx); err != nil {
+			return err
+		}
+	}
+	known := len(o.Kinds)
 	for _, name := range o.Settings.AddOns {
-		if err := o.AddOn(ctx, name, addOns, o.in.Containers != nil); err != nil {
+		if err := o.AddOn(ctx, name, o.addOns(), o.in.Containers != nil); err != nil {
 			return fmt.Errorf("the add-on %s: %w", name, err)
 		}
 	}
-	// Most scenarios of the built-in processes do not rest on the garbage collector, and are spared its restart.
+	o.noteNewKinds(known)
+	o.started.Store(true)
+	return nil
+}
+
+func (o *operator) awaitReady(ctx context.Context) error {
+	if err := o.await(ctx, o.name()+" to become ready", o.answers); err != nil {
+		return err
+	}
+	return o.in.Servers.Exposed()
+}
+
+// noteNewKinds has the garbage collector restarted if there are more kinds than it knows.
+// Most scenarios of the built-in processes do not rest on it, and are spared that.
+func (o *operator) noteNewKinds(known int) {
 	if len(o.Kinds) > known && (!o.Definition.BuiltIn || o.in.kubelet != nil || o.in.Script.NeedsCollector()) {
 		o.in.staleCollector = true
 	}
-	o.started.Store(true)
-	return o.CheckPatched()
 }

@@ -21,20 +21,21 @@ import (
 // killedBySignal is where the exit codes begin that a runtime gives for a signal.
 const killedBySignal = 128
 
-// awaitPods waits until the operator's Deployments, which must be among the objects, are ready.
-func (o *operator) awaitPods(ctx context.Context, objects []*unstructured.Unstructured) error {
+// checkDeployments returns an error unless the operator's Deployments are among the objects.
+func (o *operator) checkDeployments(objects []*unstructured.Unstructured) error {
 	for _, w := range o.Workloads {
 		if _, _, err := w.FindPod(objects); err != nil {
 			return err
 		}
 	}
-	o.ready = func(ctx context.Context) (err error) {
-		for _, w := range o.Workloads {
-			err = cmp.Or(err, o.podsReady(ctx, w))
-		}
-		return err
+	return nil
+}
+
+func (o *operator) allPodsReady(ctx context.Context) (err error) {
+	for _, w := range o.Workloads {
+		err = cmp.Or(err, o.podsReady(ctx, w))
 	}
-	return o.await(ctx, o.name()+" to become ready", o.answers)
+	return err
 }
 
 func (o *operator) podsOf(ctx context.Context, w *install.Workload) (*appsv1.Deployment, []corev1.Pod, error) {

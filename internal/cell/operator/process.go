@@ -68,7 +68,7 @@ func (o *operator) checkReachable(objects []*unstructured.Unstructured) error {
 // path names a file in the process's working folder.
 func (o *operator) path(name string) string { return filepath.Join(o.Dir, o.name(), name) }
 
-// startProcess gives the process its container's arguments, environment and service account, and waits until it is ready.
+// startProcess gives the process its container's arguments, environment and service account.
 func (o *operator) startProcess(ctx context.Context, objects []*unstructured.Unstructured, placeholders *strings.Replacer) error {
 	pod, container, err := o.Main().FindPod(objects)
 	if err != nil {
@@ -107,10 +107,7 @@ func (o *operator) startProcess(ctx context.Context, objects []*unstructured.Uns
 	o.ready = func(ctx context.Context) error {
 		return probeHTTP(ctx, placeholders.Replace("http://{health}")+o.Definition.Process.Ready)
 	}
-	if err := o.await(ctx, o.name()+" to become ready", o.answers); err != nil {
-		return err
-	}
-	return o.in.Servers.Exposed()
+	return nil
 }
 
 func probeHTTP(ctx context.Context, url string) error {

@@ -92,7 +92,7 @@ func (o *operator) runInSandboxes(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return o.awaitPods(ctx, objects)
+	return o.checkDeployments(objects)
 }
 
 // labelPods tells the kubelet what to run in the pods of each workload.
