@@ -10,6 +10,9 @@ IMAGE ?= localhost/kuberepro:latest
 ENGINE = $(or $(KIND_EXPERIMENTAL_PROVIDER),$(shell docker ps >/dev/null 2>&1 && echo docker || echo podman))
 
 export CGO_ENABLED := 0
+# Without debugging information Go compiles faster, and shares packages with the programs that kuberepro compiles.
+quick := -trimpath -gcflags=all=-dwarf=false
+export GOFLAGS := $(filter-out $(quick),$(shell go env GOFLAGS)) $(quick)
 
 # A word of VERSION is AXIS=VERSIONS, a Kubernetes version, or a profile.
 quote = '$(subst ','\'',$(1))'
@@ -31,7 +34,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
 
 build: ## Write bin/kuberepro
-	go build -ldflags "-X github.com/kuberepro/kuberepro/internal/sys/stamp.linked=$$(hack/version)" -o bin/kuberepro ./cmd/kuberepro
+	GOGC=$${GOGC:-300} go build -ldflags "-w -X github.com/kuberepro/kuberepro/internal/sys/stamp.linked=$$(hack/version)" -o bin/kuberepro ./cmd/kuberepro
 
 generate: ## Write the references, the schema and the skill from the code
 	go test -vet=off ./cmd/kuberepro ./internal/model/scenario ./internal/model/condition -run 'TestThe.*Reference' -update
@@ -90,10 +93,10 @@ test-kind: ## Run one scenario on kind, a sample of the parity suite, and the te
 	bin/kuberepro artifacts pull terraform-restart-policy --profile=packages
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -run TestFaults -ginkgo.label-filter=kind \
 		-engine "$(ENGINE)"
-	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./clusters/kind -run ProxyImage -engine "$(ENGINE)"
+	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./clusters/kind -run 'ProxyImage|OneCopy' -engine "$(ENGINE)"
 	$(MAKE) parity PARITY=sample
 	bin/kuberepro artifacts pull ./suites/workloads/testdata/sub-path --profile=packages --backend=embedded
-	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/workloads -kuberepro="$(CURDIR)/bin/kuberepro"
+	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/workloads -kuberepro="$(CURDIR)/bin/kuberepro" -engine "$(ENGINE)"
 	$(if $(ISOLATE),hack/isolated) bin/kuberepro run ./suites/parity/testdata/pre-stop --profile=packages --out=$(call quote,$(OUT)/auto)
 
 parity: override BACKEND = kind
@@ -123,6 +126,8 @@ bench: build bin/kwokctl $(RELEASE)/kuberepro $(if $(findstring chainsaw,$(ONLY)
 	go build -o bin/speed ./hack/speed
 	bin/kuberepro artifacts pull --profile=packages --backend=embedded
 	bin/kuberepro artifacts pull --profile=packages --backend=kind
+	bin/kuberepro artifacts pull jobset-same-name --profile=packages --with=jobset=0.12.0
+	$(RELEASE)/kuberepro artifacts pull --profile=packages --backend=kind
 	hack/isolated bin/speed -release=$(RELEASE) -out=$(call quote,$(OUT)/bench) $(if $(ONLY),-only=$(ONLY))
 	$(if $(ONLY),,$(MAKE) bench-scale)
 

@@ -16,7 +16,9 @@ module:
   path: istio.io/istio
   command: pilot/cmd/pilot-discovery
   files: [manifests/charts/base, manifests/charts/istio-control/istio-discovery]
-  compileTime: 12m
+  # Istio's own releases leave out Envoy's validation code too, which nothing calls.
+  tags: disable_pgv
+  compileTime: 10m
 
 release: istiod
 deployment: istiod

@@ -54,7 +54,7 @@ func compileStandIn(arch string) ([]byte, error) {
 		return nil, err
 	}
 	env := []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=0", "GOWORK=off"}
-	if _, err := process.Output(context.Background(), dir, env, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", "standin", "main.go", "relay.go"); err != nil {
+	if _, err := process.Output(context.Background(), dir, env, "go", "build", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", "-o", "standin", "main.go", "relay.go"); err != nil {
 		return nil, fmt.Errorf("the stand-in container is compiled with Go: %w", err)
 	}
 	return os.ReadFile(filepath.Join(dir, "standin"))

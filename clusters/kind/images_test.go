@@ -9,7 +9,7 @@ import (
 )
 
 func TestEachStandInNameIsAnImageOfItsOwn(t *testing.T) {
-	archive, _, err := archiveOf(standInImage([]byte("x"), "amd64").named, "example.invalid/a:1", "example.invalid/b:1")
+	archive, err := archiveOf(standInImage([]byte("x"), "amd64").named, "example.invalid/a:1", "example.invalid/b:1")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package kind_test
 
 import (
+	"context"
 	"flag"
 	"io"
 	"log"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
@@ -21,8 +23,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/onsi/gomega"
 
+	"github.com/kuberepro/kuberepro/clusters/kind"
 	"github.com/kuberepro/kuberepro/harness"
 	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/artifacts/files"
 	"github.com/kuberepro/kuberepro/reports"
 )
@@ -124,4 +128,8 @@ func useOwnImages(t *testing.T) {
 		}
 	}
 	t.Setenv("KUBEREPRO_CACHE", own)
+	t.Cleanup(func() {
+		records := copies.Records{Dir: filepath.Join(own, "copies")}
+		g.Expect(records.Prune(context.WithoutCancel(t.Context()), kind.New().(copies.Backend), time.Now())).Error().NotTo(gomega.HaveOccurred())
+	})
 }

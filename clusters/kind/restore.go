@@ -44,6 +44,9 @@ func (b *backend) StartCopy(ctx context.Context, spec clusters.Spec, encoded []b
 	if err := errors.Join(err, gob.NewDecoder(bytes.NewReader(encoded)).Decode(&from)); err != nil {
 		return nil, err
 	}
+	if !slices.Equal(from.Settings, kindSettings()) {
+		return nil, errors.New("it was made with other settings of kind")
+	}
 	c.standIn = func() ([]byte, error) { return from.StandIn, nil }
 	var address string
 	return c.start(ctx,

@@ -42,12 +42,18 @@ type saved struct {
 	Volume, Checksum string
 	// Options are those with which kind ran the original's container, where they depend on the machine.
 	Options []string
+	// Settings are kind's own variables, which chose some of those.
+	Settings []string
 	// Loads are the images that the harness has put on the node.
 	Loads []load
 	// StandIn is the stand-in's executable, which so need not be compiled again.
 	StandIn []byte
 	// AuditLog holds the writes of the set-up, so that the history of an object is the same as in a new cluster.
 	AuditLog []byte
+}
+
+func kindSettings() []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(variable string) bool { return !strings.HasPrefix(variable, "KIND_") })
 }
 
 // MakeCopy implements copies.Backend.
@@ -66,7 +72,7 @@ func (b *backend) MakeCopy(ctx context.Context, spec clusters.Spec, name copies.
 		return nil, err
 	}
 	c.original = true
-	var result saved
+	result := saved{Settings: kindSettings()}
 	_, err = c.start(ctx, append(c.creation(),
 		c.holdPods,
 		func(ctx context.Context) error { return fill(ctx, c) },

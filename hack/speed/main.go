@@ -44,7 +44,7 @@ func main() {
 	flag.StringVar(&b.tools, "tools", "bin", "the folder that holds kwokctl, kwok and chainsaw")
 	flag.StringVar(&b.dir, "out", "out/bench", "the folder for the results of the runs")
 	flag.StringVar(&b.release, "release", "bin/dbc2632", "a checkout of an earlier release, with its binary")
-	only := flag.String("only", "memory,latency,start,watch,release,bugs", "the measures to take; matrix and chainsaw are further ones")
+	only := flag.String("only", "memory,latency,start,copy,watch,release,matrix,bugs,probe", "the measures to take; chainsaw is a further one")
 	flag.Parse()
 	klog.SetLogger(logr.Discard())
 	runtimelog.SetLogger(logr.Discard())
@@ -63,7 +63,7 @@ func main() {
 func (b *bench) measure(ctx context.Context, names []string) (failures error) {
 	measures := map[string]func(context.Context) error{
 		"start": b.startUp, "chainsaw": b.chainsaw, "matrix": b.matrix, "bugs": b.bugs, "latency": b.latency, "memory": b.memory,
-		"release": b.besideRelease, "watch": b.watch,
+		"release": b.besideRelease, "watch": b.watch, "copy": b.fromCopy, "probe": b.probe,
 	}
 	for _, path := range []*string{&b.binary, &b.tools, &b.release, &b.dir} {
 		*path, _ = filepath.Abs(*path) // At worst it stays as it is.

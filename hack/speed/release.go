@@ -3,7 +3,9 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
+	"github.com/kuberepro/kuberepro/internal/sys/process"
 	"github.com/kuberepro/kuberepro/reports"
 )
 
@@ -46,6 +49,35 @@ func (b *bench) race(ctx context.Context, measure string, args []string) error {
 		b.compare(measure, own, filepath.Base(b.release), released, 1)
 	}
 	return err
+}
+
+// probe counts the trials that each binary gets through in the same budget.
+func (b *bench) probe(ctx context.Context) error {
+	dir, err := b.caseDir("probe")
+	if err != nil {
+		return err
+	}
+	var counts [2]int
+	for i, binary := range []string{b.binary, b.asReleased().binary} {
+		out := filepath.Join(b.dir, fmt.Sprint("probe-", i))
+		// Its exit code says what it found, and its record what it tried.
+		_, failure := process.Output(ctx, dir, nil, binary, "probe", "jobset.yaml", "--profile=packages", "--with=jobset=0.12.0", "--budget=3m", "--out="+out)
+		var record struct {
+			Tried []struct{ Excuse, Failure string }
+		}
+		content, err := os.ReadFile(filepath.Join(out, "probe.json"))
+		if err := errors.Join(err, json.Unmarshal(content, &record)); err != nil {
+			return errors.Join(failure, err)
+		}
+		for _, trial := range record.Tried {
+			if trial.Excuse+trial.Failure == "" {
+				counts[i]++
+			}
+		}
+	}
+	ratio := float64(counts[0]) / float64(counts[1])
+	b.add("trials of probe that end in 3 minutes", fmt.Sprint(counts[0]), fmt.Sprint(filepath.Base(b.release), " ", counts[1]), fmt.Sprintf("%.2f times as many", ratio), "2", ratio >= 2)
+	return nil
 }
 
 // watch takes a scenario that installs nothing, on which a new command is at its fastest.

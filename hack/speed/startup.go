@@ -48,15 +48,23 @@ func (b *bench) startUp(ctx context.Context) error {
 	if _, err := timeUse(ctx, spec, own, createPod); err != nil {
 		return err
 	}
-	rivals := []struct {
-		name  string
-		start starter
-		least float64
-	}{{"embedded", own, 0}, {"kind", viaBackend(kind.New()), 10}, {"kwokctl", b.viaKwokctl, 1.5}, {"envtest", viaEnvtest, 1.5}}
+	rivals := []rival{{"embedded", own, 0}, {"kind", viaBackend(kind.New()), 10}, {"kwokctl", b.viaKwokctl, 1.5}, {"envtest", viaEnvtest, 1.5}}
+	return b.raceStarts(ctx, "a usable cluster", spec, createPod, rivals)
+}
+
+// rival is a way to start a cluster, with the least ratio of its time to that of the first rival.
+type rival struct {
+	name  string
+	start starter
+	least float64
+}
+
+// raceStarts takes the median of a few starts, in turn.
+func (b *bench) raceStarts(ctx context.Context, measure string, spec clusters.Spec, use func(context.Context, clusters.Spec, *rest.Config) error, rivals []rival) error {
 	times := map[string][]time.Duration{}
 	for range startRounds {
 		for _, rival := range rivals {
-			took, err := timeUse(ctx, spec, rival.start, createPod)
+			took, err := timeUse(ctx, spec, rival.start, use)
 			if err != nil {
 				return fmt.Errorf("%s: %w", rival.name, err)
 			}
@@ -65,7 +73,7 @@ func (b *bench) startUp(ctx context.Context) error {
 	}
 	median := func(name string) time.Duration { return slices.Sorted(slices.Values(times[name]))[startRounds/2] }
 	for _, rival := range rivals[1:] {
-		b.compare("a usable cluster", median("embedded"), rival.name, median(rival.name), rival.least)
+		b.compare(measure, median(rivals[0].name), rival.name, median(rival.name), rival.least)
 	}
 	return nil
 }
@@ -130,9 +138,11 @@ func cachedSpec(ctx context.Context) (spec clusters.Spec, err error) {
 	return spec, err
 }
 
-func viaBackend(backend clusters.Backend) starter {
+func viaBackend(backend clusters.Backend) starter { return viaStart(backend.Start) }
+
+func viaStart(start func(context.Context, clusters.Spec) (clusters.Cluster, error)) starter {
 	return func(ctx context.Context, spec clusters.Spec) (*rest.Config, func() error, error) {
-		cluster, err := backend.Start(ctx, spec)
+		cluster, err := start(ctx, spec)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -6,15 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/kuberepro/kuberepro/clusters"
 	"github.com/kuberepro/kuberepro/clusters/kind"
+	"github.com/kuberepro/kuberepro/internal/artifacts"
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/model/timeline"
 	"github.com/kuberepro/kuberepro/internal/sys/process"
 )
@@ -44,17 +46,33 @@ func (b *bench) chainsaw(ctx context.Context) error {
 	return err
 }
 
+// matrix runs one cell at a time on kind. It removes the copies first, so that they are made on the way.
 func (b *bench) matrix(ctx context.Context) error {
-	_, own, err := b.run(ctx, "matrix")
+	store, err := artifacts.Open(os.Getenv)
 	if err != nil {
 		return err
 	}
-	_, rival, err := b.run(ctx, "matrix-on-kind", "--backend=kind", "--parallel=1")
-	if err == nil {
-		b.compare("the packages matrix", own, "kind, in turn,", rival, 10)
+	if _, err := store.Copies().Prune(ctx, kind.New().(copies.Backend), time.Now()); err != nil {
+		return err
 	}
-	return err
+	_, embedded, err := b.run(ctx, "matrix")
+	if err != nil {
+		return err
+	}
+	own, onKind, err := b.run(ctx, "matrix-on-kind", "--backend=kind", "--parallel=1")
+	if err != nil {
+		return err
+	}
+	released, rival, err := b.asReleased().run(ctx, "matrix-as-released", "--backend=kind", "--parallel=1")
+	if err != nil || len(own.Cells) != len(released.Cells) {
+		return cmp.Or(err, fmt.Errorf("the matrix has %d cells, and that of the release %d", len(own.Cells), len(released.Cells)))
+	}
+	b.compare("the packages matrix on kind", onKind, b.releaseOnKind(), rival, 1.8)
+	b.compare("the embedded packages matrix", embedded, b.releaseOnKind(), rival, 12)
+	return nil
 }
+
+func (b *bench) releaseOnKind() string { return filepath.Base(b.release) + " on kind," }
 
 // bug is one variant that reproduces.
 type bug struct{ scenario, variant string }
@@ -65,41 +83,30 @@ func (b bug) flags() []string {
 	return []string{"--variant=" + b.variant, "--with=provider-kubernetes=2.27.0"}
 }
 
-// bugs gives the same command to both backends.
+// bugs takes a verdict on each of the two bugs that need operators.
 func (b *bench) bugs(ctx context.Context) error {
-	for _, bug := range threeBugs {
+	for _, bug := range []bug{threeBugs[0], threeBugs[2]} {
 		args := append(bug.flags(), bug.scenario)
-		own, err := b.runOutsideTerraform(ctx, bug.scenario, args...)
+		onKind := append(slices.Clone(args), "--backend=kind")
+		_, embedded, err := b.run(ctx, bug.scenario, args...)
 		if err != nil {
 			return err
 		}
-		rival, err := b.runOutsideTerraform(ctx, bug.scenario+"-on-kind", append(args, "--backend=kind")...)
+		_, rival, err := b.asReleased().run(ctx, bug.scenario+"-as-released", onKind...)
 		if err != nil {
 			return err
 		}
-		b.compare("one verdict: "+bug.scenario, own, "kind", rival, 5)
+		// The first run may have to make the copy.
+		var own time.Duration
+		for range 2 {
+			if _, own, err = b.run(ctx, bug.scenario+"-on-kind", onKind...); err != nil {
+				return err
+			}
+		}
+		b.compare("one verdict on kind: "+bug.scenario, own, b.releaseOnKind(), rival, 2)
+		b.compare("one embedded verdict: "+bug.scenario, embedded, b.releaseOnKind(), rival, 5)
 	}
 	return nil
-}
-
-// runOutsideTerraform takes off the variant's time in Terraform. Its control runs beside it, and ends first.
-func (b *bench) runOutsideTerraform(ctx context.Context, name string, args ...string) (time.Duration, error) {
-	results, took, err := b.run(ctx, name, args...)
-	if err != nil {
-		return 0, err
-	}
-	events, err := b.timelineOf(name, results.Cells[len(results.Cells)-1])
-	return took - inTerraform(events), err
-}
-
-func inTerraform(events []*timeline.Event) (total time.Duration) {
-	steps := slices.DeleteFunc(events, func(e *timeline.Event) bool { return e.Source != timeline.FromHarness })
-	for i := 1; i < len(steps); i++ {
-		if strings.HasPrefix(steps[i-1].Note, "terraform ") {
-			total += steps[i].Time.Sub(steps[i-1].Time)
-		}
-	}
-	return total
 }
 
 // latency counts from the request that makes a pod Running to the decision.

@@ -73,6 +73,8 @@ type Spec struct {
 	Unproven bool
 	// OnJudged, if set, is shown the cell when it has been judged.
 	OnJudged func(Judged) error
+	// OnHealthy, if set, is told a control's pace once it has saved what its variants need, before it cleans up.
+	OnHealthy func(pace time.Duration)
 	// Report is told what the cell is doing.
 	Report func(phase string)
 	// Confined is set for someone else's input that the user has not consented to.
@@ -191,6 +193,10 @@ func Run(caller context.Context, spec Spec) Result {
 	defer cancel()
 	r.result.NoteUnsaved(snapshot.FileName, inOrder(closing, r.saveState))
 	r.result.MarkError("saving the evidence", inOrder(closing, r.saveEvidence))
+	// A standby's audit log is not in its place yet.
+	if spec.OnHealthy != nil && r.result.Is(reports.Absent) && r.earlyLogs == nil {
+		spec.OnHealthy(r.result.Pace)
+	}
 	release := func() error { return r.cleanUp(context.WithoutCancel(ctx)) }
 	if spec.Keep && r.cluster != nil && ctx.Err() == nil {
 		r.result.Kubeconfig = r.cluster.Access().Kubeconfig

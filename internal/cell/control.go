@@ -76,7 +76,7 @@ func (c *Control) Usable() bool {
 type Control struct {
 	// Dir holds its evidence.
 	Dir string
-	// Pace is how long it took to become healthy, which is known once it has ended.
+	// Pace is how long it took to become healthy, which is known once it has been judged.
 	Pace func() (pace time.Duration, known bool)
 }
 

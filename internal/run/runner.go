@@ -76,6 +76,8 @@ type Runner struct {
 
 	finished    map[string]reports.Cell
 	interrupted bool
+	// closingControls holds the pace of each healthy control that is cleaning up. If that fails, its variants are still cancelled.
+	closingControls sync.Map
 	// releases stop the clusters that were kept, by the IDs of their cells.
 	releases map[string]func() error
 	// releaseSignals lets a signal end the process, which until then waits for the run to clean up.

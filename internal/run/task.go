@@ -82,7 +82,15 @@ func (t *task) runOnce(ctx context.Context, pace schedule.Pace) {
 		spec.Guest = r.options.Guest(planned.Cell)
 	}
 	if pace != nil {
-		spec.Control = &cell.Control{Dir: r.out.CellDir(planned.Control), Pace: pace}
+		spec.Control = &cell.Control{Dir: r.out.CellDir(planned.Control), Pace: func() (time.Duration, bool) {
+			if early, known := r.closingControls.Load(planned.Control); known {
+				return early.(time.Duration), true
+			}
+			return pace()
+		}}
+	}
+	if planned.IsControl() {
+		spec.OnHealthy = func(pace time.Duration) { r.closingControls.Store(planned.ID, pace) }
 	}
 	start := time.Now()
 	defer func() { t.took = time.Since(start) }()
@@ -118,6 +126,7 @@ func (t *task) Cancel(why error) (clean bool) {
 // Finish makes the cell's result and reports it. Only here is an outcome compared with the known behaviour.
 func (t *task) Finish() reports.Cell {
 	c, result := t.planned.Cell, t.result
+	t.runner.closingControls.Delete(c.ID)
 	if c.IsControl() {
 		result.Observation = result.OfControl()
 	}

@@ -22,6 +22,7 @@ var _ = ginkgo.Describe("kind", ginkgo.Label("kind"), func() {
 		if *engine == "" {
 			ginkgo.Skip("it needs -engine")
 		}
+		ginkgo.GinkgoT().Setenv("KUBEREPRO_COPIES", "off")
 	})
 
 	ginkgo.It("removes a cluster that is interrupted while it is created", func(ctx ginkgo.SpecContext) {

@@ -13,10 +13,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kuberepro/kuberepro/clusters"
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/model/override"
 	"github.com/kuberepro/kuberepro/internal/plan"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
+	"github.com/kuberepro/kuberepro/internal/sys/memo"
 )
 
 // cellsAtOnce is how many cells use one cluster together. They mostly wait.
@@ -36,7 +38,7 @@ func (b *sharedBackend) serve(p *plan.Plan) {
 			b.t.Fatal(err)
 		}
 	}
-	b.Backend = p.Backend
+	b.Backend, b.copies = p.Backend, p.Store.Copies()
 	if images, is := p.Backend.(clusters.ImageBackend); is {
 		p.Backend = sharedImageBackend{b, images}
 	} else {
@@ -47,7 +49,8 @@ func (b *sharedBackend) serve(p *plan.Plan) {
 // sharedBackend starts one cluster, which lives as long as the test.
 type sharedBackend struct {
 	clusters.Backend
-	t *testing.T
+	t      *testing.T
+	copies *copies.Records
 
 	once    sync.Once
 	cluster clusters.Cluster
@@ -88,7 +91,7 @@ func (b *sharedBackend) startOnce(spec clusters.Spec) error {
 	if err := os.MkdirAll(spec.LogDir, 0o755); err != nil {
 		return err
 	}
-	cluster, err := b.Backend.Start(ctx, spec)
+	cluster, err := b.start(ctx, spec)
 	if err != nil {
 		return err
 	}
@@ -103,6 +106,19 @@ func (b *sharedBackend) startOnce(spec clusters.Spec) error {
 		b.cluster = sharedSimulation{cluster, cluster.(override.Yielder)}
 	}
 	return nil
+}
+
+// start takes a copy where a cell would.
+func (b *sharedBackend) start(ctx context.Context, spec clusters.Spec) (clusters.Cluster, error) {
+	copying, can := b.Backend.(copies.Backend)
+	if !can || b.copies.Off {
+		return b.Backend.Start(ctx, spec)
+	}
+	cluster, _, err := b.copies.Start(ctx, copying, spec, copies.Wanted{
+		Key: memo.KeyOf("parity", []byte(spec.NodeImage.Digest)), Programs: "parity", Report: func(phase string) { b.t.Log(phase) },
+		Fill: func(context.Context, clusters.Cluster) ([]byte, error) { return nil, nil }, Current: func([]byte) bool { return true },
+	})
+	return cluster, err
 }
 
 type sharedSimulation struct {

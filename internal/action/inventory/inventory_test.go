@@ -41,13 +41,13 @@ func TestAnImportOutlastsPruningAndStaysUntilItIsRemoved(t *testing.T) {
 		if pruned, err := Prune(t.Context(), 0); err != nil || len(pruned) != 0 {
 			t.Errorf("pruned %v, %v", pruned, err)
 		}
-		if held, err := List(); err != nil || len(held) != 1 || held[0].Name != axis || held[0].Version != "1.6.0-fix" || held[0].Source != "imported" {
+		if held, err := List(t.Context()); err != nil || len(held) != 1 || held[0].Name != axis || held[0].Version != "1.6.0-fix" || held[0].Source != "imported" {
 			t.Errorf("the cache holds %v, %v", held, err)
 		}
 		if err := Remove(t.Context(), axis+"=1.6.0-fix"); err != nil {
 			t.Fatal(err)
 		}
-		if held, err := List(); err != nil || len(held) != 0 {
+		if held, err := List(t.Context()); err != nil || len(held) != 0 {
 			t.Errorf("the cache still holds %v, %v", held, err)
 		}
 	}

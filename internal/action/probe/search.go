@@ -79,7 +79,7 @@ func (s *search) applyShared() step {
 }
 
 // width is how many trials run at once. They mostly wait.
-func width() int { return min(4*runtime.GOMAXPROCS(0), 16) }
+func width() int { return min(8*runtime.GOMAXPROCS(0), 32) }
 
 // nextRound takes trials from the queue. Faults get rounds of their own, since each disturbs the whole operator.
 func (s *search) nextRound() (round []trial) {

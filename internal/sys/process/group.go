@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -155,11 +156,19 @@ func (g *Group) failure(server Server, end *os.ProcessState) error {
 func (g *Group) Exposed() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	isOpen := func(address netip.AddrPort) bool { return !address.Addr().Unmap().IsLoopback() }
+	var pids []int
 	for _, running := range g.children {
-		for _, address := range Listening(running.process.Pid) {
-			if !address.Addr().Unmap().IsLoopback() {
-				return fmt.Errorf("%s listens on %s, which is not on loopback", running.server.Name, address)
-			}
+		pids = append(pids, running.process.Pid)
+	}
+	// The kernel's table is slow to read, so it is read for each server only to name the culprit.
+	if !slices.ContainsFunc(Listening(pids...), isOpen) {
+		return nil
+	}
+	for _, running := range g.children {
+		addresses := Listening(running.process.Pid)
+		if at := slices.IndexFunc(addresses, isOpen); at >= 0 {
+			return fmt.Errorf("%s listens on %s, which is not on loopback", running.server.Name, addresses[at])
 		}
 	}
 	return nil

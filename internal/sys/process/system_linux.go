@@ -72,17 +72,19 @@ func Guard(variable string) (release func()) {
 const tcpListen = 10
 
 // Listening returns the TCP addresses on which a process accepts connections.
-func Listening(pid int) (addresses []netip.AddrPort) {
+func Listening(pids ...int) (addresses []netip.AddrPort) {
 	system, err := procfs.NewDefaultFS()
 	if err != nil {
 		return nil
 	}
-	process, err := system.Proc(pid)
-	if err != nil {
-		return nil
-	}
 	// A process that has ended has no files, and a machine may have no IPv6.
-	files, _ := process.FileDescriptorTargets()
+	var files []string
+	for _, pid := range pids {
+		if process, err := system.Proc(pid); err == nil {
+			own, _ := process.FileDescriptorTargets()
+			files = append(files, own...)
+		}
+	}
 	four, _ := system.NetTCP() //nolint:staticcheck // The other way is netlink, for a table of a few lines.
 	six, _ := system.NetTCP6() //nolint:staticcheck // As above.
 	for _, socket := range append(four, six...) {

@@ -21,7 +21,7 @@ func suspended(int) bool { return false }
 func KillDescendants(string) error { return nil }
 
 // Listening finds nothing where there is no /proc.
-func Listening(int) []netip.AddrPort { return nil }
+func Listening(...int) []netip.AddrPort { return nil }
 
 // Guard does nothing where there is no /proc.
 func Guard(string) (release func()) { return func() {} }

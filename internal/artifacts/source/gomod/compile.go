@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +49,8 @@ func goInstall(ctx context.Context, job source.Job, command, to string) error {
 // compile runs go build or go install twice. The first only downloads, and counts the packages that Go's cache lacks.
 // Both yield the processors, since cells may be running.
 func compile(ctx context.Context, j source.Job, dir string, env []string, verb string, args ...string) error {
-	env = append(env, target(j)...)
+	// Go's tools are faster when they collect garbage less often.
+	env = slices.Concat(env, target(j), []string{"GOGC=" + cmp.Or(os.Getenv("GOGC"), "300")})
 	linker := []string{"-s", "-w"}
 	for _, setting := range j.Program.Module.Set {
 		linker = append(linker, "-X", "'"+setting+"'")
