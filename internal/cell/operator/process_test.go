@@ -88,6 +88,9 @@ spec:
 	o.Entry = release
 	o.Definition.Process.Args = []string{"--host={host}"}
 	err := o.startProcess(ctx, objects, strings.NewReplacer("{host}", "here", "{health}", ""))
+	if err == nil {
+		err = o.awaitReady(ctx)
+	}
 	if want := "got --level=debug --literal=$(LEVEL) --host=here in a"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v; want a log with %q", err, want)
 	}
