@@ -90,6 +90,7 @@ compat: ## Hold the API, commands and formats to those of each release
 test-kind: override BACKEND = kind
 test-kind: ## Run one scenario on kind, a sample of the parity suite, and the tests that need kind
 	$(MAKE) e2e BACKEND=kind VERSION=packages SCENARIO=redis-loadbalancer-stall ARGS=--variant=fix-reverted OUT=$(call quote,$(OUT)/kind)
+	! grep -rs --include='no-copy-*.log' . $(call quote,$(OUT)/kind)
 	bin/kuberepro artifacts pull terraform-restart-policy --profile=packages
 	go test -vet=off -count 1 $(if $(ISOLATE),-exec "$(CURDIR)/hack/isolated") ./suites/faults -run TestFaults -ginkgo.label-filter=kind \
 		-engine "$(ENGINE)"

@@ -5,6 +5,9 @@ manifests=/etc/kubernetes/manifests
 # The controllers' manifests wait here until the API server serves.
 held=/etc/kubernetes/held
 
+# prints reports whether a command prints anything. A pipe to grep -q would fail when grep ends first.
+prints() { [ -n "$("$@")" ]; }
+
 # end SIGNAL NAME ends a process of the control plane, and waits for that.
 end() {
   pkill "-$1" -x "$2" || return 0
@@ -20,10 +23,10 @@ stop_controllers() {
 stop_node() {
   # The API server takes its address out of the Service kubernetes, and only then stops listening.
   pkill -TERM -x kube-apiserver
-  while ss -Hltn 'sport = 6443' | grep -q .; do sleep 0.05; done
+  while prints ss -Hltn 'sport = 6443'; do sleep 0.05; done
   end KILL kube-apiserver
   end TERM etcd
-  while ctr -n k8s.io tasks ls -q | grep -q .; do
+  while prints ctr -n k8s.io tasks ls -q; do
     pkill -KILL -P "$(pgrep -d, containerd-shim)" || true
     sleep 0.1
   done
@@ -75,7 +78,7 @@ boot() {
 
 # pause_kubelet stops the kubelet once it has started etcd and the API server. It prints the node's address and kubeconfig.
 pause_kubelet() {
-  until ss -Hltn 'sport = 6443' | grep -q . && ss -Htn 'dport = 2379' | grep -q .; do sleep 0.2; done
+  until prints ss -Hltn 'sport = 6443' && prints ss -Htn 'dport = 2379'; do sleep 0.2; done
   systemctl stop kubelet
   echo "$(cat /kind/old-ipv4) $(cat /etc/kubernetes/admin.conf)"
 }

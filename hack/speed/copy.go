@@ -14,6 +14,7 @@ import (
 	"github.com/kuberepro/kuberepro/clusters/kind"
 	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/sys/await"
+	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 )
 
 // fromCopy compares a kind cluster from a copy with a new one.
@@ -24,7 +25,12 @@ func (b *bench) fromCopy(ctx context.Context) (err error) {
 	}
 	backend := kind.New()
 	copying, name := backend.(copies.Backend), copies.Copy{ID: "bench", Owner: "bench"}
-	spec.Dir = b.dir
+	folder, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, folder.Remove()) }()
+	spec.Dir = folder.Path
 	saved, err := copying.MakeCopy(ctx, spec, name, func(context.Context, clusters.Cluster) error { return nil })
 	if err != nil {
 		return err

@@ -89,6 +89,13 @@ func (b *bench) add(measure, own, other, result, target string, met bool) {
 	b.rows = append(b.rows, row)
 }
 
+// rounds is how often a short measure is taken, for its median.
+const rounds = 3
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
 // compare adds a row whose target is the least ratio of the other's time to kuberepro's.
 func (b *bench) compare(measure string, own time.Duration, rival string, other time.Duration, least float64) {
 	ratio := other.Seconds() / own.Seconds()

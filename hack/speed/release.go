@@ -32,23 +32,26 @@ func (b *bench) besideRelease(ctx context.Context) error {
 	for _, bug := range threeBugs {
 		dir := filepath.Join(b.release, "scenarios", bug.scenario)
 		scenarios = append(scenarios, dir)
-		if err := b.race(ctx, "one verdict: "+bug.scenario, append(bug.flags(), dir)); err != nil {
+		if err := b.race(ctx, "one verdict: "+bug.scenario, rounds, append(bug.flags(), dir)); err != nil {
 			return err
 		}
 	}
-	return b.race(ctx, "every cell of the three bugs", scenarios)
+	return b.race(ctx, "every cell of the three bugs", 1, scenarios)
 }
 
-func (b *bench) race(ctx context.Context, measure string, args []string) error {
-	_, own, err := b.run(ctx, "present", args...)
-	if err != nil {
-		return err
+func (b *bench) race(ctx context.Context, measure string, rounds int, args []string) error {
+	own, released := make([]time.Duration, rounds), make([]time.Duration, rounds)
+	for i := range rounds {
+		var err error
+		if _, own[i], err = b.run(ctx, "present", args...); err != nil {
+			return err
+		}
+		if _, released[i], err = b.asReleased().run(ctx, "released", args...); err != nil {
+			return err
+		}
 	}
-	_, released, err := b.asReleased().run(ctx, "released", args...)
-	if err == nil {
-		b.compare(measure, own, filepath.Base(b.release), released, 1)
-	}
-	return err
+	b.compare(measure, median(own), filepath.Base(b.release), median(released), 1)
+	return nil
 }
 
 // probe counts the trials that each binary gets through in the same budget.

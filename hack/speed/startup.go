@@ -30,10 +30,7 @@ import (
 	"github.com/kuberepro/kuberepro/internal/sys/scratch"
 )
 
-const (
-	kubernetesVersion = "1.32.3"
-	startRounds       = 3
-)
+const kubernetesVersion = "1.32.3"
 
 // starter returns a cluster's credentials as soon as its maker says that it is up.
 type starter func(ctx context.Context, spec clusters.Spec) (config *rest.Config, stop func() error, err error)
@@ -62,7 +59,7 @@ type rival struct {
 // raceStarts takes the median of a few starts, in turn.
 func (b *bench) raceStarts(ctx context.Context, measure string, spec clusters.Spec, use func(context.Context, clusters.Spec, *rest.Config) error, rivals []rival) error {
 	times := map[string][]time.Duration{}
-	for range startRounds {
+	for range rounds {
 		for _, rival := range rivals {
 			took, err := timeUse(ctx, spec, rival.start, use)
 			if err != nil {
@@ -71,9 +68,8 @@ func (b *bench) raceStarts(ctx context.Context, measure string, spec clusters.Sp
 			times[rival.name] = append(times[rival.name], took)
 		}
 	}
-	median := func(name string) time.Duration { return slices.Sorted(slices.Values(times[name]))[startRounds/2] }
 	for _, rival := range rivals[1:] {
-		b.compare(measure, median(rivals[0].name), rival.name, median(rival.name), rival.least)
+		b.compare(measure, median(times[rivals[0].name]), rival.name, median(times[rival.name]), rival.least)
 	}
 	return nil
 }

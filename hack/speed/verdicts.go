@@ -96,14 +96,14 @@ func (b *bench) bugs(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		// The first run may have to make the copy.
-		var own time.Duration
-		for range 2 {
-			if _, own, err = b.run(ctx, bug.scenario+"-on-kind", onKind...); err != nil {
+		// The first run may have to make the copy, which the median leaves out.
+		own := make([]time.Duration, rounds)
+		for i := range own {
+			if _, own[i], err = b.run(ctx, bug.scenario+"-on-kind", onKind...); err != nil {
 				return err
 			}
 		}
-		b.compare("one verdict on kind: "+bug.scenario, own, b.releaseOnKind(), rival, 2)
+		b.compare("one verdict on kind: "+bug.scenario, median(own), b.releaseOnKind(), rival, 2)
 		b.compare("one embedded verdict: "+bug.scenario, embedded, b.releaseOnKind(), rival, 5)
 	}
 	return nil

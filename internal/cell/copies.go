@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,6 +51,7 @@ func (r *run) startFromCopy(ctx context.Context, spec clusters.Spec) (cluster cl
 			break
 		}
 		r.Report("no copy " + wanted.ID() + ": " + err.Error())
+		_ = os.WriteFile(filepath.Join(spec.LogDir, "no-copy-"+wanted.ID()+".log"), []byte(err.Error()+"\n"), 0o600) // The cell does without it.
 	}
 	return nil, brought
 }

@@ -64,8 +64,10 @@ func (w Wanted) ID() string { return fmt.Sprintf("%.6x", w.Key[:]) }
 type record struct {
 	Made         time.Time
 	Saved, Notes []byte
-	// Failure says why the set-up has no copy. It is not tried again until a copy would be outdated.
+	// Failure says why the set-up has no copy. After the second in a row, it is not tried again until a copy would be outdated.
 	Failure string
+	// Retry is set if the attempt before this one had failed.
+	Retry bool
 }
 
 func (r *Records) owner() string {
@@ -90,7 +92,7 @@ func (r *Records) Start(ctx context.Context, backend Backend, spec clusters.Spec
 			break
 		}
 	}
-	r.put(wanted, record{Made: time.Now(), Failure: err.Error()})
+	r.put(wanted, record{Made: time.Now(), Failure: err.Error(), Retry: failed.Retry})
 	return nil, nil, err
 }
 
@@ -101,17 +103,18 @@ func (r *Records) obtain(ctx context.Context, backend Backend, spec clusters.Spe
 		return found, false, err
 	}
 	defer unlock()
+	var retry bool
 	stored, _ := memo.Open(r.Dir).Get(wanted.Key)
 	if gob.NewDecoder(bytes.NewReader(stored)).Decode(&found) == nil && time.Since(found.Made).Abs() < MaxAge && !found.Made.Equal(failed.Made) {
-		if found.Failure != "" {
+		if retry = found.Failure != ""; retry && found.Retry {
 			return found, false, errors.New(found.Failure)
 		}
-		if wanted.Current(found.Notes) {
+		if !retry && wanted.Current(found.Notes) {
 			return found, false, nil
 		}
 	}
 	wanted.Report("making the copy " + wanted.ID())
-	found = record{Made: time.Now()}
+	found = record{Made: time.Now(), Retry: retry}
 	found.Saved, err = backend.MakeCopy(ctx, spec, Copy{ID: wanted.ID(), Owner: r.owner(), Programs: wanted.Programs}, func(ctx context.Context, cluster clusters.Cluster) (err error) {
 		found.Notes, err = wanted.Fill(ctx, cluster)
 		return err

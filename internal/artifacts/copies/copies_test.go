@@ -89,14 +89,20 @@ func TestACopyIsMadeAgainOnlyWhenItIsOfNoUse(t *testing.T) {
 	}
 }
 
-func TestASetUpThatCannotBeCopiedIsTriedOnce(t *testing.T) {
-	for cause, backend := range map[string]*fakeBackend{"no room": {cannotMake: errors.New("no room")}, "damaged": {damaged: []string{"1"}}} {
+func TestASetUpThatCannotBeCopiedIsTriedTwice(t *testing.T) {
+	for cause, backend := range map[string]*fakeBackend{"no room": {cannotMake: errors.New("no room")}, "damaged": {damaged: []string{"1", "2"}}} {
 		g, records := gomega.NewWithT(t), &Records{Dir: t.TempDir()}
-		for range 2 {
+		for range 3 {
 			g.Expect(records.Start(t.Context(), backend, clusters.Spec{}, wanting("notes"))).Error().To(gomega.MatchError(cause))
 		}
-		g.Expect(backend.made).To(gomega.Equal(1))
+		g.Expect(backend.made).To(gomega.Equal(2))
 	}
+}
+
+func TestOneFailureDoesNotCostTheCopy(t *testing.T) {
+	g, records := gomega.NewWithT(t), &Records{Dir: t.TempDir()}
+	g.Expect(records.Start(t.Context(), &fakeBackend{cannotMake: errors.New("busy")}, clusters.Spec{}, wanting("notes"))).Error().To(gomega.HaveOccurred())
+	g.Expect(records.Start(t.Context(), &fakeBackend{}, clusters.Spec{}, wanting("notes"))).Error().NotTo(gomega.HaveOccurred())
 }
 
 func TestAnInterruptionIsNotRemembered(t *testing.T) {
