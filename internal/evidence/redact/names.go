@@ -24,8 +24,14 @@ const (
 )
 
 var (
-	passwordWord = regexp.MustCompile(`(?:pass(?:word|wd|phrase|code|wort)?|pwd|^(?:root|bind|db|admin|user)?pw|^masterauth|^userlist)s?$`)
-	secretWord   = regexp.MustCompile(`(?:secret|token|credential|^cred|^psk|^mnemonic|(?:api|access|secret|private|auth|account|master|licen[sc]e)key)s?$`)
+	passwordWords = wordList{
+		endings: strings.Fields(`pass password passwd passphrase passcode passwort pwd`),
+		whole:   setOf(`pw rootpw bindpw dbpw adminpw userpw masterauth userlist`),
+	}
+	secretWords = wordList{
+		endings: strings.Fields(`secret token credential apikey accesskey secretkey privatekey authkey accountkey masterkey licensekey licencekey`),
+		whole:   setOf(`cred psk mnemonic`),
+	}
 	weakWords    = setOf(`auth authorization bearer cookie salt pepper seed sig signature license licence pin otp totp jwt hmac pat community`)
 	notPasswords = setOf(`bypass compass surpass encompass overpass`)
 	// secretKeys come before "key" in the name of a secret one.
@@ -43,6 +49,19 @@ var (
 	// valueFields are the fields that hold the value itself, as in password: {value: ...}.
 	valueFields = setOf(`value values default plain plaintext cleartext text raw literal inline content data current previous old new <<`)
 )
+
+// wordList holds words by their endings, or whole. Their plurals count too.
+type wordList struct {
+	endings []string
+	whole   map[string]bool
+}
+
+func (l wordList) has(word string) bool {
+	singular := strings.TrimSuffix(word, "s")
+	return l.whole[singular] || slices.ContainsFunc(l.endings, func(ending string) bool {
+		return strings.HasSuffix(word, ending) || strings.HasSuffix(singular, ending)
+	})
+}
 
 // wordsOf splits a name at punctuation, digits and changes of case.
 func wordsOf(name string) (words []string) {
@@ -104,9 +123,9 @@ func levelOfOwner(found level, last string) level {
 
 func levelOfWord(before, word string) level {
 	switch {
-	case passwordWord.MatchString(word) && !notPasswords[word]:
+	case passwordWords.has(word) && !notPasswords[word]:
 		return certain
-	case secretWord.MatchString(word):
+	case secretWords.has(word):
 		return strong
 	case weakWords[word]:
 		return weak
