@@ -31,9 +31,13 @@ stop_node() {
     sleep 0.1
   done
   ctr -n k8s.io containers ls -q | xargs -r ctr -n k8s.io containers rm
-  # The layers are unpacked, so their archives are of no more use.
-  find /var/lib/containerd/io.containerd.content.v1.content/blobs/sha256 -size +1M -printf 'sha256:%f\n' | xargs -r ctr -n k8s.io content rm >/dev/null
+  # The layers are unpacked, so their archives are of no more use. containerd forgets them at once, but deletes them later.
+  archives=(find /var/lib/containerd/io.containerd.content.v1.content/blobs/sha256 -type f -size +1M)
+  "${archives[@]}" -printf 'sha256:%f\n' | xargs -r ctr -n k8s.io content rm >/dev/null
   systemctl stop containerd
+  "${archives[@]}" -delete
+  # etcd's log is mostly zeros, which tar leaves out only where they are holes.
+  find /var/lib/etcd -name '*.wal' -exec fallocate --dig-holes {} ';'
   # Collecting garbage less often spends memory to save processor time.
   for manifest in $manifests/*.yaml; do
     grep -q '^    env:' "$manifest" || sed -i '/^    image:/i\    env:' "$manifest"

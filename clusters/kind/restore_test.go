@@ -2,6 +2,7 @@ package kind_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/kuberepro/kuberepro/internal/artifacts/copies"
 	"github.com/kuberepro/kuberepro/internal/cell"
 	"github.com/kuberepro/kuberepro/internal/cell/kube"
 	"github.com/kuberepro/kuberepro/internal/plan"
@@ -47,6 +49,10 @@ func TestTwoClustersFromOneCopyAreCleanAndApart(t *testing.T) {
 		clients[i] = handle.Stack().Client
 		expectClean(ctx, g, clients[i].Typed, restored[i])
 	}
+	kept, err := spec.Copies.List(ctx, spec.Backend.(copies.Backend))
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	used := slices.IndexFunc(kept, func(c copies.Copy) bool { return slices.Contains(handles[0].StandIns(), "a cluster from the copy "+c.ID) })
+	g.Expect(kept[used].Megabytes).To(gomega.BeNumerically("<", 550), "the copy holds its images twice, as layers and as archives")
 
 	own := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "own"}}
 	for _, client := range clients {
