@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,28 +84,28 @@ func (b bug) flags() []string {
 	return []string{"--variant=" + b.variant, "--with=provider-kubernetes=2.27.0"}
 }
 
-// bugs takes a verdict on each of the two bugs that need operators.
+// bugs takes a verdict on each of the two bugs that need operators. The ways take turns, since the machine's speed drifts.
 func (b *bench) bugs(ctx context.Context) error {
 	for _, bug := range []bug{threeBugs[0], threeBugs[2]} {
-		args := append(bug.flags(), bug.scenario)
-		onKind := append(slices.Clone(args), "--backend=kind")
-		_, embedded, err := b.run(ctx, bug.scenario, args...)
-		if err != nil {
-			return err
+		var failure error
+		verdict := func(by *bench, backend string) time.Duration {
+			_, took, err := by.run(ctx, bug.scenario+"-"+backend+"-"+filepath.Base(filepath.Dir(by.binary)), append(bug.flags(), bug.scenario, "--backend="+backend)...)
+			failure = cmp.Or(failure, err)
+			return took
 		}
-		_, rival, err := b.asReleased().run(ctx, bug.scenario+"-as-released", onKind...)
-		if err != nil {
-			return err
-		}
-		// The first run may have to make the copy, which the median leaves out.
-		own := make([]time.Duration, rounds)
-		for i := range own {
-			if _, own[i], err = b.run(ctx, bug.scenario+"-on-kind", onKind...); err != nil {
-				return err
+		verdict(b, "kind") // This one makes the copy.
+		var copied, embedded, rival []time.Duration
+		for range rounds {
+			copied = append(copied, verdict(b, "kind"))
+			embedded = append(embedded, verdict(b, "embedded"))
+			rival = append(rival, verdict(b.asReleased(), "kind"))
+			if failure != nil {
+				return failure
 			}
 		}
-		b.compare("one verdict on kind: "+bug.scenario, median(own), b.releaseOnKind(), rival, 2)
-		b.compare("one embedded verdict: "+bug.scenario, embedded, b.releaseOnKind(), rival, 5)
+		log.Println(bug.scenario, "from a copy", copied, "embedded", embedded, "as released", rival)
+		b.compare("one verdict on kind: "+bug.scenario, median(copied), b.releaseOnKind(), median(rival), 2)
+		b.compare("one embedded verdict: "+bug.scenario, median(embedded), b.releaseOnKind(), median(rival), 5)
 	}
 	return nil
 }
