@@ -51,7 +51,9 @@ func TestTwoClustersFromOneCopyAreCleanAndApart(t *testing.T) {
 	}
 	kept, err := spec.Copies.List(ctx, spec.Backend.(copies.Backend))
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	used := slices.IndexFunc(kept, func(c copies.Copy) bool { return slices.Contains(handles[0].StandIns(), "a cluster from the copy "+c.ID) })
+	used := slices.IndexFunc(kept, func(c copies.Copy) bool {
+		return slices.Contains(handles[0].StandIns(), "a cluster from the copy "+c.ID)
+	})
 	g.Expect(kept[used].Megabytes).To(gomega.BeNumerically("<", 550), "the copy holds its images twice, as layers and as archives")
 
 	own := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "own"}}
