@@ -64,7 +64,11 @@ func TestASilentRegistryIsGivenUp(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it waits for the limit")
 	}
-	serveTags(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	serveTags(t, func(_ http.ResponseWriter, r *http.Request) {
+		<-r.Context().Done()
+		// To return would send an empty reply, which the client may still read.
+		panic(http.ErrAbortHandler)
+	})
 	ctx, cancel := context.WithTimeout(t.Context(), tagListLimit+time.Minute)
 	defer cancel()
 	got, err := new(backend).NodeImageReleases(ctx)

@@ -13,6 +13,7 @@ import (
 var errStalled = errors.New("nothing arrived")
 
 // stallGuard ends a request when its server falls silent. One that is only slow may take as long as it needs.
+// Nothing that arrives after the limit counts, since a server may end a cancelled reply as if it were whole.
 type stallGuard struct {
 	limit time.Duration
 	// silent maps each host that gave no answer at all to when that was.
@@ -27,15 +28,17 @@ func (g *stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%w for %s when it was last asked", errStalled, g.limit)
 	}
 	ctx, cancel := context.WithCancelCause(request.Context())
-	body := &guardedBody{limit: g.limit, cancel: cancel}
-	body.timer = time.AfterFunc(g.limit, func() { cancel(fmt.Errorf("%w for %s", errStalled, g.limit)) })
+	body := &guardedBody{limit: g.limit, cancel: cancel, stalled: fmt.Errorf("%w for %s", errStalled, g.limit)}
+	body.timer = time.AfterFunc(g.limit, func() { cancel(body.stalled) })
 	response, err := http.DefaultTransport.RoundTrip(request.WithContext(ctx))
-	body.timer.Stop()
-	if err != nil {
-		if errors.Is(context.Cause(ctx), errStalled) {
-			err = context.Cause(ctx)
-			g.silent.Store(request.URL.Host, time.Now())
+	if !body.timer.Stop() {
+		if err == nil {
+			_ = response.Body.Close()
 		}
+		g.silent.Store(request.URL.Host, time.Now())
+		return nil, body.stalled
+	}
+	if err != nil {
 		cancel(nil)
 		return nil, err
 	}
@@ -47,15 +50,19 @@ func (g *stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 // guardedBody counts only the time spent waiting for the server.
 type guardedBody struct {
 	io.ReadCloser
-	limit  time.Duration
-	timer  *time.Timer
-	cancel context.CancelCauseFunc
+	limit   time.Duration
+	timer   *time.Timer
+	cancel  context.CancelCauseFunc
+	stalled error
 }
 
 func (b *guardedBody) Read(buffer []byte) (int, error) {
 	b.timer.Reset(b.limit)
-	defer b.timer.Stop()
-	return b.ReadCloser.Read(buffer)
+	count, err := b.ReadCloser.Read(buffer)
+	if !b.timer.Stop() {
+		return count, b.stalled
+	}
+	return count, err
 }
 
 func (b *guardedBody) Close() error {
