@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 var errStalled = errors.New("nothing arrived")
 
 // stallGuard ends a request when its server falls silent. One that is only slow may take as long as it needs.
-// Nothing that arrives after the limit counts, since a server may end a cancelled reply as if it were whole.
+// Nothing counts that arrives after a request is cancelled, since a server may then end its reply as if it were whole.
 type stallGuard struct {
 	limit time.Duration
 	// silent maps each host that gave no answer at all to when that was.
@@ -28,15 +29,18 @@ func (g *stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%w for %s when it was last asked", errStalled, g.limit)
 	}
 	ctx, cancel := context.WithCancelCause(request.Context())
-	body := &guardedBody{limit: g.limit, cancel: cancel, stalled: fmt.Errorf("%w for %s", errStalled, g.limit)}
-	body.timer = time.AfterFunc(g.limit, func() { cancel(body.stalled) })
+	body := &guardedBody{limit: g.limit, ctx: ctx, cancel: cancel}
+	body.timer = time.AfterFunc(g.limit, func() { cancel(fmt.Errorf("%w for %s", errStalled, g.limit)) })
 	response, err := http.DefaultTransport.RoundTrip(request.WithContext(ctx))
-	if !body.timer.Stop() {
+	body.timer.Stop()
+	if cause := context.Cause(ctx); cause != nil {
 		if err == nil {
 			_ = response.Body.Close()
 		}
+		err = cause
+	}
+	if errors.Is(err, errStalled) {
 		g.silent.Store(request.URL.Host, time.Now())
-		return nil, body.stalled
 	}
 	if err != nil {
 		cancel(nil)
@@ -50,19 +54,17 @@ func (g *stallGuard) RoundTrip(request *http.Request) (*http.Response, error) {
 // guardedBody counts only the time spent waiting for the server.
 type guardedBody struct {
 	io.ReadCloser
-	limit   time.Duration
-	timer   *time.Timer
-	cancel  context.CancelCauseFunc
-	stalled error
+	limit  time.Duration
+	timer  *time.Timer
+	ctx    context.Context
+	cancel context.CancelCauseFunc
 }
 
 func (b *guardedBody) Read(buffer []byte) (int, error) {
 	b.timer.Reset(b.limit)
+	defer b.timer.Stop()
 	count, err := b.ReadCloser.Read(buffer)
-	if !b.timer.Stop() {
-		return count, b.stalled
-	}
-	return count, err
+	return count, cmp.Or(context.Cause(b.ctx), err)
 }
 
 func (b *guardedBody) Close() error {

@@ -22,7 +22,7 @@ func (s lateServer) RoundTrip(request *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 }
 
-func TestAReplyThatEndsAfterTheLimitIsNoSuccess(t *testing.T) {
+func TestAReplyThatEndsAfterItsRequestIsCancelledIsNoSuccess(t *testing.T) {
 	original := http.DefaultTransport
 	t.Cleanup(func() { http.DefaultTransport = original })
 	for _, server := range []lateServer{{sendsHeaders: false}, {sendsHeaders: true}} {
@@ -32,5 +32,10 @@ func TestAReplyThatEndsAfterTheLimitIsNoSuccess(t *testing.T) {
 		if body, err := web.text(t.Context(), "https://late.example/"); !errors.Is(err, errStalled) {
 			t.Errorf("%+v: got %q, %v", server, body, err)
 		}
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+		if body, err := newDownloader().text(ctx, "https://late.example/"); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%+v, cancelled by the caller: got %q, %v", server, body, err)
+		}
+		cancel()
 	}
 }
