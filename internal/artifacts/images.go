@@ -61,6 +61,9 @@ func (s *Store) Image(ctx context.Context, image string, report func(string)) (E
 	if err != nil {
 		return Entry{}, err
 	}
+	if entry, found, err := s.peek(key); found {
+		return entry, err
+	}
 	unlock, err := s.Lock(ctx, key, report)
 	if err != nil {
 		return Entry{}, err

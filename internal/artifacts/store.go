@@ -160,6 +160,11 @@ func (s *Store) Get(ctx context.Context, request Request) (Entry, error) {
 		return Entry{}, err
 	}
 	key := s.key(request.Program, request.Version.String())
+	if request.Checkout == nil {
+		if entry, found, err := s.peek(key); found {
+			return entry, err
+		}
+	}
 	unlock, err := s.Lock(ctx, key, request.Report)
 	if err != nil {
 		return Entry{}, err
@@ -184,6 +189,16 @@ func (s *Store) Get(ctx context.Context, request Request) (Entry, error) {
 		unavailable.add(from.Name(), err)
 	}
 	return Entry{}, unavailable
+}
+
+// peek is lookUp for an entry that no run is changing. Runs that only read thus never wait for each other, and report nothing.
+func (s *Store) peek(key cache.Key) (entry Entry, found bool, err error) {
+	unlock, shared := s.TryShare(key)
+	defer unlock()
+	if !shared {
+		return Entry{}, false, nil
+	}
+	return s.lookUp(key, &UnavailableError{}, func(string) {})
 }
 
 // lookUp finds an import or an earlier download. A damaged download is not found, and is noted in unavailable.

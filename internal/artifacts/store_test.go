@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -40,6 +41,39 @@ func TestRunsShareOneDownloadAndReplaceADamagedOne(t *testing.T) {
 	services.Delete("")
 	if entry, err := get(t, openStore(t), "terraform", "1.5"); err != nil || entry.Version != "1.5.7" {
 		t.Errorf("with no source, the series gave %+v, %v", entry, err)
+	}
+}
+
+func TestARunWaitsForOneThatChangesAnEntryAndNotForOneThatReadsIt(t *testing.T) {
+	upstreamtest.Today(t)
+	store := openStore(t)
+	if _, err := get(t, store, "terraform", "1.5.7"); err != nil {
+		t.Fatal(err)
+	}
+	key := store.key("terraform", "1.5.7")
+	// Any report ends the other run, so a Get that waits returns too.
+	reportsBeside := func(unlock func()) (said []string) {
+		defer unlock()
+		report := func(status string) {
+			said = append(said, status)
+			unlock()
+		}
+		if _, err := store.Get(t.Context(), Request{Program: "terraform", Version: version.MustParse("1.5.7"), Report: report}); err != nil {
+			t.Error(err)
+		}
+		return said
+	}
+
+	reading, shared := store.TryShare(key)
+	if said := reportsBeside(reading); !shared || said != nil {
+		t.Errorf("beside a reader: shared is %v, and it said %q", shared, said)
+	}
+	changing, err := store.Lock(t.Context(), key, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if said := reportsBeside(changing); !slices.Equal(said, []string{"waiting for its turn"}) {
+		t.Errorf("beside a writer, it said %q", said)
 	}
 }
 

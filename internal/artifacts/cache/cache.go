@@ -96,6 +96,13 @@ func (c Cache) Lock(ctx context.Context, key Key, report func(string)) (unlock f
 	return LockFile(ctx, c.Path(work, key)+".lock", report)
 }
 
+// TryShare takes the lock of an entry for reading, which other readers share. It fails at once if the entry is being changed.
+func (c Cache) TryShare(key Key) (unlock func(), shared bool) {
+	lock := flock.New(c.Path(work, key) + ".lock")
+	shared, _ = lock.TryRLock() // Lock reports what is wrong with the folder.
+	return func() { _ = lock.Close() }, shared
+}
+
 // LockFile takes a lock that all processes see. report may be nil.
 func LockFile(ctx context.Context, path string, report func(string)) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
