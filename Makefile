@@ -81,8 +81,12 @@ test-short: ## Run the tests that need no cluster and no network
 	go test -vet=off -short ./...
 
 # The mutation suite is left out, since it takes minutes under the detector.
-test-race: ## Run the engine's tests that need no cluster under the race detector; needs a C compiler
-	CGO_ENABLED=1 go test -vet=off -race -short $$(go list ./internal/... ./clusters/... ./reports | grep -v /testkit/)
+# RACE=concurrent keeps the packages whose own code or tests start a goroutine or use a lock.
+concurrent_code := ^[[:space:]]*go |[.]Go[(]|AfterFunc|[.]Parallel[(]|(sync|atomic)[.]
+race_pattern = $(if $(filter concurrent,$(RACE)),$(concurrent_code),^package )
+test-race: ## Run the engine's tests that need no cluster under the race detector; needs a C compiler: [RACE=concurrent]
+	CGO_ENABLED=1 go test -vet=off -race -short $$(grep -rlE --include='*.go' --exclude-dir=testkit --exclude-dir=testdata \
+		'$(race_pattern)' ./internal ./clusters ./reports | sed 's,/[^/]*$$,,' | sort -u)
 
 compat: ## Hold the API, commands and formats to those of each release
 	go test -vet=off -count 1 -run ^TestReleased ./cmd/kuberepro ./harness ./internal/action/probe ./internal/publish/planfile ./suites/compat

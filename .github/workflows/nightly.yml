@@ -40,6 +40,7 @@ jobs:
     - run: make features BACKEND=kind
     - run: make parity
     - run: make mutants MUTANTS=2
+    - run: make test-race
 
   operators:
     runs-on: ubuntu-latest
